@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Registers + stack bytes + code -> addresses, for 32-bit little-endian ARM.
+ *
+ * Freestanding: no libc, heap, locks or writable globals. All memory comes from the caller,
+ * and nothing outside the ranges it names is read. docs/unwinding.md explains the method.
+ */
+#ifndef UNWIND_H
+#define UNWIND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Why a walk ended. Recordings hold these numbers: add to the end, never renumber. */
+enum unwind_stop {
+	UNWIND_WHOLE = 0, /* reached the entry of the process or thread */
+	UNWIND_DEPTH_LIMIT = 1, /* max_frames were filled */
+	UNWIND_STACK_CUT = 2, /* the caller's frame is outside the given stack bytes */
+	UNWIND_NO_CODE = 3, /* the PC is in no known code: a JIT, a missing file */
+	UNWIND_NO_RULE = 4, /* neither tables nor instructions say where the caller is */
+	UNWIND_BAD_RETURN = 5, /* the return address does not follow a call in known code */
+	UNWIND_NO_REGISTER = 6, /* the rule needs a register whose value is not known */
+	UNWIND_BAD_FRAME = 7, /* the caller's SP is misaligned or below the callee's */
+	UNWIND_UNKNOWN_MODE = 8, /* the code reads as both ARM and Thumb, with different callers */
+	UNWIND_NR_STOPS
+};
+
+/* A short stable name such as "stack-cut"; "unknown" for a number from a later version. */
+const char *unwind_stop_name(unsigned int stop);
+
+/* The target's addresses [start, start + size) can be read at bytes, which is as aligned. */
+struct unwind_range {
+	const void *bytes;
+	uint32_t start;
+	uint32_t size;
+};
+
+#define UNWIND_MAX_SEGMENTS 4
+
+/*
+ * One ELF file, in link-time addresses, so that all processes can share it. The kernel's helper
+ * page, the sigpage and the vDSO are images with one segment and nothing else.
+ */
+struct unwind_image {
+	/*
+	 * 1 to 2^31 - 1. Rules are cached under this number, so never give it to other contents
+	 * without unwind_flush().
+	 */
+	uint32_t id;
+	uint32_t entry; /* e_entry, or 0 */
+	uint32_t exidx; /* p_vaddr of PT_ARM_EXIDX */
+	uint32_t exidx_size; /* its p_memsz, or 0 */
+	uint32_t nr_segments;
+	/* p_vaddr and p_filesz of each PT_LOAD that is not writable, or is executable. */
+	struct unwind_range segments[UNWIND_MAX_SEGMENTS];
+};
+
+struct unwind_mapping {
+	const struct unwind_image *image;
+	uint32_t bias; /* run-time address minus link-time address */
+};
+
+/* One process's layout. */
+struct unwind_space {
+	/*
+	 * 1 to 2^31 - 1, apart from the images' numbers. Take a fresh one whenever code is
+	 * unmapped or replaced (munmap, dlclose, exec): that drops what was cached for the old
+	 * layout at no cost, and keeps the analysis of each image. New mappings need no new id.
+	 */
+	uint32_t id;
+	/*
+	 * Finds the executable mapping that holds a run-time address. Called on cache misses
+	 * only. The image must stay valid until unwind() returns.
+	 *
+	 * If the mapping is the sigpage or the helper page and its bytes cannot be had, answer
+	 * with unwind_kernel_page().
+	 */
+	bool (*find)(void *context, uint32_t address, struct unwind_mapping *mapping);
+	void *context;
+};
+
+/*
+ * Stands in for "[sigpage]" or "[vectors]" mapped at start. It uses no image id. The helper
+ * page at 0xffff0000 is assumed even when find() knows nothing of it.
+ */
+void unwind_kernel_page(uint32_t start, struct unwind_mapping *mapping);
+
+enum {
+	UNWIND_SP = 13,
+	UNWIND_LR = 14,
+	UNWIND_PC = 15,
+	UNWIND_CPSR = 16
+};
+
+#define UNWIND_KNOWN(reg) (1u << (reg))
+#define UNWIND_KNOWN_R0_R15 0xffffu
+
+struct unwind_regs {
+	uint32_t r[17]; /* r0-r15, then CPSR */
+	uint32_t known; /* UNWIND_KNOWN() of each; SP and PC are required */
+};
+
+/* Read it through the three functions below. */
+struct unwind_frame {
+	uint32_t pc; /* bit 0: Thumb, in a return address */
+	uint32_t sp; /* bit 0: pc is exact */
+};
+
+static inline uint32_t unwind_frame_address(const struct unwind_frame *frame)
+{
+	return frame->pc & ~1u;
+}
+
+/* SP while the frame was at that address: its locals lie from here to the next frame's SP. */
+static inline uint32_t unwind_frame_sp(const struct unwind_frame *frame)
+{
+	return frame->sp & ~1u;
+}
+
+/*
+ * True for the first frame, a signal trampoline and the frame that a signal interrupted.
+ * Otherwise the address is a return address, and the call is just before it.
+ */
+static inline bool unwind_frame_is_exact(const struct unwind_frame *frame)
+{
+	return frame->sp & 1;
+}
+
+/* The rule cache and the scratch space of the analysis. One walk at a time may use it. */
+struct unwinder;
+
+#define UNWIND_MIN_MEMORY (64u << 10)
+
+/*
+ * Builds an unwinder in zeroed, 8-byte aligned memory, which it touches only as needed; NULL
+ * if that is under UNWIND_MIN_MEMORY. 256 KiB suits one process and 4 MiB a whole system.
+ */
+struct unwinder *unwind_init(void *zeroed_memory, size_t size);
+
+/* Forgets every rule, so that image and space ids can be used again. */
+void unwind_flush(struct unwinder *unwinder);
+
+/* What one thread's earlier samples showed. It resets itself when the space id changes. */
+struct unwind_history;
+
+/* Bytes for a history that can hold stacks of max_frames. */
+size_t unwind_history_size(uint32_t max_frames);
+
+/* The memory is 8-byte aligned and need not be zeroed. NULL if it is too small for a frame. */
+struct unwind_history *unwind_history_init(void *memory, size_t size);
+
+struct unwind_request {
+	const struct unwind_space *space;
+	const struct unwind_regs *regs;
+	/*
+	 * The readable stack: a dump from SP up, or the live stack's bounds. A handler on an
+	 * alternate stack gives both stacks, in any order.
+	 */
+	const struct unwind_range *stacks;
+	uint32_t nr_stacks;
+	uint32_t max_frames; /* the depth limit */
+	struct unwind_frame *frames; /* receives the frames, innermost first */
+	struct unwind_history *history; /* this thread's, or NULL */
+};
+
+struct unwind_result {
+	uint32_t nr_frames;
+	uint32_t nr_borrowed; /* how many of the outermost came from the history, past the dump */
+	enum unwind_stop stop;
+	uint32_t stop_address; /* of the last frame, whose caller was not found; 0 when whole */
+};
+
+/* The most stack that unwind() uses on ARM, apart from what find() does. */
+#define UNWIND_STACK_USE 1024
+
+/* Every frame returned has been checked; the first is the PC itself. Async-signal-safe. */
+struct unwind_result unwind(struct unwinder *unwinder, const struct unwind_request *request);
+
+#endif

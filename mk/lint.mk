@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make lint: every linter on every file, or on those under the paths in FILES.
+
+LINTERS := checkpatch format tidy sparse shell python
+PACKAGES_lint += clang-format clang-tidy sparse shellcheck flake8 mypy perl $(PACKAGES_test)
+
+SOURCES = $(patsubst ./%,%,$(shell find $(or $(FILES),.) \
+	\( -name .git -o -path ./build -o -name '*.mod.c' \) -prune -o -type f -print))
+C_FILES = $(filter %.c %.h,$(SOURCES))
+SHELL_FILES = $(shell grep -lIE -m1 '^.!/bin/(ba)?sh' /dev/null $(filter-out %.py %.md,$(SOURCES)))
+PYTHON_FILES = $(filter %.py,$(SOURCES))
+# Kernel code compiles only inside Kbuild: its parts lint it through LINT_TARGETS.
+USER_C_FILES = $(filter-out kernel-patches/% module/% $(NOT_USER_C),$(filter %.c,$(SOURCES)))
+
+LINT_FLAGS = $(filter-out -Werror,$(COMMON_CFLAGS)) $(LINT_CFLAGS)
+each = printf '%s\n' $(1) | xargs -r -P$(shell nproc) -n8
+
+.PHONY: lint $(LINTERS:%=lint-%)
+lint: $(LINTERS:%=lint-%) $(LINT_TARGETS)
+$(LINTERS:%=lint-%): $(LINUX_SRC)/Makefile $(LINT_DEPS) | setup
+
+lint-checkpatch:
+	$(call say,LINT,checkpatch)
+	$(Q)$(call each,$(C_FILES)) $(LINUX_SRC)/scripts/checkpatch.pl --file
+
+lint-format:
+	$(call say,LINT,clang-format)
+	$(Q)$(call each,$(C_FILES) $(filter %.cc,$(SOURCES))) clang-format --dry-run -Werror
+
+lint-tidy:
+	$(call say,LINT,clang-tidy)
+	$(Q)$(call each,$(USER_C_FILES)) sh -c 'clang-tidy --quiet "$$@" -- \
+		--target=$(TRIPLE_armhf) $(LINT_FLAGS) -idirafter /usr/include 2>&1 | \
+		{ ! grep -v " generated\.$$"; }' clang-tidy
+
+lint-sparse:
+	$(call say,LINT,sparse)
+	$(Q)$(call each,$(filter userland/%,$(USER_C_FILES))) -n1 \
+		sparse --arch=arm -m32 -mfloat-abi=hard -Wsparse-error -nostdinc $(LINT_FLAGS) \
+		-isystem "$$($(TRIPLE_armhf)-gcc -print-file-name=include)" \
+		-isystem /usr/$(TRIPLE_armhf)/include -D__STDC_NO_VLA__
+
+lint-shell:
+	$(call say,LINT,shellcheck)
+	$(Q)$(call each,$(SHELL_FILES)) shellcheck -x
+
+lint-python:
+	$(call say,LINT,flake8 and mypy)
+	$(Q)$(call each,$(PYTHON_FILES)) flake8 --max-line-length=100
+	$(Q)for dir in $(sort $(dir $(filter-out selftests/%,$(PYTHON_FILES)))) selftests/lib; do \
+		mypy --strict --no-error-summary --cache-dir=$(B)/mypy $$dir || exit; done

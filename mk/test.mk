@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make test: every test in HOST_TESTS, GUEST_TESTS and ICOUNT_TESTS, or those that match TESTS.
+
+PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-arm-linux-gnueabihf
+PACKAGES_kselftests += $(PACKAGES_test)
+
+.PHONY: test kselftests
+kselftests: $(GUEST_TESTS) $(ICOUNT_TESTS) $(GUEST_TEST_FILES)
+
+test: guest kselftests $(HOST_TESTS) $(HOST_TEST_FILES)
+	$(Q)PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 selftests/lib/run_tests.py \
+		--only "$$TESTS" --root $(B)/tests-root \
+		--host $(HOST_TESTS) --guest $(GUEST_TESTS) --icount $(ICOUNT_TESTS)

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boot the guest from a test on the host."""
+
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(os.environ["B"])
+ROOT = Path(os.environ["GUEST"])
+TESTS_ROOT = BUILD / "tests-root"
+
+_scratch = tempfile.TemporaryDirectory(prefix="armstack-test-")
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    out: Path
+
+    def text(self, name: str) -> str:
+        """A file that the command left in /out."""
+        return (self.out / name).read_text(errors="surrogateescape")
+
+
+def scratch() -> Path:
+    """A new, empty folder that lasts until the test program ends."""
+    return Path(tempfile.mkdtemp(dir=_scratch.name))
+
+
+def run(script: str, icount: bool = False, check: bool = True, overlay: Path = TESTS_ROOT,
+        timeout: int = 600) -> Result:
+    out = scratch()
+    settings = {"IN": str(overlay), "OUT": str(out), "ICOUNT": str(int(icount)),
+                "TIMEOUT": str(timeout)}
+    done = subprocess.run([os.environ["RUN_GUEST"], script], env={**os.environ, **settings},
+                          capture_output=True, text=True, errors="replace")
+    if check and done.returncode:
+        raise RuntimeError(f"the guest exited with {done.returncode}\n{done.stdout}{done.stderr}")
+    return Result(done.returncode, done.stdout, done.stderr, out)
+
+
+def kernel_has(option: str) -> bool:
+    config = (Path(os.environ["KERNEL"]) / ".config").read_text()
+    return f"\nCONFIG_{option}=y\n" in config

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The helper: $(B)/arm/armstack, static, and $(B)/host/armstack.
+
+ARMSTACK_SRCS := $(UNWIND_SRCS) \
+	$(wildcard $(patsubst %,userland/%/*.c,util perfdata check record report))
+ARMSTACK_LIBS := -lelf -lz -liberty -ljansson
+LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
+PACKAGES += $(LIBRARY_PACKAGES)
+
+ABI_arm := $(ARM_ABI)
+ABI_armel := armel
+sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
+
+# libperf is compiled here from Debian's kernel source, with the headers that it comes with.
+LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
+	lib/zalloc.c
+LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib include)
+
+define helper-rules
+HELPER_OBJECTS_$(1) := $(call objects,$(1),$(ARMSTACK_SRCS))
+HELPER_PARTS_$(1) := $$(HELPER_OBJECTS_$(1)) $(call objects,$(1),$(LIBPERF_SRCS:%=libperf/%))
+HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -s -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
+	-Wl$(comma)--gc-sections) $(ARMSTACK_LIBS)
+
+ifneq ($(ABI_$(1)),)
+$$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
+	$(call debs,$(ABI_$(1)),libraries,$(LIBRARY_PACKAGES))
+$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -idirafter $(sysroot)/include
+endif
+
+$(B)/$(1)/userland/record/libperf.o: EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
+$(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
+
+$(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
+	$$(call say,CC,$$@)
+	@mkdir -p $$(@D)
+	$(Q)$$(CC_$(1)) $$(CFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBPERF_CFLAGS) \
+		-c -o $$@ $(LINUX_SRC)/tools/$$*.c
+
+$(B)/$(1)/armstack: $(B)/$(1)/userland/main.o $$(HELPER_PARTS_$(1))
+	$$(call link,$(1),$$(HELPER_LIBS_$(1)))
+endef
+comma := ,
+$(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
+
+ALL += $(B)/arm/armstack $(B)/host/armstack
+LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include
+LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES))
+
+$(GUEST)/usr/bin/armstack: $(B)/arm/armstack
+	$(copy)
+guest: $(GUEST)/usr/bin/armstack

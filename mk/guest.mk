@@ -5,7 +5,7 @@
 
 GUEST := $(B)/guest
 KSELFTEST := $(B)/tests-root/kselftest
-GUEST_PACKAGES := qemu-system-arm cpio e2fsprogs
+GUEST_PACKAGES := qemu-system-arm cpio device-tree-compiler e2fsprogs
 PACKAGES_run += $(GUEST_PACKAGES)
 
 GUEST_BASE := $(call debs,armhf,guest,busybox libc6 libgcc-s1 libstdc++6)

@@ -15,7 +15,8 @@ sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
 	lib/zalloc.c
-LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib include)
+LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib include \
+	arch/x86/include)
 
 define helper-rules
 HELPER_OBJECTS_$(1) := $(call objects,$(1),$(ARMSTACK_SRCS))

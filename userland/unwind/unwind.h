@@ -44,7 +44,7 @@ struct unwind_range {
  */
 struct unwind_image {
 	/*
-	 * 1 to 2^31 - 1. Rules are cached under this number, so never give it to other contents
+	 * 1 to 2^28 - 1. Rules are cached under this number, so never give it to other contents
 	 * without unwind_flush().
 	 */
 	uint32_t id;
@@ -64,7 +64,7 @@ struct unwind_mapping {
 /* One process's layout. */
 struct unwind_space {
 	/*
-	 * 1 to 2^31 - 1, apart from the images' numbers. Take a fresh one whenever code is
+	 * 1 to 2^28 - 1, apart from the images' numbers. Take a fresh one whenever code is
 	 * unmapped or replaced (munmap, dlclose, exec): that drops what was cached for the old
 	 * layout at no cost, and keeps the analysis of each image. New mappings need no new id.
 	 */
@@ -134,7 +134,8 @@ struct unwinder;
 
 /*
  * Builds an unwinder in zeroed, 8-byte aligned memory, which it touches only as needed; NULL
- * if that is under UNWIND_MIN_MEMORY. 256 KiB suits one process and 4 MiB a whole system.
+ * if that is under UNWIND_MIN_MEMORY. The cache takes the largest power of two that leaves
+ * 32 KiB: 288 KiB suits one process, and 1056 KiB a whole system.
  */
 struct unwinder *unwind_init(void *zeroed_memory, size_t size);
 

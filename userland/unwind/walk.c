@@ -1,0 +1,449 @@
+// SPDX-License-Identifier: MIT
+/* Applies rules to registers and stack bytes, and checks each step. */
+#include "history.h"
+
+/* arch/arm/kernel/signal.c */
+#define SIGINFO_SIZE 128
+#define UCONTEXT_R0 32
+#define OLD_FRAME_MAGIC 0x5ac3c35a
+
+#define CPSR_THUMB 0x20
+#define CPSR_MODE 0x1f
+#define CPSR_USER 0x10
+
+/* Not a stop reason: there is another frame. */
+#define GO_ON UNWIND_NR_STOPS
+
+/* What is known of a frame that is waiting for a call to return. 0 stands for unknown. */
+struct caller {
+	uint32_t pc, sp, r7, r11;
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	const struct unwind_request *request;
+	const struct unwind_regs *regs; /* of an interrupted frame; NULL in any other */
+	struct caller at;
+	const struct unwind_range *stack;
+	struct unwind_frame *next, *end;
+	struct unwind_frame *plain; /* every step from this frame on used a plain rule */
+};
+
+static const struct unwind_range *find_stack(const struct unwind_request *request, uint32_t at)
+{
+	static const struct unwind_range nothing = { NULL, 0, 0 };
+
+	for (uint32_t i = 0; i < request->nr_stacks; i++)
+		if (range_has(&request->stacks[i], at, 4) && range_is_usable(&request->stacks[i]))
+			return &request->stacks[i];
+	return &nothing;
+}
+
+static enum unwind_stop read_stack(const struct walk *walk, uint32_t at, uint32_t *word)
+{
+	const struct unwind_range *stack = walk->stack;
+
+	if (at & 3)
+		return UNWIND_BAD_FRAME;
+	if (!range_has(stack, at, 4))
+		stack = find_stack(walk->request, at);
+	if (!stack->size)
+		return at < walk->at.sp ? UNWIND_BAD_FRAME : UNWIND_STACK_CUT;
+	*word = *(const target_u32 *)range_bytes(stack, at);
+	return GO_ON;
+}
+
+static bool read_register(const struct walk *walk, uint32_t reg, uint32_t *word)
+{
+	if (walk->regs) {
+		*word = walk->regs->r[reg];
+		return walk->regs->known & UNWIND_KNOWN(reg);
+	}
+	*word = reg == SP ? walk->at.sp : reg == R7 ? walk->at.r7 : reg == R11 ? walk->at.r11 : 0;
+	return *word;
+}
+
+static enum unwind_stop evaluate(const struct walk *walk, uint32_t value, uint32_t *word)
+{
+	uint32_t base;
+
+	*word = 0;
+	if (!(value & (VALUE_REGISTER | VALUE_MEMORY)) ||
+	    !read_register(walk, value_base(value), &base))
+		return UNWIND_NO_REGISTER;
+	if (value & VALUE_MEMORY)
+		return read_stack(walk, base + (uint32_t)value_offset(value), word);
+	*word = base + (uint32_t)value_offset(value);
+	return GO_ON;
+}
+
+static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
+			      struct caller *caller)
+{
+	enum unwind_stop stop = evaluate(walk, rule->sp, &caller->sp);
+
+	if (stop != GO_ON)
+		return stop;
+	/* Only an interrupted function can be without a frame. */
+	if (caller->sp & 3 || caller->sp < walk->at.sp + (walk->regs ? 0 : 4))
+		return UNWIND_BAD_FRAME;
+	evaluate(walk, rule->r7, &caller->r7);
+	evaluate(walk, rule->r11, &caller->r11);
+	return evaluate(walk, rule->pc, &caller->pc);
+}
+
+static enum unwind_stop enter_signal_frame(struct walk *walk, const struct rule *rule)
+{
+	struct unwind_regs *regs = &walk->unwinder->interrupted;
+	uint32_t context = walk->at.sp + (uint32_t)value_offset(rule->sp), flags = 0;
+
+	if (rule->sp == VALUE_UNKNOWN) {
+		read_stack(walk, context, &flags);
+		context += flags == OLD_FRAME_MAGIC ? 0 : SIGINFO_SIZE;
+	}
+	for (uint32_t reg = 0; reg <= UNWIND_CPSR; reg++) {
+		enum unwind_stop stop =
+			read_stack(walk, context + UCONTEXT_R0 + 4 * reg, &regs->r[reg]);
+
+		if (stop != GO_ON)
+			return stop;
+	}
+	if ((regs->r[UNWIND_CPSR] & CPSR_MODE) != CPSR_USER)
+		return UNWIND_BAD_FRAME;
+	regs->known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
+	walk->regs = regs;
+	return GO_ON;
+}
+
+static enum unwind_stop step(struct walk *walk, const struct rule *rule)
+{
+	struct caller caller;
+	enum unwind_stop stop;
+
+	if (rule->kind == RULE_OUTERMOST)
+		return UNWIND_WHOLE;
+	if (rule->kind == RULE_SIGNAL)
+		return enter_signal_frame(walk, rule);
+	if (rule->kind != RULE_STEP)
+		return UNWIND_NO_RULE;
+	stop = apply(walk, rule, &caller);
+	if (stop != GO_ON)
+		return stop;
+	walk->at = caller;
+	walk->regs = NULL;
+	/* Some C libraries end the chain by calling with LR = 0. */
+	return caller.pc || rule->flags & RULE_GUESSED ? GO_ON : UNWIND_WHOLE;
+}
+
+static const struct rule *resolve(const struct walk *walk, uint32_t address, enum cache_key key)
+{
+	return unwind_resolve(walk->unwinder, walk->request->space, address, key);
+}
+
+static bool leads_to_call(const struct walk *walk, const struct rule *rule, struct caller *caller)
+{
+	if (!rule || rule->kind != RULE_STEP || apply(walk, rule, caller) != GO_ON)
+		return false;
+	rule = resolve(walk, caller->pc, KEY_RETURN);
+	return rule && rule->kind != RULE_NOT_A_RETURN;
+}
+
+/* The code allows two readings. The stack decides, if it agrees with just one. */
+static bool step_either(struct walk *walk, uint32_t pc, enum cache_key key, uint32_t other_pc,
+			enum cache_key other_key)
+{
+	struct caller one, other;
+	bool has_one = leads_to_call(walk, resolve(walk, pc, key), &one);
+	bool has_other = leads_to_call(walk, resolve(walk, other_pc, other_key), &other);
+
+	if (has_one == has_other && (!has_one || one.pc != other.pc || one.sp != other.sp))
+		return false;
+	walk->at = has_one ? one : other;
+	walk->regs = NULL;
+	return true;
+}
+
+static bool condition_holds(uint32_t cond, uint32_t cpsr)
+{
+	/* For each even condition, the values of NZCV that pass it. */
+	static const uint16_t passes[8] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa,
+					    0x0c0c, 0xaa55, 0x0a05, 0xffff };
+
+	return ((passes[cond >> 1 & 7] >> (cpsr >> 28)) ^ cond) & 1;
+}
+
+static enum unwind_stop step_interrupted(struct walk *walk)
+{
+	const struct unwind_regs *regs = walk->regs;
+	bool has_cpsr = regs->known & UNWIND_KNOWN(UNWIND_CPSR);
+	uint32_t pc = regs->r[PC] & ~THUMB, cpsr = regs->r[UNWIND_CPSR];
+	const struct rule *rule;
+
+	walk->at.sp = regs->r[SP];
+	walk->stack = find_stack(walk->request, walk->at.sp);
+	*walk->next++ = (struct unwind_frame){ pc, walk->at.sp | 1 };
+	walk->plain = walk->next;
+	if (has_cpsr)
+		rule = resolve(walk, pc | (cpsr & CPSR_THUMB ? THUMB : 0), KEY_EXACT);
+	else
+		rule = resolve(walk, pc, KEY_ANY_MODE);
+	if (!rule)
+		return UNWIND_NO_CODE;
+	if (rule->kind == RULE_EITHER_MODE)
+		return step_either(walk, pc, KEY_EXACT, pc | THUMB, KEY_EXACT) ?
+			       GO_ON :
+			       UNWIND_UNKNOWN_MODE;
+	if (rule->kind == RULE_EITHER_WAY) {
+		pc |= rule->pc;
+		if (!has_cpsr)
+			return step_either(walk, pc, KEY_IF_TRUE, pc, KEY_IF_FALSE) ?
+				       GO_ON :
+				       UNWIND_NO_REGISTER;
+		rule = resolve(walk, pc,
+			       condition_holds(rule->sp, cpsr) ? KEY_IF_TRUE : KEY_IF_FALSE);
+		if (!rule)
+			return UNWIND_NO_CODE;
+	}
+	if (rule->flags & RULE_AFTER_CLONE && regs->known & UNWIND_KNOWN(0) && !regs->r[0])
+		return UNWIND_WHOLE;
+	return step(walk, rule);
+}
+
+static enum unwind_stop step_caller(struct walk *walk)
+{
+	const struct rule *rule = resolve(walk, walk->at.pc, KEY_RETURN);
+
+	if (!rule || rule->kind == RULE_NOT_A_RETURN)
+		return UNWIND_BAD_RETURN;
+	*walk->next++ =
+		(struct unwind_frame){ walk->at.pc, walk->at.sp | (rule->kind == RULE_SIGNAL) };
+	if (rule->kind != RULE_OUTERMOST &&
+	    ((const struct cache_entry *)((const uint8_t *)rule -
+					  offsetof(struct cache_entry, rule)))
+			    ->plain_size == NOT_PLAIN)
+		walk->plain = walk->next;
+	return step(walk, rule);
+}
+
+static ALWAYS_INLINE uint32_t saved_word(const uint8_t *top, uint32_t depth)
+{
+	return *(const target_u32 *)(top - depth);
+}
+
+/* Nearly all of a warm walk is spent here. Stops before a frame that ends above the ceiling. */
+static NOINLINE void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
+{
+	struct cache_entry *entries = walk->unwinder->cache.entries;
+	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
+	uint32_t pc = walk->at.pc, sp = walk->at.sp;
+	uintptr_t bias = (uintptr_t)walk->stack->bytes - walk->stack->start;
+	struct unwind_frame *next = walk->next, *end = walk->end;
+
+	do {
+		const struct cache_entry *entry = cache_home(entries, mask, pc, salt);
+		const uint8_t *top;
+
+		if (entry->address != pc || entry->tag != tag || entry->plain_size > ceiling - sp)
+			break;
+		next->pc = pc;
+		next->sp = sp;
+		sp += entry->plain_size;
+		top = (const uint8_t *)(bias + sp);
+		pc = saved_word(top, 4);
+		if (entry->rule.depth.r7)
+			walk->at.r7 = saved_word(top, entry->rule.depth.r7);
+		if (entry->rule.depth.r11)
+			walk->at.r11 = saved_word(top, entry->rule.depth.r11);
+	} while (++next != end);
+	walk->at.pc = pc;
+	walk->at.sp = sp;
+	walk->next = next;
+}
+
+/* The same for frames that hang from r7 or r11, or have arguments above the return address. */
+static NOINLINE bool run_framed(struct walk *walk, uint32_t tag, uint32_t ceiling)
+{
+	struct cache_entry *entries = walk->unwinder->cache.entries;
+	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
+	uintptr_t bias = (uintptr_t)walk->stack->bytes - walk->stack->start;
+	struct unwind_frame *next = walk->next;
+	struct caller at = walk->at;
+
+	for (; next != walk->end; next++) {
+		const struct cache_entry *entry = cache_home(entries, mask, at.pc, salt);
+		const struct rule *rule = &entry->rule;
+		uint32_t base = value_base(rule->sp), sp;
+		const uint8_t *top;
+
+		if (entry->address != at.pc || entry->tag != tag || !rule->depth.pc ||
+		    entry->plain_size != NOT_PLAIN)
+			break;
+		sp = (base == R7  ? at.r7 :
+		      base == R11 ? at.r11 :
+				    at.sp) +
+		     (uint32_t)value_offset(rule->sp);
+		if (sp & 3 || sp > ceiling || sp < at.sp || sp - at.sp < rule->depth.pc ||
+		    sp - at.sp < rule->depth.r7 || sp - at.sp < rule->depth.r11)
+			break;
+		*next = (struct unwind_frame){ at.pc, at.sp };
+		top = (const uint8_t *)(bias + sp);
+		at.sp = sp;
+		at.pc = saved_word(top, rule->depth.pc);
+		if (rule->depth.r7)
+			at.r7 = saved_word(top, rule->depth.r7);
+		if (rule->depth.r11)
+			at.r11 = saved_word(top, rule->depth.r11);
+	}
+	if (next == walk->next)
+		return false;
+	walk->at = at;
+	walk->next = next;
+	walk->plain = next;
+	return true;
+}
+
+static void run_cached(struct walk *walk, uint32_t ceiling)
+{
+	uint32_t tag = cache_tag(walk->request->space->id, KEY_RETURN | KEY_IN_SPACE);
+	const struct unwind_range *stack = walk->stack;
+
+	if (!range_has(stack, walk->at.sp, 4) || ceiling <= walk->at.sp)
+		return;
+	if (ceiling > stack->start + stack->size)
+		ceiling = stack->start + stack->size;
+	do
+		run_plain(walk, tag, ceiling);
+	while (run_framed(walk, tag, ceiling) && walk->next != walk->end);
+}
+
+/*
+ * Walks until a stop, or until it meets a frame of the history from which nothing has changed;
+ * *rest is then that frame.
+ */
+static enum unwind_stop run(struct walk *walk, uint32_t *rest)
+{
+	struct unwind_history *history = walk->request->history;
+	uint32_t capacity = history ? history->capacity : 0, same = capacity;
+	enum unwind_stop stop = step_interrupted(walk);
+	const struct unwind_range *checked = walk->stack;
+
+	if (history)
+		same = unwind_history_unchanged(history, walk->request->space->id, checked);
+	*rest = capacity;
+	while (stop == GO_ON) {
+		if (walk->next == walk->end)
+			return UNWIND_DEPTH_LIMIT;
+		if (walk->regs) {
+			stop = step_interrupted(walk);
+			continue;
+		}
+		run_cached(walk, same < capacity ? history->frames[same].sp : UINT32_MAX);
+		while (same < capacity && history->frames[same].sp < walk->at.sp)
+			same++;
+		if (same < capacity && history->frames[same].sp == walk->at.sp) {
+			if (history->frames[same].pc == walk->at.pc) {
+				*rest = same;
+				return UNWIND_WHOLE;
+			}
+			same++;
+		}
+		if (!walk->at.pc && walk->next - walk->request->frames > 1)
+			return UNWIND_WHOLE;
+		if (walk->next != walk->end)
+			stop = step_caller(walk);
+	}
+	return stop;
+}
+
+static bool has_rival(const struct walk *walk, uint32_t rest)
+{
+	const struct unwind_history *history = walk->request->history;
+	uint32_t checked = 0;
+
+	for (uint32_t i = rest; i < history->capacity; i++) {
+		const struct unwind_frame *frame = &history->frames[i];
+
+		if (frame->pc == checked || unwind_frame_is_exact(frame))
+			continue;
+		checked = frame->pc;
+		if (unwind_has_rival(walk->unwinder, walk->request->space, checked))
+			return true;
+	}
+	return false;
+}
+
+/* Takes the outer frames from the history if it has them, and keeps this stack for the next. */
+static void use_history(struct walk *walk, uint32_t rest, struct unwind_result *result)
+{
+	const struct unwind_request *request = walk->request;
+	struct unwind_history *history = request->history;
+	struct walked walked = { walk->stack, request->frames,
+				 (uint32_t)(walk->next - request->frames),
+				 (uint32_t)(walk->plain - request->frames) };
+	const struct unwind_frame *from;
+	struct unwind_frame *to = walk->next;
+	bool joined = result->stop == UNWIND_STACK_CUT;
+	uint32_t count;
+
+	if (joined) {
+		rest = unwind_history_join(history, &walked);
+		if (rest == history->capacity || has_rival(walk, rest))
+			return;
+		result->stop = UNWIND_WHOLE;
+		walked.plain = walked.count;
+	}
+	if (result->stop != UNWIND_WHOLE)
+		return;
+	count = history->capacity - rest;
+	if (count > (uint32_t)(walk->end - to)) {
+		count = (uint32_t)(walk->end - to);
+		result->stop = UNWIND_DEPTH_LIMIT;
+	}
+	result->nr_borrowed = joined ? count : 0;
+	walk->next += count;
+	for (from = &history->frames[rest]; count; count--)
+		*to++ = *from++;
+	unwind_history_record(history, &walked, rest, joined);
+}
+
+struct unwind_result unwind(struct unwinder *unwinder, const struct unwind_request *request)
+{
+	const uint32_t needed = UNWIND_KNOWN(SP) | UNWIND_KNOWN(PC);
+	struct unwind_result result = { 0, 0, UNWIND_DEPTH_LIMIT, 0 };
+	struct walk walk;
+	uint32_t rest;
+
+	if ((request->regs->known & needed) != needed)
+		result.stop = UNWIND_NO_REGISTER;
+	if (!request->max_frames || result.stop == UNWIND_NO_REGISTER)
+		return result;
+	walk.unwinder = unwinder;
+	walk.request = request;
+	walk.regs = request->regs;
+	walk.next = request->frames;
+	walk.end = request->frames + request->max_frames;
+	result.stop = run(&walk, &rest);
+	if (request->history)
+		use_history(&walk, rest, &result);
+	result.nr_frames = (uint32_t)(walk.next - request->frames);
+	if (result.stop != UNWIND_WHOLE)
+		result.stop_address = unwind_frame_address(walk.next - 1);
+	return result;
+}
+
+const char *unwind_stop_name(unsigned int stop)
+{
+	static const char names[UNWIND_NR_STOPS][16] = {
+		[UNWIND_WHOLE] = "whole",
+		[UNWIND_DEPTH_LIMIT] = "depth-limit",
+		[UNWIND_STACK_CUT] = "stack-cut",
+		[UNWIND_NO_CODE] = "no-code",
+		[UNWIND_NO_RULE] = "no-rule",
+		[UNWIND_BAD_RETURN] = "bad-return",
+		[UNWIND_NO_REGISTER] = "no-register",
+		[UNWIND_BAD_FRAME] = "bad-frame",
+		[UNWIND_UNKNOWN_MODE] = "unknown-mode",
+	};
+
+	return stop < UNWIND_NR_STOPS ? names[stop] : "unknown";
+}

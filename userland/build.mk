@@ -3,7 +3,7 @@
 # The helper: $(B)/arm/armstack, static, and $(B)/host/armstack.
 
 ARMSTACK_SRCS := $(UNWIND_SRCS) \
-	$(wildcard $(patsubst %,userland/%/*.c,util perfdata check record report))
+	$(wildcard $(patsubst %,userland/%/*.c,util perfdata kernel check record report))
 ARMSTACK_LIBS := -lelf -lz -liberty -ljansson
 LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
 PACKAGES += $(LIBRARY_PACKAGES)
@@ -30,7 +30,7 @@ $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 $(B)/$(1)/userland/%.o: COMMON_CFLAGS += -idirafter $(sysroot)/include
 endif
 
-$(B)/$(1)/userland/record/libperf.o: EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
+$(B)/$(1)/userland/kernel/event.o: EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
 $(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
 
 $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
@@ -46,6 +46,7 @@ comma := ,
 $(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
 
 ALL += $(B)/arm/armstack $(B)/host/armstack
+LINT_CFLAGS += -isystem $(LINUX_SRC)/tools/lib/perf/include
 LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include
 LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES))
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/util.h"
@@ -71,4 +72,12 @@ uint64_t parse_seconds(const char *option, const char *text)
 	if (end == text || *end || !(seconds >= 0 && seconds <= 1e9))
 		errx(EXIT_USAGE, "%s takes a number of seconds, such as 2.5, not '%s'", option, text);
 	return seconds * NSEC_PER_SEC;
+}
+
+uint64_t monotonic_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }

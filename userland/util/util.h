@@ -19,6 +19,7 @@
 #define EXIT_USAGE 2
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
+#define __always_unused		__attribute__((unused))
 
 /* Adds a zeroed element to an array on the heap, and evaluates to its address. */
 #define APPEND(array, count)                                         \
@@ -33,6 +34,8 @@ char *read_text(const char *path_format, ...) __printf(1, 2);
 /* The argument of an option, or an exit with a message that names the option and the range. */
 uint64_t parse_integer(const char *option, const char *text, uint64_t min, uint64_t max);
 uint64_t parse_seconds(const char *option, const char *text);
+
+uint64_t monotonic_time(void);
 
 static inline bool starts_with(const char *string, const char *prefix)
 {

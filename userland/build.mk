@@ -27,7 +27,7 @@ HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -s -L$(sysroot)/lib/$(TRIPLE_$(ABI_
 ifneq ($(ABI_$(1)),)
 $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 	$(call debs,$(ABI_$(1)),libraries,$(LIBRARY_PACKAGES))
-$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -idirafter $(sysroot)/include
+$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include
 endif
 
 $(B)/$(1)/userland/kernel/event.o: EXTRA_CFLAGS += $(LIBPERF_CFLAGS)

@@ -60,6 +60,8 @@ static int open_serial(const char *path)
 	must(fd >= 0 && !tcgetattr(fd, &mode), path);
 	cfmakeraw(&mode);
 	must(!tcsetattr(fd, TCSANOW, &mode), path);
+	/* Old PL011 drivers send a NUL when opened, so the host skips the first line. */
+	must(write(fd, "\n", 1) == 1, path);
 	return fd;
 }
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <libiberty/hashtab.h>
-
 #include "kernel/kallsyms.h"
 #include "util/util.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every part of the helper uses: err() and its kin, libiberty's xmalloc(), small files. */
+/* What every part of the helper uses: err() and its kin, libiberty, small files. */
 #ifndef UTIL_UTIL_H
 #define UTIL_UTIL_H
 
@@ -11,7 +11,9 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
+#include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
+#include <libiberty/splay-tree.h>
 
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC  1000000000ULL

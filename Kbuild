@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# armstack.ko: make -C $KDIR M=$PWD
+
+include $(src)/module/needs.mk
+
+# "make clean" reads this file too, without the kernel's configuration.
+ifdef CONFIG_HZ
+$(if $(armstack-obstacle),$(error $(armstack-obstacle)))
+endif
+
+obj-m := armstack.o
+armstack-y := $(addprefix module/,main.o fault.o slots.o pages.o detour.o)
+
+# define_trace.h includes events.h again, from the kernel's own folder.
+ccflags-y := -I$(src)/module

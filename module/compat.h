@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between the kernels that the module supports. */
+#ifndef ARMSTACK_COMPAT_H
+#define ARMSTACK_COMPAT_H
+
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <linux/version.h>
+
+#define KERNEL_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
+
+#if !KERNEL_BEFORE(4, 11)
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#endif
+
+#ifndef READ_ONCE
+#define READ_ONCE(x) ACCESS_ONCE(x)
+#endif
+
+#if KERNEL_BEFORE(4, 17)
+#define vm_fault_t unsigned int
+#endif
+
+/* Where handle_mm_fault()'s (vma, address, flags) begin: the mm came first until 4.8. */
+#if KERNEL_BEFORE(4, 8)
+#define HANDLE_MM_FAULT_VMA_ARG 1
+#else
+#define HANDLE_MM_FAULT_VMA_ARG 0
+#endif
+
+/* What __do_user_fault() sends its signal with, and the address that such a call names. */
+#if KERNEL_BEFORE(4, 20)
+#define FAULT_SIGNAL_FUNCTION "force_sig_info"
+
+static inline bool fault_signal_is_for(const struct pt_regs *call, unsigned long address)
+{
+	const struct siginfo *info = (const struct siginfo *)call->ARM_r1;
+
+	return info > SEND_SIG_FORCED && (unsigned long)info->si_addr == address;
+}
+#else
+#define FAULT_SIGNAL_FUNCTION "force_sig_fault"
+
+static inline bool fault_signal_is_for(const struct pt_regs *call, unsigned long address)
+{
+	return call->ARM_r2 == address;
+}
+#endif
+
+#if KERNEL_BEFORE(5, 7)
+static inline bool fault_flags_retried(unsigned int flags)
+{
+	return !(flags & FAULT_FLAG_ALLOW_RETRY);
+}
+#else
+static inline bool fault_flags_retried(unsigned int flags)
+{
+	return flags & FAULT_FLAG_TRIED;
+}
+#endif
+
+/* getrusage() counts every retried fault as major since 5.9, and the events agree with it. */
+#if KERNEL_BEFORE(5, 9)
+#define VM_FAULT_COUNTS_AS_MAJOR VM_FAULT_MAJOR
+#else
+#define VM_FAULT_COUNTS_AS_MAJOR (VM_FAULT_MAJOR | VM_FAULT_RETRY)
+#endif
+
+#if KERNEL_BEFORE(5, 19)
+#define FAULT_FLAG_UNSHARE 0
+#endif
+
+#if KERNEL_BEFORE(6, 0)
+#define VM_FAULT_COMPLETED 0
+#endif
+
+#ifndef MMAP_LOCK_INITIALIZER
+#define mmap_read_trylock(mm) down_read_trylock(&(mm)->mmap_sem)
+#define mmap_read_unlock(mm) up_read(&(mm)->mmap_sem)
+#endif
+
+/* The levels above the PMD are folded on ARM, except for LPAE's PUD. */
+static inline pud_t *pud_of(struct mm_struct *mm, unsigned long address)
+{
+#if KERNEL_BEFORE(4, 11)
+	return pud_offset(pgd_offset(mm, address), address);
+#else
+	return pud_offset(p4d_offset(pgd_offset(mm, address), address), address);
+#endif
+}
+
+/* What a tracepoint calls for its first listener could not fail until 4.10. */
+#if KERNEL_BEFORE(4, 10)
+#define TRACEPOINT_REG_TYPE void
+#define TRACEPOINT_REG_RESULT(error) ((void)(error))
+#else
+#define TRACEPOINT_REG_TYPE int
+#define TRACEPOINT_REG_RESULT(error) (error)
+#endif
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The faults under way. A probe handler cannot wait for memory, so they come from a fixed pool. */
+#ifndef ARMSTACK_SLOTS_H
+#define ARMSTACK_SLOTS_H
+
+#include <linux/list.h>
+#include <linux/ktime.h>
+
+#include "pages.h"
+
+enum fault_state {
+	FAULT_HANDLING, /* in handle_mm_fault() */
+	FAULT_REFUSED, /* never got there, and its signal is being sent */
+	FAULT_RETRYING, /* parked: handle_mm_fault() asked to be called again */
+	FAULT_REPORTED, /* parked: it failed, and the signal that may follow is no new fault */
+};
+
+struct fault {
+	struct hlist_node by_task;
+	struct list_head spare; /* while free or parked */
+	pid_t pid;
+
+	enum fault_state state;
+	unsigned long address;
+	struct vm_area_struct *vma; /* compared, never followed */
+	enum page_source source;
+	ktime_t start;
+	int signal; /* the one that may follow */
+	bool timed; /* it is to be a page_fault event */
+	bool write;
+	bool major;
+	bool remote;
+	bool copied;
+};
+
+int armstack_slots_create(void);
+/* Waits until no task is on a detour. No probe may be armed. */
+void armstack_slots_destroy(void);
+
+/* The rest are for callers with interrupts off, as they are in a probe's handler. */
+
+/*
+ * A slot for the current task: the one it parked, with *parked set, or else a new one. If there is
+ * none, counts a missed event and returns NULL.
+ */
+struct fault *armstack_slot_get(bool *parked);
+/* The innermost slot that the current task holds, or NULL. */
+struct fault *armstack_slot_current(void);
+void armstack_slot_put(struct fault *fault);
+/* Like armstack_slot_put(), but the task gets the slot back unless the pool runs out first. */
+void armstack_slot_park(struct fault *fault);
+
+#endif

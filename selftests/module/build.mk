@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+
+MODULE_TESTS := $(KSELFTEST)/module
+MODULE_PROGRAMS := $(addprefix $(MODULE_TESTS)/,cow_test page_fault_test lifecycle_test stress bench)
+
+$(MODULE_PROGRAMS): $(MODULE_TESTS)/%: $(call objects,arm,selftests/module/%.c selftests/module/harness.c)
+	$(call link,arm,-static -pthread)
+
+$(MODULE_TESTS)/bench.sh: selftests/module/bench.sh
+	$(copy)
+
+GUEST_TESTS += $(MODULE_TESTS)/cow_test $(MODULE_TESTS)/lifecycle_test
+ICOUNT_TESTS += $(MODULE_TESTS)/page_fault_test
+
+.PHONY: stress-module bench-module
+PACKAGES_stress-module += $(GUEST_PACKAGES)
+stress-module: guest $(MODULE_TESTS)/stress
+	$(Q)IN=$(MODULE_TESTS) TIMEOUT=$${TIMEOUT:-3600} $(RUN_GUEST) '/stress $(CYCLES)'
+
+PACKAGES_bench-module += $(GUEST_PACKAGES)
+bench-module: guest $(MODULE_TESTS)/bench $(MODULE_TESTS)/bench.sh
+	$(Q)IN=$(MODULE_TESTS) ICOUNT=1 $(RUN_GUEST) /bench.sh

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading, arming, ftrace, missed events and unloading. */
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "harness.h"
+
+#define PAGES 64
+#define READERS 4
+
+static void reload(const char *parameters)
+{
+	unload_module();
+	MUST(!load_module(parameters));
+}
+
+static int occurrences(const char *text, const char *word)
+{
+	int count = 0;
+
+	for (; (text = strstr(text, word)); text++)
+		count++;
+	return count;
+}
+
+static int armed_probes(void)
+{
+	const char *list = read_text("/sys/kernel/debug/kprobes/list");
+
+	return occurrences(list, "\n") - occurrences(list, "[DISABLED]");
+}
+
+static void armed_while_listening(void)
+{
+	struct listener first, second;
+
+	reload("");
+	EXPECT(armed_probes(), 0);
+	first = listen_to("cow");
+	second = listen_to("cow");
+	EXPECT(armed_probes(), 2);
+	write_text(EVENTS "/page_fault/enable", "1");
+	EXPECT(armed_probes(), 3);
+	stop_listening(&first);
+	EXPECT(armed_probes(), 3);
+	stop_listening(&second);
+	EXPECT(armed_probes(), 2);
+	write_text(EVENTS "/page_fault/enable", "0");
+	EXPECT(armed_probes(), 0);
+}
+
+static void field_types(void)
+{
+	const char *format;
+
+	reload("");
+	format = read_text(EVENTS "/cow/format");
+	EXPECT(occurrences(format, "field:unsigned long address;"), 1);
+	EXPECT(occurrences(format, "field:u8 anon;"), 1);
+	EXPECT(occurrences(format, "field:u8 remote;"), 1);
+	format = read_text(EVENTS "/page_fault/format");
+	EXPECT(occurrences(format, "field:u64 duration;"), 1);
+	EXPECT(occurrences(format, "field:unsigned long address;"), 1);
+	EXPECT(occurrences(format, "field:u8 write;"), 1);
+	EXPECT(occurrences(format, "field:u8 outcome;"), 1);
+	EXPECT(occurrences(format, "{ 1, \"major\" }"), 1);
+}
+
+static void ftrace_text(void)
+{
+	char *page = map_uncached(create_file(1), 1), line[128];
+
+	reload("");
+	write_text(TRACING "/trace", "\n");
+	write_text(EVENTS "/enable", "1");
+	write_pages(page, 1);
+	write_text(EVENTS "/enable", "0");
+
+	snprintf(line, sizeof(line), "cow: address=%p anon=0 remote=0\n", page);
+	EXPECT(occurrences(read_text(TRACING "/trace"), line), 1);
+	snprintf(line, sizeof(line),
+		 "page_fault: address=%p write=1 outcome=major duration=", page);
+	EXPECT(occurrences(read_text(TRACING "/trace"), line), 1);
+}
+
+/* Each reader exits with the number of major faults that it was told of. */
+static void start_readers(bool listening)
+{
+	int files[READERS];
+
+	for (int i = 0; i < READERS; i++)
+		files[i] = create_file(PAGES);
+	for (int i = 0; i < READERS; i++) {
+		struct listener listener;
+		union event event;
+		int seen = 0;
+		char *pages;
+
+		if (fork())
+			continue;
+		run_on_cpu(i);
+		pages = map_uncached(files[i], PAGES);
+		if (listening)
+			listener = listen_to("page_fault");
+		read_pages(pages, PAGES);
+		while (listening && next_event(&listener, pages, PAGES, &event))
+			seen += event.fault.outcome == MAJOR;
+		_exit(seen);
+	}
+}
+
+static int wait_for_readers(void)
+{
+	int status, seen = 0;
+
+	while (wait(&status) > 0) {
+		EXPECT(WIFEXITED(status), true);
+		seen += WEXITSTATUS(status);
+	}
+	return seen;
+}
+
+static void nothing_missed(void)
+{
+	reload("");
+	start_readers(true);
+	EXPECT(wait_for_readers(), READERS * PAGES);
+	EXPECT(atoi(read_text(MISSED)), 0);
+}
+
+static void missed_events(void)
+{
+	int seen, missed;
+
+	reload("max_faults=1");
+	start_readers(true);
+	seen = wait_for_readers();
+	missed = atoi(read_text(MISSED));
+	ksft_print_msg("%d faults: %d seen, %d missed\n", READERS * PAGES, seen, missed);
+	EXPECT(seen < READERS * PAGES, true);
+	EXPECT(seen + missed >= READERS * PAGES, true);
+}
+
+static void bad_parameter(void)
+{
+	unload_module();
+	EXPECT(load_module("max_faults=0"), EINVAL);
+	EXPECT(load_module("max_faults=4000000000"), EINVAL);
+	EXPECT(load_module(""), 0);
+}
+
+static void unload_under_perf(void)
+{
+	struct listener listener;
+
+	reload("");
+	listener = listen_to("cow");
+	EXPECT(unload_module(), EWOULDBLOCK);
+	stop_listening(&listener);
+	EXPECT(unload_module(), 0);
+}
+
+static void unload_under_ftrace(void)
+{
+	reload("");
+	write_text(EVENTS "/enable", "1");
+	start_readers(false);
+	usleep(10000);
+	EXPECT(unload_module(), 0);
+	EXPECT(wait_for_readers(), 0);
+	EXPECT(strlen(read_text("/sys/kernel/debug/kprobes/list")), 0);
+}
+
+static const struct test tests[] = {
+	{ "probes are armed only while their events have a listener", armed_while_listening },
+	{ "the format files name the fields", field_types },
+	{ "ftrace prints both events", ftrace_text },
+	{ "faults that overlap are all seen", nothing_missed },
+	{ "faults beyond max_faults are counted as missed", missed_events },
+	{ "a max_faults out of range is refused", bad_parameter },
+	{ "the module stays while perf listens", unload_under_perf },
+	{ "the module unloads under ftrace, with tasks asleep in faults", unload_under_ftrace },
+};
+
+int main(void)
+{
+	require_module();
+	return run_tests(tests, ARRAY_SIZE(tests));
+}

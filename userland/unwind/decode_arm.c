@@ -62,7 +62,7 @@ static void alu_to_pc(uint32_t word, uint32_t at, struct insn *insn)
 
 	if (op == ALU_MOV && !shift && RM(word) == LR)
 		insn_bx(insn, LR);
-	else if (op == ALU_ADD && !shift && (REG(RN(word)) | REG(RM(word))) == (REG(PC) | REG(IP)))
+	else if (word == 0xe08ff00c || word == 0xe08cf00f) /* add pc, pc, ip */
 		insn->op = OP_VENEER;
 	else if (op == ALU_ADD && RN(word) == PC)
 		insn_table(insn, TABLE_BRANCHES, at + 8, RM(word));

@@ -10,7 +10,7 @@ void unwind_decode_multiple(uint32_t word, struct insn *insn)
 	uint32_t offset = (up ? 0 : -size) + (before == up ? 4 : 0);
 	uint32_t step = up ? size : -size;
 
-	if (!regs || rn == PC || bits(word, 22, 1))
+	if (!regs || rn == PC || bits(word, 22, 1) || (bits(word, 20, 2) == 3 && regs & REG(rn)))
 		insn->op = OP_INVALID;
 	else
 		insn_transfer(insn, bits(word, 20, 1), regs, rn, offset,

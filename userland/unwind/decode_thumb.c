@@ -41,6 +41,19 @@ static void branch_exchange(const struct unwind_range *code, uint32_t at, uint32
 		insn_bx(insn, rm);
 }
 
+/* Clang's table of branches, and libgcc's unrolled division: adr rB, 1f; ...; mov pc, rX; 1: */
+static void move_to_pc(const struct unwind_range *code, uint32_t at, struct insn *insn)
+{
+	insn->op = OP_GOTO;
+	for (uint32_t from = at - 4; at - from <= 12; from -= 2) {
+		uint32_t half = half_at(code, from),
+			 target = literal_base(from) + 4 * (half & 0xff);
+
+		if (half >> 11 == 0x14 && target - at <= 16 && word_at(code, target) >> 16 > 0xff)
+			insn_table(insn, TABLE_BRANCHES, target, PC);
+	}
+}
+
 /* A6.2.3 */
 static void high_registers(const struct unwind_range *code, uint32_t half, uint32_t at,
 			   struct insn *insn)
@@ -60,7 +73,7 @@ static void high_registers(const struct unwind_range *code, uint32_t half, uint3
 		else if (rm == LR)
 			insn_bx(insn, LR);
 		else
-			insn->op = OP_GOTO;
+			move_to_pc(code, at, insn);
 		break;
 	case 3:
 		if (half & 7)

@@ -15,16 +15,14 @@ static uint32_t present(uint32_t value)
 	return value & (VALUE_REGISTER | VALUE_MEMORY) && !unborn ? value : VALUE_UNKNOWN;
 }
 
-static bool is_return_address(const struct machine *machine, uint32_t value)
+static bool is_return_address(uint32_t value, uint32_t sp)
 {
-	uint32_t sp = machine->regs[SP];
-
 	if (value & VALUE_REGISTER)
 		return !value_offset(value) && value_base(value) != SP;
 	if (!present(value))
 		return false;
 	/* APCS frames hold SP next to the return address. */
-	return machine_released(machine, value) || (sp & VALUE_MEMORY && sp + (4 << 8) == value);
+	return value_is_below(value, sp) || (sp & VALUE_MEMORY && sp + (4 << 8) == value);
 }
 
 static bool make_rule(const struct machine *machine, uint32_t pc, uint32_t reserved,
@@ -34,8 +32,15 @@ static bool make_rule(const struct machine *machine, uint32_t pc, uint32_t reser
 
 	if (reserved)
 		sp = value_add(sp, reserved);
-	if (!is_return_address(machine, pc) || !present(sp) || value_offset(sp) & 3 ||
+	if (!is_return_address(pc, sp) || !present(sp) || value_offset(sp) & 3 ||
 	    (value_base(sp) == SP && value_offset(sp) < 0))
+		return false;
+	/* In mid-prologue, a slot reached through the frame pointer may be one just stored to. */
+	if (pc & VALUE_MEMORY && machine->slots[SLOT_LR] &&
+	    value_base(pc) != value_base(machine->slots[SLOT_LR]))
+		return false;
+	/* Both from other registers: this is longjmp, not a return. */
+	if (pc & VALUE_REGISTER && value_base(pc) != LR && value_base(sp) != SP)
 		return false;
 	rule->sp = sp;
 	rule->pc = pc;
@@ -101,7 +106,10 @@ static bool at_jump(struct search *search)
 		returns |= insn->rn == SP || insn->regs & REG(SP);
 	else if (insn->op == OP_BX) /* Thumb-1 pops into a low register */
 		returns |= insn->rm == LR || (machine->popped == REG(insn->rm) && insn->rm < 4);
-	return returns ? make_rule(machine, target, 0, search->rule) : at_other_jump(search);
+	if (!returns)
+		return at_other_jump(search);
+	search->framed |= machine->regs[SP] != value_of(SP);
+	return make_rule(machine, target, 0, search->rule);
 }
 
 /*
@@ -114,14 +122,7 @@ static bool at_prologue(struct search *search)
 	const struct machine *machine = &explorer->path.machine;
 	uint32_t lr = machine->regs[LR], reserved;
 
-	if (machine_has_saved(machine, SLOT_LR) && lr != VALUE_DEAD)
-		return false;
-	if (lr == VALUE_DEAD) {
-		/* The last call did not return, and this is the next function. */
-		unwind_explore_abandon(explorer);
-		return false;
-	}
-	if (lr != value_of(LR) && !(lr & VALUE_MEMORY))
+	if (machine_has_saved(machine, SLOT_LR) || (lr != value_of(LR) && !(lr & VALUE_MEMORY)))
 		return false;
 	unwind_prologue_start(explorer->code, explorer->at, &reserved);
 	if (!make_rule(machine, lr, reserved, search->rule))

@@ -102,6 +102,11 @@ static uint32_t case_target(const struct unwind_range *code, const struct pendin
 	case TABLE_OFFSETS:
 		return cases->table + word_at(code, at);
 	default:
+		if (cases->path.pc & THUMB)
+			return at == cases->table ||
+					       (word_at(code, at) & 0xd000f800) == 0x9000f000 ?
+				       at | THUMB :
+				       0;
 		return at == cases->table || word_at(code, at) >> 24 == 0xea ? at : 0;
 	}
 }
@@ -315,8 +320,13 @@ static enum event follow(struct explorer *explorer)
 			if (!runs_conditionally(explorer))
 				continue;
 		}
-		if (insn_is_push(insn) && insn->regs & REG(LR))
-			return EVENT_PUSHES_LR;
+		if (insn->op == OP_STORE && insn->regs & REG(LR)) {
+			/* The last call did not return, and this is the next function. */
+			if (explorer->path.machine.regs[LR] == VALUE_DEAD)
+				break;
+			if (insn_is_push(insn))
+				return EVENT_PUSHES_LR;
+		}
 		if (insn->op == OP_CALL && explorer->report_calls)
 			return EVENT_CALL;
 		outcome = run(explorer);

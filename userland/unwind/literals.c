@@ -7,6 +7,7 @@
 
 #define NARROW_REACH 1024
 #define WIDE_REACH 4096
+#define LLD_PADDING 0xd4d4
 
 /* The address that a PC-relative load at this halfword would read, or 0. */
 static uint32_t literal_target(const struct unwind_range *code, uint32_t at, uint32_t half)
@@ -99,6 +100,8 @@ static bool arm_data_follows(uint32_t word)
 
 bool unwind_data_follows_call(const struct unwind_range *code, uint32_t pc)
 {
+	if (half_at(code, pc & ~THUMB) == LLD_PADDING)
+		return true;
 	return pc & THUMB ? thumb_data_follows(code, pc - THUMB) :
 			    arm_data_follows(word_at(code, pc));
 }

@@ -39,13 +39,16 @@ static ALWAYS_INLINE void machine_call(struct machine *machine)
 	machine->regs[LR] = VALUE_DEAD;
 }
 
-/* Whether an address, or the place a value was loaded from, is below the current SP. */
-static inline bool machine_released(const struct machine *machine, uint32_t value)
+/* Whether an address, or the place a value was loaded from, is below another address. */
+static inline bool value_is_below(uint32_t value, uint32_t sp)
 {
-	uint32_t sp = machine->regs[SP];
-
 	return value & (VALUE_MEMORY | VALUE_REGISTER) && sp & VALUE_REGISTER &&
 	       value_base(value) == value_base(sp) && value_offset(value) < value_offset(sp);
+}
+
+static inline bool machine_released(const struct machine *machine, uint32_t value)
+{
+	return value_is_below(value, machine->regs[SP]);
 }
 
 static inline bool machine_has_saved(const struct machine *machine, uint32_t slot)

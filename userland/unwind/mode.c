@@ -3,57 +3,171 @@
 #include "patterns.h"
 
 #define THUMB_BX_PC 0x4778
+#define ARM_UDF 0xe7f
+#define MAX_WORDS 16
+#define MAX_RUN 128
+#define ENOUGH (2 * MODE_CERTAIN)
 
-/* Roughly the log of how much likelier a word's top byte is in ARM code than in Thumb code. */
-static int word_score(uint32_t word)
+/*
+ * log2 of how much more often each value of a word's top byte, and of its second byte, occurs in
+ * ARM code than in Thumb code. Counted in Debian's armel and armhf libc, libstdc++ and SQLite;
+ * raised for the media, VFP and NEON instructions that armel lacks.
+ */
+/* clang-format off */
+static const int8_t top_byte_score[256] = {
+	-1, -1, -2, -1, -4, 1, -5, -3, -2, -5, 4, -6, -5, -2, -4, -6,
+	-2, 1, 1, 3, -2, 3, -1, -2, -2, -4, 4, -4, -6, -4, -5, -4,
+	-6, -4, -6, -4, -4, -3, -4, -4, -6, -5, -1, -7, -5, -5, -4, -5,
+	-6, -2, -3, -3, -5, -1, -4, -3, -3, -3, 1, -4, -5, -3, -3, -4,
+	-5, -4, -7, -5, -7, -6, -7, -6, -5, -5, -5, -7, -4, -3, -3, -6,
+	-5, -2, -2, -2, -3, -3, -1, -1, -7, -2, -2, -3, -3, -2, -1, -4,
+	-7, -5, -5, -4, -3, -3, -3, -4, -7, -7, -6, -6, -5, -4, -4, -4,
+	-5, -3, -3, -4, -3, -2, -2, -2, -6, -3, -5, -5, -4, -2, -2, -3,
+	-5, -5, -3, -1, -3, -1, -3, -3, -2, -2, 2, -4, -1, -1, -2, -5,
+	-3, -3, -4, -4, -4, -2, -4, -3, -5, -5, -1, -7, -4, -4, -3, -3,
+	-3, 1, 0, 1, -1, 1, -1, 0, -3, -4, 0, -5, -4, -4, -5, -5,
+	-7, -4, -2, -1, -2, -3, -1, 0, -3, -5, 1, -4, -3, -6, -3, -7,
+	-3, 1, 1, 2, -1, 1, -1, 0, 0, -1, 4, -2, 0, -1, -1, -1,
+	-7, -6, -2, -1, -4, -2, -1, 0, -4, -4, 2, -4, -4, -5, -1, -2,
+	4, 7, 7, 7, 2, 7, 0, 1, 1, 1, 3, 2, -1, -1, -1, 0,
+	-7, -7, -1, -1, -1, -1, -5, -4, -7, -5, -1, -1, -5, -5, -5, -3,
+};
+
+static const int8_t second_byte_score[256] = {
+	4, 1, 0, -2, 0, 0, -1, -2, -1, -2, -1, -2, -2, 0, -1, -2,
+	4, 1, 0, 0, 0, 1, 0, -1, -1, -1, -1, -1, -3, -1, -2, 0,
+	3, -1, -2, -3, 0, 0, -1, -1, -3, -2, -3, -4, -2, -2, -1, -2,
+	4, 1, 0, -2, 1, 0, 0, 0, 1, 0, 0, -2, -1, 1, 1, 0,
+	3, 1, -4, -1, -5, -3, -7, -3, -2, -3, -4, -5, -1, -1, -1, 1,
+	3, 1, 0, -1, -1, -1, 0, 0, -4, -1, 0, -2, -1, 0, 0, -1,
+	0, -2, -3, -2, -1, -1, -1, -1, -6, -4, -4, -3, -2, -2, -2, -1,
+	3, 0, -1, -2, 0, 0, 0, 0, -3, -1, -2, -3, -2, 0, 0, 0,
+	1, -1, -2, -1, -1, -1, -1, 0, 0, 0, -1, -2, 1, 1, 0, -1,
+	1, -2, -3, -5, -2, -1, -1, -1, -3, -3, -4, -5, -2, -1, -1, -1,
+	2, 1, 1, 1, 1, 1, 1, 1, -1, -2, -1, -2, -1, -2, -2, -2,
+	0, -3, -1, -2, -1, -4, 1, 1, -1, -3, -1, -2, -1, -4, -1, -5,
+	3, 2, 1, 1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1, 1, 1,
+	0, -5, -2, -1, -2, -2, 1, 1, -2, -2, -1, -2, -2, -2, 1, 1,
+	1, 2, 1, 1, -1, -2, -3, -5, -4, -5, -4, -4, -3, -4, -5, -2,
+	-4, -4, -3, -3, -4, -2, -2, -6, -6, -1, -2, -1, 0, 0, 1, 4,
+};
+/* clang-format on */
+
+static int branch_score(const struct unwind_range *code, uint32_t at, uint32_t word)
 {
-	/* Conditions other than "always" are a fifth of ARM code; 4 to 7 hardly occur. */
-	static const int8_t by_condition[14] = { 0,  0,	 -2, -2, -4, -4, -4,
-						 -4, -1, -3, -1, -2, -1, -2 };
-	static const int8_t always[16] = { 3, 4, 4, 4, 2, 4, 1, 1, 2, 1, 2, 3, 1, 1, 1, 1 };
+	uint32_t offset = sign_extend(word << 2, 26);
+
+	if (!range_has(code, at + 8 + offset, 4))
+		return -MODE_CERTAIN;
+	if (offset + 0x1000 < 0x2000)
+		return 4;
+	return (int32_t)offset < 0 && word >> 28 == COND_ALWAYS ? 2 : 0;
+}
+
+/* A run of these ARM instructions is a run of wide Thumb ones too, two bytes on. */
+static bool reads_both_ways(uint32_t word)
+{
 	uint32_t top = word >> 24;
 
-	if (top < 0xe0)
-		return by_condition[top >> 4];
-	if (top < 0xf0)
-		return always[top & 0xf];
-	if ((word & 0xe000) == 0xe000 && top != 0xfa && top != 0xfb)
-		return -2; /* a wide Thumb instruction, such as BL */
-	return (top >= 0xf2 && top <= 0xf5) || top == 0xf7 || top == 0xfa || top == 0xfb ? 0 : -2;
+	if (top >= 0xf2 && top <= 0xf4) /* NEON, unless it is the end of a BL */
+		return bits(word, 11, 5) != 0x1e;
+	return top == 0xe8 || top == 0xe9 || (word & 0xfc000e00) == 0xec000a00;
 }
 
-/* What follows these may be a pool or another function, and says nothing of this one. */
-static bool ends_arm_code(uint32_t word)
+static int word_score(const struct unwind_range *code, uint32_t at, uint32_t neighbour)
 {
-	return (word & 0xfffffff0) == 0xe12fff10 || (word & 0xffff8000) == 0xe8bd8000 ||
-	       (word & 0xfe10f000) == 0xe410f000 || word == 0xe1a0f00e ||
-	       (word >> 24 == 0xea && sign_extend(word, 24) + 0x10000 < 0x20000);
+	uint32_t word = word_at(code, at), cond = word >> 28, second = bits(word, 8, 8);
+	int score = top_byte_score[word >> 24] + (second < 0xf1 ? second_byte_score[second] : -3);
+
+	if (bits(word, 25, 3) == 5 && cond <= COND_ALWAYS) {
+		int branch = branch_score(code, at, word);
+
+		return branch < 0 || cond == COND_ALWAYS ? branch :
+							   branch + top_byte_score[word >> 24];
+	}
+	if ((word & 0xfffff000) == 0xe8bd8000 || (word & 0xfffff700) == 0xe92d4000)
+		return 6; /* POP with the PC, PUSH with LR */
+	if (reads_both_ways(word))
+		return 0;
+	if ((word & 0xff70f800) == 0xf550f000) /* PLD */
+		return 2;
+	/* Conditional instructions come in runs. No such run is likely for VS, VC or MI. */
+	if (cond == neighbour >> 28 && cond < COND_ALWAYS && cond >> 2 != 1 && score < 0)
+		return score / 4;
+	return score;
 }
 
-static bool ends_thumb_code(uint32_t half)
+/* Beyond a return there may be a pool or another function, which say nothing of this one. */
+static bool may_end_function(uint32_t word)
 {
-	return half == 0x4770 || half >> 8 == 0xbd;
+	uint32_t low = word & 0xffff, high = word >> 16;
+
+	if (word == 0xe12fff1e || word == 0xe1a0f00e || (word & 0xfe10f000) == 0xe410f000 ||
+	    (word & 0xffff8000) == 0xe8bd8000)
+		return true;
+	if (word >> 28 == COND_ALWAYS)
+		return false;
+	return low == 0x4770 || high == 0x4770 || low >> 8 == 0xbd || high >> 8 == 0xbd;
+}
+
+static bool is_offset(uint32_t word)
+{
+	return word + 0x100000 < 0x200000;
+}
+
+static int score_run(const struct unwind_range *code, uint32_t at, uint32_t stride, int score)
+{
+	uint32_t last = word_at(code, at - stride), counted = 0;
+
+	for (uint32_t i = 0; i < MAX_RUN && counted < MAX_WORDS; i++, at += stride) {
+		uint32_t word = word_at(code, at);
+		int change;
+
+		if ((i || stride != 4) && is_offset(word))
+			break;
+		if (stride != 4 && may_end_function(word))
+			break;
+		change = word_score(code, at, last);
+		counted += change != 0;
+		score += change;
+		if (score >= 2 * ENOUGH || score <= -ENOUGH || may_end_function(word))
+			break;
+		last = word;
+	}
+	return score;
+}
+
+/* Whether the processor, in ARM mode, would come straight to nonsense. */
+static bool cannot_be_arm(const struct unwind_range *code, uint32_t at)
+{
+	struct insn insn;
+
+	for (uint32_t i = 0; i < MAX_WORDS; i++, at += 4) {
+		unwind_decode_arm(code, at, &insn);
+		if (insn.op == OP_INVALID)
+			return word_at(code, at) >> 20 != ARM_UDF;
+		if ((insn.op == OP_BRANCH || insn.op == OP_CALL) && insn.imm &&
+		    !range_has(code, insn.imm & ~THUMB, 2))
+			return true;
+		if (insn.cond == COND_ALWAYS && (insn.op >= OP_SVC || insn.regs & REG(PC)))
+			break;
+	}
+	return false;
 }
 
 int unwind_mode_score(const struct unwind_range *code, uint32_t at)
 {
-	int score = 0;
+	uint32_t word = word_at(code, at);
+	int score;
 
-	if (at & 2 || half_at(code, at) == THUMB_BX_PC)
-		return -MODE_CERTAIN;
-	for (uint32_t ahead = 0; ahead < 32; ahead += 4) {
-		uint32_t word = word_at(code, at + ahead);
-
-		if (ends_arm_code(word))
-			return score + (word >> 24 == 0xea ? 4 : MODE_CERTAIN);
-		score += word_score(word);
-		if (score >= 2 * MODE_CERTAIN || score <= -2 * MODE_CERTAIN)
-			break;
-		if (word >> 28 != COND_ALWAYS &&
-		    (ends_thumb_code(word & 0xffff) || ends_thumb_code(word >> 16)))
-			return score - 3;
-	}
-	return score;
+	if (at & 2 || (word & 0xffff) == THUMB_BX_PC)
+		return -ENOUGH;
+	if ((word & 0x0fffffd0) == 0x012fff10) /* BX and BLX */
+		return 2 * ENOUGH;
+	score = score_run(code, at, 4, 0);
+	if (score > -ENOUGH && score < 2 * ENOUGH)
+		score = score_run(code, at - 4, -4u, score);
+	return score > -MODE_CERTAIN && cannot_be_arm(code, at) ? -ENOUGH : score;
 }
 
 static struct conditions thumb_conditions(const struct unwind_range *code, uint32_t it_at,

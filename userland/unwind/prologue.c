@@ -6,6 +6,7 @@
 #include "sources.h"
 
 #define MAX_STEPS 16000
+#define MAX_STEPS_TO_DISPATCH 200
 #define MAX_PROLOGUES 3
 #define MAX_FUNCTION_SIZE (256u << 10)
 #define MAX_LEAF_SIZE 1024
@@ -24,14 +25,15 @@ static bool thumb_saves_lr(const struct unwind_range *code, uint32_t at, uint32_
 	if (half == 0xf84d)
 		return second == 0xed04 || (second >> 8 == 0x4d && (second & 0xff) > 4);
 	return half == 0xe96d &&
-	       (second >> 8 == 0x45 || second >> 8 == 0x34 || second >> 8 == 0x4e);
+	       (second >> 12 == 3 || second >> 12 == 4 || bits(second, 8, 4) == LR);
 }
 
 static bool arm_saves_lr(uint32_t word)
 {
 	return (word & 0xffff4000) == 0xe92d4000 || word == 0xe52de004 ||
 	       (word & 0xfffff0f0) == 0xe16d40f0 ||
-	       ((word & 0xffffff00) == 0xe52d4000 && (word & 0xff) > 4);
+	       (((word & 0xffffff00) == 0xe52d4000 || (word & 0xffffff00) == 0xe52d3000) &&
+		(word & 0xff) > 4);
 }
 
 /* The last place in [floor, at) that saves LR, or 0. The caller has checked the bounds. */
@@ -196,22 +198,27 @@ enum reach {
  * A function keeps one frame for all its calls and computed gotos. So if the site is out of reach
  * only because a jump cannot be followed, the frame at that jump is probably the site's too.
  */
-static enum reach follow_from(const struct site *site, uint32_t start, bool guess,
-			      struct rule *rule)
+static enum reach follow_from(const struct site *site, uint32_t start, enum ending ending,
+			      bool guess, struct rule *rule)
 {
 	struct explorer *explorer = site->explorer;
 	const struct machine *machine = &explorer->path.machine;
 	bool has_body = false;
 	enum event event;
 
-	unwind_explore_from(explorer, site->code, start, site->pc, MAX_STEPS);
-	explorer->report_calls = guess;
+	unwind_explore_from(explorer, site->code, start, site->pc,
+			    ending == ENDING_TAIL_CALL ? MAX_STEPS_TO_DISPATCH : MAX_STEPS);
+	explorer->report_calls = guess && ending != ENDING_TAIL_CALL;
 	while ((event = unwind_explore(explorer)) != EVENT_DONE) {
+		/* A frameless function can follow a call that does not return. */
+		if (event == EVENT_GOAL && ending == ENDING_TAIL_CALL &&
+		    machine->regs[LR] == VALUE_DEAD)
+			return REACH_NO;
 		if (event == EVENT_GOAL)
 			return make_rule(machine, rule) ? REACH_YES : REACH_NO;
 		if (event == EVENT_PUSHES_LR) {
-			if (machine->regs[LR] == VALUE_DEAD ||
-			    (machine->slots[SLOT_LR] && !machine_has_saved(machine, SLOT_LR)))
+			/* A tail call has led to another function. */
+			if (machine->slots[SLOT_LR] && !machine_has_saved(machine, SLOT_LR))
 				unwind_explore_abandon(explorer);
 		} else if (guess && machine_has_saved(machine, SLOT_LR) &&
 			   make_rule(machine, rule)) {
@@ -241,7 +248,7 @@ static bool follow_leaf(const struct site *site, uint32_t prologue, struct rule 
 		decode(site->code, start, &insn);
 		if (!bytes_reserved(&insn))
 			continue;
-		if (follow_from(site, start, false, rule) == REACH_YES)
+		if (follow_from(site, start, ENDING_NONE, false, rule) == REACH_YES)
 			found = true;
 		else
 			failures++;
@@ -255,7 +262,8 @@ bool unwind_rule_from_prologue(const struct site *site, enum ending ending, stru
 
 	for (uint32_t tries = 0; prologue && tries < MAX_PROLOGUES; tries++) {
 		uint32_t start = unwind_prologue_start(site->code, prologue, &reserved);
-		enum reach reach = follow_from(site, start, !tries && ending != ENDING_NONE, rule);
+		enum reach reach =
+			follow_from(site, start, ending, !tries && ending != ENDING_NONE, rule);
 
 		if (reach == REACH_PERHAPS)
 			rule->flags |= RULE_GUESSED;

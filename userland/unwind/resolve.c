@@ -25,6 +25,7 @@ static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 /* Tables come last here: they do not say where a prologue ends or an epilogue begins. */
 static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 {
+	struct rule forward;
 	enum ending ending;
 
 	if (unwind_rule_for_trampoline(site, rule))
@@ -40,8 +41,10 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 	}
 	if (unwind_in_thread_entry(site))
 		return RULE_OUTERMOST;
-	if (ending != ENDING_TAIL_CALL && unwind_rule_from_prologue(site, ending, rule))
+	forward = *rule;
+	if (unwind_rule_from_prologue(site, ending, rule))
 		return RULE_STEP;
+	*rule = forward;
 	rule->flags |= RULE_GUESSED;
 	if (ending == ENDING_FRAMED)
 		return unwind_rule_from_tables(site->image, site->pc & ~THUMB, rule) &&
@@ -81,7 +84,8 @@ static void analyse_any_mode(struct site *site, struct rule *rule)
 
 	site->pc |= score <= 0 ? THUMB : 0;
 	analyse_in_mode(site, KEY_EXACT, rule);
-	if (score >= MODE_CERTAIN || score <= -MODE_CERTAIN)
+	/* A row of short Thumb branches reads well as ARM, so ARM needs the higher score. */
+	if (score >= 3 * MODE_CERTAIN || score <= -MODE_CERTAIN)
 		return;
 	if (is_proved(rule) && (score >= MODE_CERTAIN / 2 || score <= -MODE_CERTAIN / 2))
 		return;
@@ -95,6 +99,24 @@ static void analyse_any_mode(struct site *site, struct rule *rule)
 		*rule = other;
 }
 
+/*
+ * The EHABI's _Unwind_ functions save r0-r15 as a block, and unwind that block in place when an
+ * exception is thrown. From then on their own return address is gone.
+ */
+static bool returns_through_context(const struct site *site, const struct rule *rule)
+{
+	uint32_t prologue, word;
+
+	if (rule->kind != RULE_STEP || rule->pc != value_load(value_add(rule->sp, -8u)) ||
+	    value_offset(rule->sp) < 64)
+		return false;
+	prologue = unwind_find_prologue(site, site->pc);
+	if (prologue & THUMB)
+		return half_at(site->code, prologue - THUMB + 2) == (REG(IP) | REG(LR));
+	word = word_at(site->code, prologue) & 0xffff;
+	return word == (REG(IP) | REG(LR)) || word == (REG(SP) | REG(LR) | REG(PC));
+}
+
 static void analyse(struct site *site, enum cache_key key, struct rule *rule)
 {
 	site->is_return = key == KEY_RETURN;
@@ -102,6 +124,8 @@ static void analyse(struct site *site, enum cache_key key, struct rule *rule)
 		site->conditions = (struct conditions){ 0, COND_NONE };
 		rule->flags = 0;
 		rule->kind = analyse_return(site, rule);
+		if (returns_through_context(site, rule))
+			rule->flags |= RULE_IN_CONTEXT;
 	} else if (key == KEY_ANY_MODE) {
 		analyse_any_mode(site, rule);
 	} else {
@@ -125,7 +149,8 @@ static void prepare(struct cache_entry *entry)
 	uint32_t base = value_base(rule->sp), deepest;
 
 	rule->depth.pc = 0;
-	if (rule->kind != RULE_STEP || (base != SP && base != R7 && base != R11))
+	if (rule->kind != RULE_STEP || rule->flags & RULE_IN_CONTEXT ||
+	    (base != SP && base != R7 && base != R11))
 		return;
 	rule->depth.r7 = (uint8_t)depth_of(rule, rule->r7);
 	rule->depth.r11 = (uint8_t)depth_of(rule, rule->r11);

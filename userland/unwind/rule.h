@@ -81,6 +81,7 @@ enum rule_kind {
 enum rule_flags {
 	RULE_GUESSED = 1, /* no path through the code proves it */
 	RULE_AFTER_CLONE = 2, /* outermost instead if r0 is 0: this is the new thread */
+	RULE_IN_CONTEXT = 4, /* holds only while the word below the return address is the new SP */
 };
 
 struct rule {

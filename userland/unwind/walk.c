@@ -81,11 +81,15 @@ static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
 			      struct caller *caller)
 {
 	enum unwind_stop stop = evaluate(walk, rule->sp, &caller->sp);
+	uint32_t saved_sp;
 
 	if (stop != GO_ON)
 		return stop;
 	/* Only an interrupted function can be without a frame. */
 	if (caller->sp & 3 || caller->sp < walk->at.sp + (walk->regs ? 0 : 4))
+		return UNWIND_BAD_FRAME;
+	if (rule->flags & RULE_IN_CONTEXT &&
+	    read_stack(walk, caller->sp - 12, &saved_sp) == GO_ON && saved_sp != caller->sp)
 		return UNWIND_BAD_FRAME;
 	evaluate(walk, rule->r7, &caller->r7);
 	evaluate(walk, rule->r11, &caller->r11);

@@ -43,13 +43,13 @@ def _closing_brace(code: str, opening: int) -> int:
 
 def definitions(text: str, name: str) -> list[Span]:
     """Find, as whole lines, each body of a function, "struct x" or "enum x".
-    """
+    An empty function is a stub for other configurations, and is left out."""
     code = code_only(text)
     if " " in name:
         head = r"^" + name.replace(" ", r"\s+") + r"\s*\{"
     else:
         head = (rf"^(?:{_WORDS}\n)?(?:{_WORDS}[ \t*])?{name}"
-                r"\s*\([^;{}]*\)\s*\{")
+                r"\s*\([^;{}]*\)\s*\{(?!\s*\})")
     return [(found.start(),
              line_end(code, _closing_brace(code, found.end() - 1)))
             for found in re.finditer(head, code, re.M)]

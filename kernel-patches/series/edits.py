@@ -118,6 +118,8 @@ class Anchored(Edit):
         self.splice(tree, self.place(tree), facts.fill(tree, self.text))
 
     def by_hand(self, tree: Tree) -> str:
+        if not self.text:
+            return "remove the lines that the anchor describes."
         where = ("in place of the anchor" if self.replace else
                  "after the anchor" if self.after else
                  f"before {self.above or 'the anchor'}")

@@ -60,6 +60,8 @@ FACTS: dict[str, Callable[[Tree], bool]] = {
     tree.has("uapi", r"\bexclude_callchain_user\b") and not any(
         tree.has(name, r"attr\.exclude_callchain_user")
         for name in ("core", "callchain")),
+    "hotplug_frees_swevents": lambda tree: tree.has(
+        "core", "swevent_hlist_release", "perf_event_exit_cpu"),
     "walk_forces_user_ds": lambda tree: tree.has("callchain", FORCES_USER_DS),
 }
 

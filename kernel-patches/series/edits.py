@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kinds of edit in an edits.toml. docs/patches.md describes the keys."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -135,18 +136,19 @@ class Rule(Edit):
 
     def spatch(self, function: str) -> str:
         with tempfile.TemporaryDirectory() as scratch:
-            old, new = Path(scratch, "old.c"), Path(scratch, "new.c")
-            old.write_bytes(function.encode(ENCODING))
-            new.write_bytes(old.read_bytes())
+            source = Path(scratch, "function.c")
+            source.write_bytes(function.encode(ENCODING))
+            # spatch dies without a HOME, and reads settings from the real one.
             result = subprocess.run(
                 ["spatch", "--very-quiet", "--no-includes", "--no-show-diff",
                  "--smpl-spacing", "--sp-file", str(self.folder / self.rule),
-                 "old.c", "-o", "new.c"],
-                cwd=scratch, capture_output=True, text=True, errors="replace")
+                 "--in-place", source.name],
+                cwd=scratch, env={**os.environ, "HOME": scratch},
+                capture_output=True, text=True, errors="replace")
             if result.returncode:
                 raise Refusal(f"spatch failed on {self.rule}:\n"
                               f"{result.stderr.strip()}")
-            return new.read_bytes().decode(ENCODING)
+            return source.read_bytes().decode(ENCODING)
 
     def apply(self, tree: Tree) -> None:
         start, end = self.span(tree)
@@ -204,27 +206,37 @@ class Flag(Edit):
         return (self.flag in abi.flags(tree).values() or
                 self.optional and bool(abi.clash(tree, self.flag)))
 
-    def apply(self, tree: Tree) -> None:
+    def split(self, tree: Tree, reserve: str, bits: list[int]) -> list[str]:
+        """Return the members that take the place of the field `reserve`."""
         bit = abi.locate(self.flag)[1]
-        free = [number for number, name in abi.flags(tree).items()
-                if name == "__reserved_1"]
-        if bit not in free or 63 not in free:
-            raise self.refusal(tree, f"a last __reserved_1 with bit {bit}", 0)
-        members = [f"{self.flag:<14} :  1,",
-                   f"__reserved_1   : {63 - bit};"]
-        if bit > free[0]:
-            gap = f"__reserved_{free[0]}"
-            members.insert(0, f"{gap:<14} : {bit - free[0]:2},")
-            Anchored(folder=self.folder, file="core", scope="perf_copy_attr",
-                     replace=r"attr->__reserved_1\b",
-                     text=f"attr->__reserved_1 || attr->{gap}").apply(tree)
-        start, end = self.find(
-            tree, rf"^[ \t]*__reserved_1\s*:\s*{len(free)}\s*;.*\n")
-        new = "".join(f"\t\t\t\t{member}\n" for member in members)
-        if not tree.has(self.file, "__GENKSYMS__", self.scope):
-            old = tree.read(self.file)[start:end]
-            new = f"#ifndef __GENKSYMS__\n{new}#else\n{old}#endif\n"
-        self.splice(tree, (start, end), new)
+        below, above = bit - bits[0], bits[-1] - bit
+        gap = reserve
+        if not below and not above:
+            raise self.refusal(tree, f"a reserve wider than bit {bit}", 0)
+        if below and above:
+            gap = f"__reserved_at_{bits[0]}"
+            test = rf"attr->{reserve}\b"
+            check = Anchored(folder=self.folder, file="core", replace=test,
+                             scope="perf_copy_attr", only_if=test, done=gap,
+                             text=f"attr->{gap} || attr->{reserve}")
+            if check.is_needed(tree):
+                check.apply(tree)
+        return [f"{name:<14} : {width:2}" for name, width
+                in ((gap, below), (self.flag, 1), (reserve, above)) if width]
+
+    def apply(self, tree: Tree) -> None:
+        flags = abi.flags(tree)
+        reserve = flags[abi.locate(self.flag)[1]]
+        bits = [bit for bit, name in flags.items() if name == reserve]
+        members = ",\n\t\t\t\t".join(self.split(tree, reserve, bits))
+        start, end = self.find(tree, rf"\b{reserve}\s*:\s*{len(bits)}\b")
+        text = tree.read(self.file)
+        first, last = ctext.line_start(text, start), ctext.line_end(text, end)
+        new = text[first:start] + members + text[end:last]
+        if not re.search(r"#ifndef __GENKSYMS__[^#{}]*\Z", text[:first]):
+            new = (f"#ifndef __GENKSYMS__\n{new}"
+                   f"#else\n{text[first:last]}#endif\n")
+        self.splice(tree, (first, last), new)
 
     def by_hand(self, tree: Tree) -> str:
         return (f"declare {self.flag} as bit {abi.locate(self.flag)[1]} of "

@@ -31,13 +31,13 @@ def round_trip(root, **variables):
 
 def series_equals_apply(root, repository, *am_options, **variables):
     out = trees.scratch() / "my patches"
+    trees.commit_all(repository)
     original = snapshot(root)
     make("series", root, OUT=out, **variables)
     assert snapshot(root) == original
     make("apply", root, **variables)
     patched = snapshot(root, hidden=False)
     make("revert", root)
-    trees.commit_all(repository)
     trees.git(root, "am", *am_options, *sorted(out.iterdir()))
     assert {path: file[0] for path, file in snapshot(root).items()} == \
         {path: file[0] for path, file in patched.items()}
@@ -114,7 +114,7 @@ def test_numbers_are_mainlines_and_no_kernel_layout_moves():
         "PERF_SAMPLE_REGS_USER", "PERF_SAMPLE_STACK_USER", "PERF_RECORD_SWITCH_CPU_WIDE",
     ]) == [96, 80, 88, 1 << 26, 1 << 22, 1 << 12, 1 << 13, 15]
     # The bits between the old flags and the new ones are still refused.
-    assert all(f"attr->__reserved_{gap}" in (root / CORE).read_text() for gap in (19, 23))
+    assert all(f"attr->__reserved_at_{gap}" in (root / CORE).read_text() for gap in (19, 23))
 
 
 def test_genksyms_sees_every_struct_as_it_was():

@@ -87,8 +87,9 @@ def refused(root, *words, goal="apply", **variables):
 
 def git(root, *arguments):
     settings = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-    subprocess.run(["git", "-C", root, "-c", "user.name=test", "-c", "user.email=test@test.invalid",
-                    *arguments], env=settings, check=True, capture_output=True)
+    done = subprocess.run(["git", "-C", root, "-c", "user.name=t", "-c", "user.email=t@t.invalid",
+                           *arguments], env=settings, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def commit_all(root):

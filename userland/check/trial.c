@@ -99,8 +99,8 @@ void act_yield_to_child(void)
 
 	if (!child)
 		_exit(0);
-	sched_yield();
-	waitpid(child, NULL, 0);
+	while (!waitpid(child, NULL, WNOHANG))
+		sched_yield();
 }
 
 void act_wake_child(void)

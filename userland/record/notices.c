@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+
+#include "record/notices.h"
+
+static char **pending;
+static size_t nr_pending;
+
+void notice(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	warnx("%s", text);
+	*APPEND(pending, nr_pending) = text;
+}
+
+void write_notices(struct perfdata_writer *out)
+{
+	for (size_t i = 0; i < nr_pending; i++) {
+		perfdata_write_own(out, PERFDATA_NOTICE, pending[i], strlen(pending[i]) + 1, NULL, 0);
+		free(pending[i]);
+	}
+	nr_pending = 0;
+}

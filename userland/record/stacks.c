@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/reasons.h"
+#include "record/stacks.h"
+#include "record/tasks.h"
+
+#define MAX_KERNEL_FRAMES 255
+#define UNWINDER_MEMORY	  (1056 << 10)
+/* Threads share this many histories, so that memory does not grow with their number. */
+#define NR_HISTORIES	  32
+
+struct history {
+	struct thread *owner;
+	uint64_t last_used;
+	void *memory;
+	struct unwind_history *history;
+};
+
+struct stacks {
+	struct unwinder *unwinder;
+	struct history histories[NR_HISTORIES];
+	uint64_t kallsyms_checked;
+	struct unwind_frame frames[MAX_USER_FRAMES];
+	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+};
+
+void stacks_init(struct recorder *recorder)
+{
+	recorder->stacks = xcalloc(1, sizeof(*recorder->stacks));
+	recorder->stacks->unwinder = unwind_init(xcalloc(1, UNWINDER_MEMORY), UNWINDER_MEMORY);
+}
+
+void stacks_forget_thread(struct thread *thread)
+{
+	if (!thread->history)
+		return;
+	thread->history->owner = NULL;
+	thread->history->last_used = 0;
+	thread->history = NULL;
+}
+
+static struct unwind_history *history_of(struct recorder *recorder, struct thread *thread)
+{
+	struct history *all = recorder->stacks->histories, *oldest = all;
+	size_t size;
+
+	if (!thread->history) {
+		for (int i = 1; i < NR_HISTORIES; i++)
+			if (all[i].last_used < oldest->last_used)
+				oldest = &all[i];
+		if (oldest->owner)
+			stacks_forget_thread(oldest->owner);
+		size = unwind_history_size(MAX_USER_FRAMES);
+		oldest->memory = oldest->memory ?: xmalloc(size);
+		oldest->history = unwind_history_init(oldest->memory, size);
+		oldest->owner = thread;
+		thread->history = oldest;
+	}
+	thread->history->last_used = recorder->time;
+	return thread->history->history;
+}
+
+/* An unknown address may be in a module that has just been loaded. */
+static struct kernel_symbol *find_kernel_symbol(struct recorder *recorder, uint32_t address)
+{
+	struct kernel_symbol *symbol = kallsyms_at(&recorder->kallsyms, address);
+	uint64_t *checked = &recorder->stacks->kallsyms_checked;
+
+	if (symbol || !recorder->kallsyms.count || recorder->time < *checked + NSEC_PER_SEC / 10)
+		return symbol;
+	*checked = recorder->time;
+	kallsyms_update(&recorder->kallsyms);
+	return kallsyms_at(&recorder->kallsyms, address);
+}
+
+/* A symbol's mark is its wait reason, and says that the file has the symbol. */
+static enum perfdata_wait meet_kernel_frame(struct recorder *recorder, uint32_t address)
+{
+	struct kernel_symbol *symbol = find_kernel_symbol(recorder, address);
+
+	if (!symbol)
+		return PERFDATA_WAIT_NONE;
+	if (!symbol->mark) {
+		struct perfdata_stamp stamp = { .time = recorder->time, .id = 1 };
+
+		symbol->mark = reason_of_function(symbol->name);
+		perfdata_write_kernel_symbol(recorder->out, &stamp, symbol->start, symbol->size,
+					     symbol->name);
+	}
+	return symbol->mark;
+}
+
+static void add_kernel_frames(struct recorder *recorder, struct stack *stack,
+			      const struct sample *sample)
+{
+	uint64_t *callchain = recorder->stacks->callchain;
+	const record_u64 *frames;
+	uint32_t nr = sample_frames(sample, PERF_CONTEXT_KERNEL, &frames);
+
+	if (nr)
+		callchain[stack->nr++] = PERF_CONTEXT_KERNEL;
+	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES; i++) {
+		callchain[stack->nr++] = frames[i];
+		stack->reason = outer_reason(stack->reason, meet_kernel_frame(recorder, frames[i]));
+	}
+}
+
+static void add_user_frames(struct recorder *recorder, struct stack *stack, struct thread *thread,
+			    const struct sample *sample)
+{
+	struct stacks *stacks = recorder->stacks;
+	struct unwind_request request = {
+		.space = &thread->process->space,
+		.regs = &sample->regs,
+		.stacks = &sample->stack,
+		.nr_stacks = 1,
+		.max_frames = MAX_USER_FRAMES,
+		.frames = stacks->frames,
+		.history = history_of(recorder, thread),
+	};
+	struct unwind_result result = unwind(stacks->unwinder, &request);
+	uint64_t *entry = stacks->callchain + stack->nr;
+
+	if (result.stop != UNWIND_WHOLE && catch_up_on_mappings(recorder, thread))
+		result = unwind(stacks->unwinder, &request);
+
+	*entry++ = PERF_CONTEXT_USER;
+	for (uint32_t i = 0; i < result.nr_frames; i++)
+		entry[i] = unwind_frame_address(&stacks->frames[i]) -
+			   !unwind_frame_is_exact(&stacks->frames[i]);
+	stack->nr += 1 + result.nr_frames;
+	stack->stop = result.stop;
+}
+
+struct stack make_stack(struct recorder *recorder, struct thread *thread,
+			const struct sample *sample)
+{
+	struct stack stack = { .callchain = recorder->stacks->callchain };
+
+	add_kernel_frames(recorder, &stack, sample);
+	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
+	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP])
+		add_user_frames(recorder, &stack, thread, sample);
+	return stack;
+}

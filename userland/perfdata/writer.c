@@ -317,6 +317,19 @@ static void write_event_text(struct perfdata_writer *writer, enum perfdata_kind 
 		put_padded(writer, text, strlen(text) + 1);
 }
 
+/*
+ * perf warns if there is no mapping of the kernel, but takes PERF_RECORD_KSYMBOL only for
+ * addresses outside it. So the mapping is of one byte, where no code is.
+ */
+static void write_kernel_mapping(struct perfdata_writer *writer, uint64_t time)
+{
+	struct perfdata_stamp stamp = { .pid = -1, .time = time, .id = 1 };
+	uint64_t fields[] = { stamp.pid, 1, 1, 1 }; /* pid and tid, start, size, offset */
+
+	write_stamped(writer, &stamp, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, fields,
+		      sizeof(fields), "[kernel.kallsyms]_text");
+}
+
 void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t capacity)
 {
 	*writer = (struct perfdata_writer){ .fd = fd, .buffer = buffer, .capacity = capacity };
@@ -342,6 +355,7 @@ void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup 
 		write_event_text(writer, PERFDATA_EVENT_NAME, i + 1, setup->events[i].name);
 		write_event_text(writer, PERFDATA_EVENT_FORMAT, i + 1, setup->events[i].format);
 	}
+	write_kernel_mapping(writer, setup->time);
 }
 
 int perfdata_commit(struct perfdata_writer *writer, uint64_t time, bool finished)

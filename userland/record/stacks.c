@@ -96,6 +96,11 @@ static void add_kernel_frames(struct recorder *recorder, struct stack *stack,
 	const record_u64 *frames;
 	uint32_t nr = sample_frames(sample, PERF_CONTEXT_KERNEL, &frames);
 
+	/* Some kernels store the PC, and then walk from it. */
+	if (nr > 1 && frames[0] == frames[1]) {
+		frames++;
+		nr--;
+	}
 	if (nr)
 		callchain[stack->nr++] = PERF_CONTEXT_KERNEL;
 	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES; i++) {

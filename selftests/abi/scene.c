@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,13 +52,22 @@ struct record sample_fault(struct event *event, struct scene *scene)
 	return sample;
 }
 
+static long times_blocked(void)
+{
+	struct rusage usage;
+
+	CHECK(!getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_nvcsw;
+}
+
 struct record sample_syscall(struct event *event, struct scene *scene)
 {
 	struct record sample;
 
 	scene->regs[PC] = (uintptr_t)known_syscall_at + 4;
-	/* A preemption on the way gives a sample too. Try until there is just one. */
+	/* A preemption gives a sample too, and may outlast the wait. Try until there is none. */
 	for (int attempt = 0; attempt < 100; attempt++) {
+		long before = times_blocked();
 		int samples = 0;
 
 		enable(event);
@@ -66,7 +76,7 @@ struct record sample_syscall(struct event *event, struct scene *scene)
 		disable(event);
 		while (next_sample(event, &sample))
 			samples++;
-		if (samples == 1)
+		if (samples == 1 && times_blocked() > before)
 			return sample;
 	}
 	CHECK(!"the system call gives one sample");

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+
+RECORD_TESTS := $(KSELFTEST)/record
+RECORD_PROGRAMS := selftests/record/programs
+PROGRAM_CFLAGS := -O2 -funwind-tables -fomit-frame-pointer -pthread -D_GNU_SOURCE \
+	-Wall -Wextra -Werror
+
+# $(call record-program,NAME,SOURCE,FLAGS)
+define record-program
+GUEST_TEST_FILES += $(RECORD_TESTS)/$(1)
+$(RECORD_TESTS)/$(1): $(RECORD_PROGRAMS)/$(2) $(RECORD_PROGRAMS)/program.h | setup
+	$$(call say,CC,$$@)
+	@mkdir -p $$(@D)
+	$(Q)$(TRIPLE_armhf)-gcc $(PROGRAM_CFLAGS) $(3) -o $$@ $$<
+endef
+NO_BUILD_ID := -Wl,--build-id=none
+PRELINKED := -Wl,-Ttext-segment=0x50000000
+$(eval $(call record-program,waits-arm,waits.c,-marm))
+$(eval $(call record-program,waits-thumb,waits.c,-mthumb))
+$(eval $(call record-program,waits-static,waits.c,-mthumb -static))
+$(eval $(call record-program,scenes,scenes.c,-no-pie))
+$(eval $(call record-program,first.so,plugin.c,-shared -fPIC -DNAME=in_first))
+$(eval $(call record-program,second.so,plugin.c,-shared -fPIC -DNAME=in_second))
+$(eval $(call record-program,prelinked.so,plugin.c,-shared -fPIC -DNAME=in_prelinked \
+	$$(PRELINKED) $$(NO_BUILD_ID)))
+
+GUEST_TEST_FILES += $(RECORD_TESTS)/armstack-armel
+$(RECORD_TESTS)/armstack-armel: $(B)/armel/armstack
+	$(copy)
+
+$(B)/san/record_test: $(call objects,san,selftests/record/record_test.c) $(HELPER_PARTS_san)
+	$(call link,san,$(HELPER_LIBS_san))
+
+HOST_TESTS += $(B)/san/record_test $(wildcard selftests/record/*_test.py)
+HOST_TEST_FILES += $(B)/host/armstack
+PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross

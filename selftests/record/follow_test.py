@@ -1,0 +1,185 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""The recorder follows what programs and systems do."""
+
+import re
+import subprocess
+
+import guest
+import tap
+from recordings import (MS, assert_near, lost, messages, once, report, run, stacks, succeeded,
+                        weight)
+
+
+@once
+def commands():
+    return run("""
+        lib=/kselftest/record
+        record plugins -- scenes plugins $lib/first.so $lib/second.so
+        record prelinked -- scenes plugins $lib/prelinked.so $lib/first.so
+        cp $lib/first.so /tmp/plugin.so; cp $lib/second.so /tmp/new.so; sleep 0.1
+        record replace -- scenes replace /tmp/plugin.so /tmp/new.so
+        record children -- sh -c 'scenes nap; scenes nap & exec scenes nap'
+        record thread-exec -- $lib/scenes exec-from-thread
+        record blocked -d 1 -- scenes blocked
+        record faults -e page-faults -- scenes faults 10000
+        record tenth -e page-faults -c 10 -- scenes faults 1000
+        record rate -e cpu-clock -F 250 -- scenes burn 200
+        record cycles -e cycles -- scenes burn 200
+        record tracepoint -e sched:sched_process_fork -- sh -c 'scenes nap; true'
+        record overload -e page-faults,context-switches -m 32 -s 60000 -- \
+            sh -c 'kill -STOP $PPID; scenes faults 1000; scenes nap; kill -CONT $PPID'
+        """)
+
+
+@once
+def systems():
+    return run("""
+        scenes serve & server=$!
+        sleep 0.3
+        record attached -p $server -d 1
+        scenes nap & record short -p $!
+        record all -a -d 1 -- sh -c 'scenes burn 100; scenes nap; sleep 5'
+        killall scenes old-child
+        record quiet -a -d 2
+        record busy -a -- scenes switches 2500
+        if [ -e /proc/sys/kernel/pid_max ]; then
+            echo 310 >/proc/sys/kernel/pid_max
+            record reused -a -- sh -c 'for i in $(seq 330); do /bin/true; done; scenes nap; true'
+        fi
+        """)
+
+
+@once
+def hotplug():
+    return run("""
+        online=/sys/devices/system/cpu/cpu1/online
+        [ -e $online ] || exit 0
+        visit="echo 1 >$online; sleep 0.5; taskset 2 scenes nap; echo 0 >$online"
+        echo 0 >$online
+        record all -a -- sh -c "$visit; $visit"
+        record command -- sh -c "$visit; $visit"
+        """, icount=False)
+
+
+def whole(run, name, event="context-switches"):
+    succeeded(run, name)
+    return [(stack, time) for stack, time in stacks(run, name, event)
+            if "[incomplete]" not in stack]
+
+
+def test_library_loaded_where_another_was():
+    found = whole(commands(), "plugins")
+    for function in ("in_first", "in_second"):
+        assert_near(weight(found, "main", "use_plugin", "run_plugin", function), 200 * MS)
+
+
+def test_prelinked_library_with_no_build_id():
+    assert_near(weight(whole(commands(), "prelinked"), "main", "in_prelinked"), 200 * MS)
+
+
+def test_replaced_and_deleted_library():
+    found = [(stack, time) for stack, time in whole(commands(), "replace")
+             if "use_plugin" in stack and "nanosleep" not in stack[stack.index("use_plugin") + 1]]
+    assert_near(weight(found, "main", "[sleep]"), 400 * MS)
+
+
+def test_children_and_exec():
+    assert_near(weight(whole(commands(), "children"), "scenes", "main", "nap_once"), 900 * MS)
+
+
+def test_exec_from_a_thread():
+    found = whole(commands(), "thread-exec")
+    assert_near(weight(found, "main", "nap_once"), 300 * MS)
+    assert_near(weight(found), 300 * MS)
+
+
+def test_thread_still_blocked_at_the_end():
+    assert_near(weight(whole(commands(), "blocked"), "block_for_ever", "[sleep]"), 1000 * MS)
+
+
+def test_burst_of_faults_under_100_frames():
+    found = [(stack, count) for stack, count in whole(commands(), "faults", "page-faults")
+             if stack[-1] == "touch_pages"]
+    assert lost(commands(), "faults") == 0
+    assert [stack.count("descend") for stack, _ in found] == [100]
+    assert 10000 <= weight(found) <= 10002
+
+
+def test_period_and_frequency_keep_the_weights():
+    assert_near(weight(whole(commands(), "tenth", "page-faults"), "touch_pages"), 1000)
+    assert_near(weight(whole(commands(), "rate", "cpu-clock"), "burn"), 200 * MS)
+    assert_near(int(re.search(r"(\d+) samples", messages(commands(), "rate"))[1]), 51)
+
+
+def test_cycles_or_what_works():
+    fell_back = "cpu-clock in place of cycles" in messages(commands(), "cycles")
+    found = whole(commands(), "cycles", "cpu-clock" if fell_back else "cycles")
+    assert_near(weight(found, "main", "burn"), weight(found))
+
+
+def test_any_tracepoint():
+    if not guest.kernel_has("EVENT_TRACING"):
+        raise tap.Skip("the kernel has no tracepoints")
+    assert weight(whole(commands(), "tracepoint", "sched:sched_process_fork"), "sh") == 1
+    theirs = subprocess.run(["perf", "script", "-i", commands().out / "tracepoint.data"],
+                            capture_output=True, text=True, check=True).stdout
+    assert re.search(r"sched:sched_process_fork: comm=sh pid=\d+", theirs), theirs
+
+
+def test_overload_loses_stacks_but_counts_them_and_keeps_times():
+    succeeded(commands(), "overload")
+    assert lost(commands(), "overload") >= 1000
+    assert str(lost(commands(), "overload")) in report(commands(), "overload").replace(",", "")
+    assert_near(weight(stacks(commands(), "overload"), "scenes", "[incomplete]"), 300 * MS)
+
+
+def test_running_process_with_threads_and_children():
+    succeeded(systems(), "attached")
+    found = stacks(systems(), "attached")
+    for thread in ("scenes", "ticking", "old-child", "newcomer", "blocked"):
+        assert_near(weight(found, thread), 1000 * MS)
+    assert weight(whole(systems(), "attached"), "nap_in_new_thread", "[sleep]") >= 880 * MS
+    assert_near(weight(found, "blocked", "[sleep]"), 1000 * MS)
+
+
+def test_recording_ends_with_its_process():
+    succeeded(systems(), "short")
+    assert re.search(r"samples in 0\.[0-3] s", messages(systems(), "short"))
+
+
+def test_whole_system():
+    found = stacks(systems(), "all")
+    assert_near(weight(whole(systems(), "all"), "main", "nap_once"), 300 * MS)
+    assert_near(weight(whole(systems(), "all", "cpu-clock"), "main", "burn"), 100 * MS)
+    assert_near(weight(found, "blocked", "[sleep]"), 1000 * MS)
+    assert_near(weight(whole(systems(), "all"), "kthreadd"), 1000 * MS)
+
+
+def test_recorder_does_not_feed_on_itself():
+    succeeded(systems(), "quiet")
+    assert weight(stacks(systems(), "quiet"), "armstack") == 0
+    assert int(re.search(r"(\d+) samples", messages(systems(), "quiet"))[1]) < 300
+
+
+def test_5000_switches_a_second():
+    assert weight(whole(systems(), "busy"), "switch_often", "[sleep]") > 750 * MS
+    assert lost(systems(), "busy") == 0
+
+
+def test_reused_pids():
+    if not (systems().out / "reused.data").exists():
+        raise tap.Skip("the kernel has no pid_max")
+    assert_near(weight(whole(systems(), "reused"), "scenes", "main", "nap_once"), 300 * MS)
+    assert lost(systems(), "reused") == 0
+
+
+def test_cpu_that_comes_and_goes():
+    if not (hotplug().out / "all.data").exists():
+        raise tap.Skip("the guest has no second CPU to unplug")
+    for name in ("all", "command"):
+        assert 600 * MS <= weight(whole(hotplug(), name), "main", "nap_once") < 1200 * MS
+    assert "a CPU came on line 2 times" in messages(hotplug(), "all")
+
+
+tap.main()

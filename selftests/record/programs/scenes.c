@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* scenes SCENE [ARGUMENT...]: things that programs do, which a recorder must follow. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "program.h"
+
+#define PAGE 4096
+
+static char **arguments;
+
+FRAME static void use_plugin(const char *path, const char *then_move_here, int remove)
+{
+	void *plugin = dlopen(path, RTLD_NOW);
+	void (*run)(int milliseconds);
+
+	MUST(plugin);
+	run = (void (*)(int))dlsym(plugin, "run_plugin");
+	nap(50);
+	if (then_move_here)
+		MUST(!rename(then_move_here, path));
+	if (remove)
+		MUST(!unlink(path));
+	run(200);
+	dlclose(plugin);
+}
+
+/* One after the other, so that the second takes the first one's place in memory. */
+FRAME static void load_plugins(void)
+{
+	use_plugin(arguments[0], NULL, 0);
+	use_plugin(arguments[1], NULL, 0);
+	NO_TAIL_CALL();
+}
+
+FRAME static void replace_plugin(void)
+{
+	use_plugin(arguments[0], arguments[1], 0);
+	use_plugin(arguments[0], NULL, 1);
+	NO_TAIL_CALL();
+}
+
+FRAME static void nap_once(void)
+{
+	nap(300);
+}
+
+FRAME static void *exec_nap(void *unused)
+{
+	execl(arguments[-2], "scenes", "nap", NULL);
+	return unused;
+}
+
+FRAME static void exec_from_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, exec_nap, NULL);
+	pause();
+}
+
+FRAME static void *block_for_ever(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	for (;;)
+		nap(1000000);
+}
+
+FRAME static void *tick_for_ever(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	for (;;)
+		nap(50);
+}
+
+FRAME static void *nap_in_new_thread(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	nap(100);
+	return NULL;
+}
+
+/* A blocked thread, a ticking one, a ticking child, and ever new threads. */
+FRAME static void serve(void)
+{
+	pthread_t thread;
+
+	if (!fork())
+		tick_for_ever("old-child");
+	pthread_create(&thread, NULL, block_for_ever, "blocked");
+	pthread_create(&thread, NULL, tick_for_ever, "ticking");
+	for (;;) {
+		pthread_create(&thread, NULL, nap_in_new_thread, "newcomer");
+		pthread_join(thread, NULL);
+	}
+}
+
+FRAME static void stay_blocked(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, block_for_ever, "blocked");
+	nap(100);
+	tick_for_ever("ticking");
+}
+
+FRAME static void burn(void)
+{
+	spin(strtol(arguments[0], NULL, 10));
+}
+
+FRAME static void touch_pages(void)
+{
+	size_t size = strtol(arguments[0], NULL, 10) * PAGE;
+	volatile char *pages =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	MUST(pages != MAP_FAILED);
+	for (size_t i = 0; i < size; i += PAGE)
+		pages[i] = 1;
+}
+
+FRAME static void descend(int depth)
+{
+	if (depth)
+		descend(depth - 1);
+	else
+		touch_pages();
+	NO_TAIL_CALL();
+}
+
+FRAME static void fault_deep(void)
+{
+	descend(99);
+	NO_TAIL_CALL();
+}
+
+/* Each nap is two switches on an otherwise idle CPU. */
+FRAME static void switch_often(void)
+{
+	for (long i = strtol(arguments[0], NULL, 10); i; i--)
+		usleep(300);
+}
+
+FRAME static void start_idlers(void)
+{
+	for (long i = strtol(arguments[0], NULL, 10); i; i--)
+		if (!fork())
+			block_for_ever("idler");
+}
+
+static const struct {
+	const char *name;
+	void (*play)(void);
+} scenes[] = {
+	{ "plugins", load_plugins }, { "replace", replace_plugin },
+	{ "nap", nap_once },	     { "exec-from-thread", exec_from_thread },
+	{ "serve", serve },	     { "blocked", stay_blocked },
+	{ "burn", burn },	     { "faults", fault_deep },
+	{ "switches", switch_often }, { "idlers", start_idlers },
+};
+
+int main(int argc, char **argv)
+{
+	arguments = argv + 2;
+	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
+		if (!strcmp(argv[1], scenes[i].name)) {
+			scenes[i].play();
+			return 0;
+		}
+	}
+	errx(2, "no such scene");
+}

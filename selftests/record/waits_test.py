@@ -1,0 +1,204 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""The main job: threads with known waits get those times, reasons and call chains."""
+
+import collections
+import re
+import shutil
+import subprocess
+
+import guest
+import tap
+from recordings import (MS, assert_near, lost, once, parse_folded, report, run, stacks, succeeded,
+                        weight)
+
+# thread: its frames under outer(), the C library's entry, the reason, milliseconds
+WAITS = {
+    "sleep": (["in_sleep"], "nanosleep", "[sleep]", 1000),
+    "mutex": (["in_mutex"], "pthread_mutex_lock", "[lock]", 1200),
+    "pipe": (["in_pipe"], "read", "[ipc]", 1400),
+    "socket": (["in_socket"], "recv", "[ipc]", 1500),
+    "poll": (["in_poll"], "poll", "[poll]", 900),
+    "child": (["in_child"], "wait4", "[child]", 1100),
+}
+THREADS = " ".join(WAITS) + " signal"
+REASON = re.compile(r"\[[a-z]+\]")
+
+
+@once
+def counted():
+    return run(f"""
+        for build in arm thumb static; do record $build -- waits-$build {THREADS}; done
+        record spin -- waits-thumb spin1 spin2
+        step armel armstack-armel record -o armel.data -- waits-arm {THREADS}
+        armstack report -i arm.data --format folded -e context-switches >arm.folded
+        echo 1 >/proc/sys/kernel/perf_event_paranoid
+        as_user user armstack record -o user.data -- waits-thumb {THREADS}
+        """)
+
+
+@once
+def two_cpus():
+    return run(f"""
+        record smp -- waits-thumb {THREADS}
+        mount-disk && dd if=/dev/urandom of=/disk/file bs=64k count=16 2>/dev/null && sync
+        record disk -- waits-thumb disk
+        echo 3 >/proc/sys/vm/drop_caches
+        record fault -- waits-thumb fault
+        record holder -- waits-thumb holder victim
+        """, icount=False)
+
+
+def own_measures(run, name):
+    succeeded(run, name)
+    rows = map(str.split, run.text(f"{name}.out").splitlines())
+    return {thread: (int(off_cpu), int(life)) for thread, off_cpu, life in rows}
+
+
+def check_chain(stack, thread, frames, entry):
+    """Two frames of libc start a thread; then come the program's own, exactly."""
+    kernel = [frame for frame in stack if frame.endswith("_[k]")]
+    user = stack[1:-1 - len(kernel)]
+    ours = ["run_waiter", "outer", *frames]
+    assert stack[0] == thread and "[incomplete]" not in stack, stack
+    assert user[2:2 + len(ours)] == ours, stack
+    assert entry in user[2 + len(ours)] and len(user) <= len(ours) + 6, stack
+    assert len(kernel) >= 3 and stack[-1 - len(kernel):-1] == kernel, stack
+    assert "schedule" in kernel[-1], stack
+
+
+def check_known_waits(run, name):
+    succeeded(run, name)
+    assert lost(run, name) == 0
+    found = stacks(run, name)
+    for thread, (frames, entry, reason, milliseconds) in WAITS.items():
+        stack, time = max(((stack, time) for stack, time in found if stack[0] == thread),
+                          key=lambda pair: pair[1])
+        check_chain(stack, thread, frames, entry)
+        assert stack[-1] == reason, stack
+        print(f"# {name}: {thread} waited {time / MS:.1f} ms of {milliseconds}")
+        assert_near(time, milliseconds * MS)
+
+
+def test_arm_code():
+    check_known_waits(counted(), "arm")
+
+
+def test_thumb_code():
+    check_known_waits(counted(), "thumb")
+
+
+def test_static_program():
+    check_known_waits(counted(), "static")
+
+
+def test_soft_float_recorder():
+    check_known_waits(counted(), "armel")
+
+
+def test_unprivileged_user():
+    check_known_waits(counted(), "user")
+
+
+def test_two_cpus():
+    found = stacks(two_cpus(), "smp")
+    for thread, (off_cpu, _) in own_measures(two_cpus(), "smp").items():
+        assert_near(weight(found, thread, "run_waiter", "outer"), off_cpu)
+
+
+def test_wait_in_signal_handler():
+    for build in ("arm", "thumb", "static"):
+        found = stacks(counted(), build)
+        assert_near(weight(found, "outer", "in_signal", "on_signal", "[sleep]"), 800 * MS)
+
+
+def test_preempted_thread_is_runnable():
+    found = stacks(counted(), "spin")
+    for thread, (off_cpu, _) in own_measures(counted(), "spin").items():
+        assert off_cpu > 250 * MS
+        assert_near(weight(found, thread, "in_spin", "[runnable]"), off_cpu)
+
+
+def test_cpu_time():
+    found = stacks(counted(), "spin", "cpu-clock")
+    for thread in ("spin1", "spin2"):
+        assert_near(weight(found, thread, "run_waiter", "outer", "in_spin"), 300 * MS)
+
+
+def check_disk_wait(thread, function, reason):
+    """How much of it is spent runnable is up to the scheduler; the rest has one reason."""
+    found = stacks(two_cpus(), thread)
+    off_cpu = own_measures(two_cpus(), thread)[thread][0]
+    blocked = weight(found, function) - weight(found, function, "[runnable]")
+    print(f"# {thread}: {weight(found, function) / MS:.1f} ms of {off_cpu / MS:.1f}, "
+          f"{blocked / MS:.1f} blocked")
+    assert blocked > 0
+    assert_near(weight(found, function), off_cpu)
+    assert_near(weight(found, function, reason), blocked)
+
+
+def test_disk_wait():
+    check_disk_wait("disk", "in_disk_read", "[io]")
+
+
+def test_major_fault_wait():
+    check_disk_wait("fault", "in_fault", "[fault]")
+
+
+def test_lock_is_traced_to_its_holder():
+    if not guest.kernel_has("EVENT_TRACING"):
+        raise tap.Skip("wakers need the scheduler's tracepoints")
+    succeeded(two_cpus(), "holder")
+    text = report(two_cpus(), "holder", "--thread", "victim")
+    assert re.search(r"woken by holder", text) and "in_holding" in text, text
+    assert "in_disk_read" in text and "[io]" in text, text
+
+
+def test_times_add_up_to_each_life():
+    for boot, name in ((counted(), "thumb"), (counted(), "spin"), (two_cpus(), "smp")):
+        running = stacks(boot, name, "cpu-clock")
+        waiting = stacks(boot, name)
+        for thread, (_, life) in own_measures(boot, name).items():
+            assert_near(weight(running, thread) + weight(waiting, thread), life, 0.02)
+
+
+def test_device_and_host_agree():
+    assert parse_folded(counted().text("arm.folded")) == stacks(counted(), "arm")
+
+
+def perf(*arguments):
+    """perf takes one root, so the programs and the C library are put in one."""
+    root = guest.scratch()
+    shutil.copytree(guest.ROOT / "lib", root / "lib", symlinks=True)
+    shutil.copytree(guest.TESTS_ROOT / "kselftest/record", root / "kselftest/record")
+    done = subprocess.run(["perf", *arguments, "-i", counted().out / "static.data",
+                           "--symfs", root], capture_output=True, text=True, check=True)
+    assert not done.stderr, done.stderr
+    return done.stdout
+
+
+def shape(frames):
+    """libc has several names for a function, and the two tools need not choose the same."""
+    ours = re.compile(r"in_.*|outer|run_waiter|main|release_waiters|on_signal|.*_\[k\]")
+    return tuple(frame if ours.fullmatch(frame) else "libc" for frame in frames)
+
+
+def test_perf_script_shows_the_same_stacks():
+    theirs, ours = collections.Counter(), collections.Counter()
+    for sample in perf("script", "-F", "event,period,ip,sym").strip().split("\n\n"):
+        head, *lines = sample.splitlines()
+        frames = [name + "_[k]" * (int(address, 16) >= 0xbf000000)
+                  for address, name in (line.split() for line in reversed(lines))]
+        if "context-switches" in head:
+            theirs[shape(frames)] += int(head.split()[0])
+    for stack, time in stacks(counted(), "static"):
+        ours[shape(frame for frame in stack[1:] if not REASON.fullmatch(frame))] += time
+    assert len(ours) > len(WAITS) and ours == theirs, (ours - theirs, theirs - ours)
+
+
+def test_perf_report_reads_it():
+    text = perf("report", "--stdio", "--no-children", "--sort", "comm", "-g", "folded,0,caller")
+    assert "context-switches" in text and "run_waiter;outer;in_mutex;" in text, text
+
+
+tap.main()

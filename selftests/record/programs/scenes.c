@@ -63,14 +63,14 @@ FRAME static void exec_from_thread(void)
 	pause();
 }
 
-FRAME static void *block_for_ever(void *name)
+FRAME __attribute__((noreturn)) static void *block_for_ever(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	for (;;)
 		nap(1000000);
 }
 
-FRAME static void *tick_for_ever(void *name)
+FRAME __attribute__((noreturn)) static void *tick_for_ever(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	for (;;)

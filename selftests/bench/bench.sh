@@ -1,0 +1,166 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# bench.sh [PART...]: what armstack and its peers cost, by the clock. In the counting guest a
+# nanosecond is an instruction. On a board, run it as root from a writable copy of its folder.
+set -u
+
+cd "$(dirname "$0")" || exit
+PATH=$PWD:$PATH
+LIVE_STACK=/sys/module/kernel/parameters/perf_live_stack
+
+calc() {
+	awk "BEGIN { printf \"$1\", $2 }"
+}
+
+has() {
+	command -v "$1" >/dev/null || { echo "  skipped: $1 is not installed"; false; }
+}
+
+# Leaves the command's own time in $elapsed, and all the CPU time spent in $cpu.
+# usage: timed 'RECORDER...' COMMAND...
+timed() {
+	recorder=$1
+	shift
+	rm -f data data.old elapsed
+	# shellcheck disable=SC2086
+	measure cpu cpu $recorder measure elapsed elapsed "$@" >/dev/null 2>log || cat log >&2
+	elapsed=$(cat elapsed) cpu=$(cat cpu)
+}
+
+baseline() {
+	timed '' "$@"
+	timed '' "$@"
+	base=$elapsed
+	echo "$* ($(calc %.2f "$base / 1e9") s)"
+}
+
+summary() {
+	sed -n "s/^armstack: \([0-9]*\) samples in .* s, \(.*\)% whole stacks, \([0-9]*\) lost.*/\\$1/p" log
+}
+
+# The fixed cost is what is spent before the command starts and after it ends.
+row() {
+	printf '  %-26s %6s%% slower %5s M fixed %7s B a sample  %s\n' "$1" \
+		"$(calc %.2f "100 * ($elapsed / $base - 1)")" "$(calc %.0f "($cpu - $elapsed) / 1e6")" \
+		"$(calc %.0f "$(wc -c <data) / $2")" "${3-}"
+}
+
+with_armstack() {
+	timed 'armstack record -o data --' "$@"
+	row armstack "$(summary 1)" "$(summary 2)% whole, $(summary 3) lost"
+}
+
+with_perf() {
+	mode=$1
+	shift
+	has perf || return
+	timed "perf record -N -B -e cpu-clock -F 1000 --call-graph $mode -o data --" "$@"
+	row "perf $mode" "$(perf report -i data --stats 2>/dev/null | awk '/SAMPLE/ { print $3; exit }')"
+}
+
+part_synthetic() {
+	for stack in still moving; do
+		baseline deep $stack
+		with_armstack deep $stack
+		with_perf dwarf deep $stack
+		baseline deep-fp $stack
+		with_perf fp deep-fp $stack
+	done
+}
+
+stock() {
+	has "$1" || return
+	baseline "$@"
+	with_armstack "$@"
+	with_perf dwarf "$@"
+}
+
+part_stock() {
+	stock sqlite3 -init work.sql :memory: .quit
+	stock xz -6 -T1 -c /usr/bin/sqlite3 /usr/bin/lua5.4 /usr/bin/armstack /bin/busybox
+	stock lua5.4 work.lua
+	stock python3.11 work.py
+}
+
+part_frames() {
+	echo "one backtrace, warm"
+	frames libarmstack.so armstack_backtrace
+	frames libc.so.6 backtrace
+	frames libunwind.so.8 unw_backtrace
+}
+
+part_burst() {
+	echo "10,000 page faults under 100 frames"
+	timed 'armstack record -e page-faults -o data --' deep faults
+	echo "  armstack           $(summary 1) samples, $(summary 2)% whole, $(summary 3) lost"
+	has perf || return
+	for size in 8192 32768; do
+		timed "perf record -N -B -e page-faults -c 1 --call-graph dwarf,$size -o data --" deep faults
+		echo "  perf dwarf,$size  $(perf report -i data --stats 2>/dev/null |
+			awk '/SAMPLE/ { print $3; exit }') samples"
+	done
+}
+
+part_switches() {
+	baseline relay
+	for options in '' --no-wakers; do
+		timed "armstack record -a $options -o data --" relay
+		waits=$(awk '$1 == "context-switches" { print $2 }' log)
+		echo "  record -a $options: $(calc %.0f "$waits * 1e9 / $elapsed") waits a second," \
+			"$(summary 3) lost, $(calc %.0f "($elapsed - $base) / $waits") a wait"
+	done
+}
+
+# What stays in memory after a recording of that many rounds of short-lived processes.
+memory_after() {
+	# shellcheck disable=SC2016
+	armstack record -a -o /dev/null -- sh -c '
+		for i in $(seq $1); do deep faults; seq 2000 | sort | gzip | wc; sleep 0.2; done >/dev/null
+		cat /proc/$PPID/smaps' sh "$1" 2>log |
+		awk '/^[0-9a-f]+-/ { ring = /perf_event/ } /^Rss:/ && !ring { sum += $2 } END { print sum }'
+}
+
+part_system() {
+	for _ in $(seq 200); do
+		sleep 100000 &
+		sleepers="${sleepers-} $!"
+	done
+	sleep 1
+	echo "record -a with $(find /proc -maxdepth 1 -name '[0-9]*' | wc -l) processes"
+	start=$(measure now)
+	ready=$(armstack record -a -o data -- measure now 2>log)
+	echo "  sampling, and every process read, after $(calc %.0f "($ready - $start) / 1e6") M"
+	for rounds in 3 30; do
+		echo "  $(memory_after $rounds) KiB resident besides the rings after $rounds rounds"
+	done
+	# shellcheck disable=SC2086
+	kill $sleepers
+}
+
+dump_row() {
+	title=$1 size=$2
+	shift 2
+	timed "measure dump $size" "$@"
+	printf '  %-28s %6s%% slower\n' "$title" "$(calc %.2f "100 * ($elapsed / $base - 1)")"
+}
+
+part_kernel() {
+	baseline deep still
+	dump_row 'no stack' 0 deep still
+	dump_row '512 B' 512 deep still
+	dump_row '32 KiB, mostly unused' 32768 deep still
+	baseline deep full
+	dump_row '32 KiB' 32768 deep full
+	baseline deep-fp still
+	dump_row 'frame pointers' fp deep-fp still
+}
+
+[ $# -gt 0 ] || set -- synthetic stock frames burst switches system kernel
+echo "Linux $(uname -r)"
+[ ! -e $LIVE_STACK ] || echo "dumps bounded to the live stack: $(cat $LIVE_STACK)"
+for part; do
+	echo
+	echo "== $part"
+	"part_$part" || [ $? != 127 ] || exit
+done

@@ -21,7 +21,7 @@ LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib 
 define helper-rules
 HELPER_OBJECTS_$(1) := $(call objects,$(1),$(ARMSTACK_SRCS))
 HELPER_PARTS_$(1) := $$(HELPER_OBJECTS_$(1)) $(call objects,$(1),$(LIBPERF_SRCS:%=libperf/%))
-HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -s -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
+HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
 	-Wl$(comma)--gc-sections) $(ARMSTACK_LIBS)
 
 ifneq ($(ABI_$(1)),)
@@ -40,9 +40,11 @@ $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
 		-c -o $$@ $(LINUX_SRC)/tools/$$*.c
 
 $(B)/$(1)/armstack: $(B)/$(1)/userland/main.o $$(HELPER_PARTS_$(1))
-	$$(call link,$(1),$$(HELPER_LIBS_$(1)))
+	$$(call link,$(1),$$(HELPER_LIBS_$(1)) $(if $(ABI_$(1)),$$(STRIP_FLAG)))
 endef
 comma := ,
+# Empty it to profile or debug the helper itself.
+STRIP_FLAG ?= -s
 $(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
 
 ALL += $(B)/arm/armstack $(B)/host/armstack

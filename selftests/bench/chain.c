@@ -31,12 +31,15 @@ void call_chain(int length, void (*innermost)(void))
 	order[length - 1](length - 1, innermost);
 }
 
+/* Cheap, so that nearly all the time is spent at the bottom of the chain. */
 void shuffle_chain(unsigned int *seed)
 {
-	for (int i = CHAIN_LENGTH - 1; i; i--) {
-		int other = rand_r(seed) % (i + 1);
+	for (int i = 0; i < CHAIN_LENGTH; i++) {
 		link_function *swapped = order[i];
+		int other;
 
+		*seed = *seed * 1664525 + 1013904223;
+		other = (*seed >> 16) * CHAIN_LENGTH >> 16;
 		order[i] = order[other];
 		order[other] = swapped;
 	}

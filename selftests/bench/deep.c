@@ -3,7 +3,7 @@
  * deep MODE: a fixed amount of work under 100 distinct functions.
  *
  *   still    one stack throughout
- *   moving   the functions come in a new order every 50,000 instructions or so
+ *   moving   the functions come in a new order every 200,000 instructions or so
  *   full     as still, with 32 KiB of stack in use above them
  *   faults   10,000 page faults as fast as they come
  */
@@ -12,7 +12,7 @@
 #include "chain.h"
 
 #define ROUNDS	      10000
-#define STEPS	      8000
+#define STEPS	      32000
 #define NR_FAULTS     10000
 #define PAGE	      4096
 #define UNUSED_FRAMES (32 << 10)

@@ -92,19 +92,21 @@ FRAME static void in_holding(void)
 	MUST(!pthread_mutex_unlock(&disk_mutex));
 }
 
-static void use_first_cpu(void)
+/* The first one serves the SD card's interrupts, which do all the work of a transfer. */
+static void use_last_cpu(void)
 {
-	cpu_set_t first;
+	cpu_set_t last;
 
-	CPU_ZERO(&first);
-	CPU_SET(0, &first);
-	MUST(!sched_setaffinity(0, sizeof(first), &first));
+	CPU_ZERO(&last);
+	CPU_SET(sysconf(_SC_NPROCESSORS_ONLN) - 1, &last);
+	MUST(!sched_setaffinity(0, sizeof(last), &last));
 }
 
 static void start_child(void)
 {
 	if (fork())
 		return;
+	prctl(PR_SET_NAME, "offspring");
 	nap(1100);
 	_exit(0);
 }
@@ -112,12 +114,14 @@ static void start_child(void)
 /* The file has been written by the test, and is no longer cached. */
 static void open_file(void)
 {
+	use_last_cpu();
 	file = open("/disk/file", O_RDONLY | O_DIRECT);
 	MUST(file >= 0);
 }
 
 static void map_file(void)
 {
+	use_last_cpu();
 	mapped = mmap(NULL, FILE_SIZE, PROT_READ, MAP_PRIVATE, open("/disk/file", O_RDONLY), 0);
 	MUST(mapped != MAP_FAILED);
 }
@@ -142,8 +146,8 @@ static struct waiter {
 	{ .name = "poll", .wait = in_poll },
 	{ .name = "child", .wait = in_child, .prepare = start_child },
 	{ .name = "signal", .wait = in_signal },
-	{ .name = "spin1", .wait = in_spin, .prepare = use_first_cpu },
-	{ .name = "spin2", .wait = in_spin, .prepare = use_first_cpu },
+	{ .name = "spin1", .wait = in_spin, .prepare = use_last_cpu },
+	{ .name = "spin2", .wait = in_spin, .prepare = use_last_cpu },
 	{ .name = "disk", .wait = in_disk_read, .prepare = open_file },
 	{ .name = "fault", .wait = in_fault, .prepare = map_file },
 	{ .name = "holder", .wait = in_holding, .prepare = hold_disk_mutex },

@@ -11,16 +11,16 @@ show() {
 }
 
 cd /out
-rm -f ./*.data
 mount-disk
 [ ! -f /armstack.ko ] || show insmod /armstack.ko
 show armstack check
 
 if [ -f /armstack.ko ]; then
 	show armstack record -e cow -o cow.data -- freeze
-	show armstack report -i cow.data --process worker
+	show armstack report -i cow.data --pid worker --top 3
 fi
 
-show armstack record -- freeze
-show armstack report --thread ui
+# The first CPU serves the SD card, and there a transfer would count as running, not waiting.
+show armstack record -- taskset -c $(($(nproc) - 1)) freeze
+show armstack report -e context-switches --tid ui --top 2
 show armstack report --format html -o report.html

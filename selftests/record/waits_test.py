@@ -149,7 +149,7 @@ def test_lock_is_traced_to_its_holder():
     if not guest.kernel_has("EVENT_TRACING"):
         raise tap.Skip("wakers need the scheduler's tracepoints")
     succeeded(two_cpus(), "holder")
-    text = report(two_cpus(), "holder", "--thread", "victim")
+    text = report(two_cpus(), "holder", "--tid", "victim")
     assert re.search(r"woken by holder", text) and "in_holding" in text, text
     assert "in_disk_read" in text and "[io]" in text, text
 

@@ -54,7 +54,7 @@ struct perfdata_stamp {
 };
 
 /*
- * A callchain is PERF_CONTEXT_KERNEL and the kernel's frames as it gave them, then
+ * A callchain is PERF_CONTEXT_KERNEL and the kernel's frames, then
  * PERF_CONTEXT_USER and the user's, each innermost first. A user return address is stored
  * minus 1, so that it lies in its call and every reader can look it up as it is.
  * PERFDATA_LABEL_BASE + n among the user frames is the label numbered n.

@@ -72,11 +72,21 @@ static struct kernel_symbol *find_kernel_symbol(struct recorder *recorder, uint3
 	return kallsyms_at(&recorder->kallsyms, address);
 }
 
-/* A symbol's mark is its wait reason, and says that the file has the symbol. */
-static enum perfdata_wait meet_kernel_frame(struct recorder *recorder, uint32_t address)
+/*
+ * A call that never returns may be the last instruction of its function, and then its return
+ * address is the start of the next. Only the entry code and exceptions really resume at a symbol.
+ */
+static bool follows_final_call(const struct kernel_symbol *symbol, uint32_t address,
+			       const struct kernel_symbol *callee)
 {
-	struct kernel_symbol *symbol = find_kernel_symbol(recorder, address);
+	return symbol && callee && address == symbol->start && !starts_with(symbol->name, "ret_") &&
+	       !strstr(symbol->name, "_return") && !strstr(callee->name, "_svc");
+}
 
+/* A symbol's mark is its wait reason, and says that the file has the symbol. */
+static enum perfdata_wait meet_kernel_symbol(struct recorder *recorder,
+					     struct kernel_symbol *symbol)
+{
 	if (!symbol)
 		return PERFDATA_WAIT_NONE;
 	if (!symbol->mark) {
@@ -93,6 +103,7 @@ static void add_kernel_frames(struct recorder *recorder, struct stack *stack,
 			      const struct sample *sample)
 {
 	uint64_t *callchain = recorder->stacks->callchain;
+	struct kernel_symbol *symbol = NULL;
 	const record_u64 *frames;
 	uint32_t nr = sample_frames(sample, PERF_CONTEXT_KERNEL, &frames);
 
@@ -103,9 +114,15 @@ static void add_kernel_frames(struct recorder *recorder, struct stack *stack,
 	}
 	if (nr)
 		callchain[stack->nr++] = PERF_CONTEXT_KERNEL;
-	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES; i++) {
-		callchain[stack->nr++] = frames[i];
-		stack->reason = outer_reason(stack->reason, meet_kernel_frame(recorder, frames[i]));
+	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES && frames[i]; i++) {
+		struct kernel_symbol *callee = symbol;
+		uint32_t address = frames[i];
+
+		symbol = find_kernel_symbol(recorder, address);
+		if (follows_final_call(symbol, address, callee))
+			symbol = find_kernel_symbol(recorder, --address);
+		callchain[stack->nr++] = address;
+		stack->reason = outer_reason(stack->reason, meet_kernel_symbol(recorder, symbol));
 	}
 }
 

@@ -32,8 +32,9 @@ static unsigned long perf_output_user_bytes(struct perf_output_handle *handle,
 		unsigned long piece = PAGE_SIZE - offset_in_page(from);
 
 		piece = min3(piece, len, handle->size);
-		if (!access_ok(VERIFY_READ, source, piece) ||
-		    __copy_from_user_inatomic(handle->addr, source, piece))
+		if (!access_ok(VERIFY_READ, source, piece))
+			break;
+		if (__copy_from_user_inatomic(handle->addr, source, piece))
 			break;
 		perf_output_advance(handle, piece);
 		from += piece;

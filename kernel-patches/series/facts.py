@@ -62,6 +62,8 @@ FACTS: dict[str, Callable[[Tree], bool]] = {
         for name in ("core", "callchain")),
     "hotplug_frees_swevents": lambda tree: tree.has(
         "core", "swevent_hlist_release", "perf_event_exit_cpu"),
+    "our_stack_copy": lambda tree: tree.has(
+        "kernel/events/user_copy.c", "perf_output_user_bytes"),
     "walk_forces_user_ds": lambda tree: tree.has("callchain", FORCES_USER_DS),
 }
 

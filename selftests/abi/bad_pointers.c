@@ -11,6 +11,7 @@
 
 #define DUMP 8192
 #define TYPE (USER_STATE | PERF_SAMPLE_CALLCHAIN)
+#define UNMAPPED 0x20000000
 /* Mapped with any of ARM's usual splits, given 1 MiB of memory above 3 GiB. */
 #define KERNEL_ADDRESS 0xc0100010
 
@@ -37,7 +38,8 @@ static void check_sp(struct scene *scene, uintptr_t sp, size_t valid)
 	struct record sample;
 
 	scene->regs[SP] = sp;
-	scene->regs[FP] = sp + valid + 16;
+	/* Old kernels follow FP into the task's own guard page, which gives nothing away. */
+	scene->regs[FP] = 16 + (sp - (uintptr_t)scene->stack <= scene->stack_size ? UNMAPPED : sp);
 	sample = sample_fault(&faults, scene);
 	check_dump(&sample, scene, valid);
 	sample = sample_sleep(&switches, scene);
@@ -52,7 +54,7 @@ TEST(sp_in_unmapped_memory)
 
 	check_sp(&scene, 0, 0);
 	check_sp(&scene, 16, 0);
-	check_sp(&scene, 0x20000000, 0);
+	check_sp(&scene, UNMAPPED, 0);
 }
 
 TEST(sp_in_a_guard_page)

@@ -63,6 +63,26 @@ TEST(regs_and_stack_at_a_timer_interrupt)
 	}
 }
 
+static struct scene inherited;
+
+static void sample_inherited_stack(void)
+{
+	struct event event =
+		open_event(sampling(PERF_COUNT_SW_CONTEXT_SWITCHES, USER_STATE, 16384), 0, -1, 16);
+	struct record sample = sample_sleep(&event, &inherited);
+
+	if (!sample.dyn_size)
+		skip("like mainline, this kernel stops at aged pages (see patch 14-aged-pages)");
+	check_stack(&sample, &inherited, inherited.stack_size - 12);
+}
+
+TEST(stack_that_a_child_has_not_touched_since_fork)
+{
+	inherited = new_scene(3);
+	inherited.regs[SP] += 12;
+	reap(spawn(sample_inherited_stack));
+}
+
 static void check_one_fault(struct perf_event_attr attr, struct scene *scene)
 {
 	struct event event = open_event(attr, 0, -1, 1);

@@ -15,9 +15,9 @@ struct scene new_scene(size_t stack_pages)
 		.stack_size = stack_pages * getpagesize(),
 	};
 
-	CHECK(!mprotect(scene.stack + scene.stack_size, getpagesize(), PROT_NONE));
-	for (size_t i = 0; i < scene.stack_size; i++)
+	for (size_t i = 0; i < scene.stack_size + getpagesize(); i++)
 		scene.stack[i] = mrand48();
+	CHECK(!mprotect(scene.stack + scene.stack_size, getpagesize(), PROT_NONE));
 	for (int reg = 0; reg < NR_REGS; reg++)
 		scene.regs[reg] = mrand48();
 	scene.regs[SP] = (uintptr_t)scene.stack;

@@ -29,6 +29,8 @@ bool unwind_is_computed_goto(const struct unwind_range *code, uint32_t pc, uint3
 	for (uint32_t back = 4; back <= 32; back += 2) {
 		uint32_t at = pc - THUMB - back;
 
+		if (half_at(code, at + 2) >> 8 == 0x47 || half_at(code, at + 2) >> 8 == 0xbd)
+			break; /* BX, BLX or a return */
 		if ((half_at(code, at) & 0xffe0) == 0xf040 &&
 		    half_at(code, at + 2) == (reg << 8 | 1))
 			return true;

@@ -62,8 +62,6 @@ static void alu_to_pc(uint32_t word, uint32_t at, struct insn *insn)
 
 	if (op == ALU_MOV && !shift && RM(word) == LR)
 		insn_bx(insn, LR);
-	else if (word == 0xe08ff00c || word == 0xe08cf00f) /* add pc, pc, ip */
-		insn->op = OP_VENEER;
 	else if (op == ALU_ADD && RN(word) == PC)
 		insn_table(insn, TABLE_BRANCHES, at + 8, RM(word));
 	else if (op == ALU_ADD && !shift)
@@ -148,7 +146,7 @@ static void transfer(uint32_t word, uint32_t at, struct insn *insn)
 
 	if (load && !byte && rt == PC && indexed)
 		insn_table(insn, TABLE_ADDRESSES, at + (rn == PC ? 8 : 4), RM(word));
-	else if (byte || indexed)
+	else if (byte || indexed || (rn == PC && writes_back(word)))
 		insn_writes(insn, (load ? REG(rt) : 0) | (writes_back(word) ? REG(rn) : 0));
 	else if (load && rt == PC && (rn == PC || rn == IP))
 		insn->op = OP_VENEER;
@@ -181,7 +179,9 @@ static void unconditional(uint32_t word, uint32_t at, struct insn *insn)
 			  at + 8 + sign_extend(word << 2, 26) + 2 * bits(word, 24, 1) + THUMB);
 	else if ((word & 0x0f100000) == 0x04000000)
 		unwind_decode_vector_transfer(word, insn);
-	else if (bits(word, 25, 3) != 1 && bits(word, 24, 4) != 0xe && !hint && !setend)
+	else if (bits(word, 24, 4) == 0xe)
+		unwind_decode_coprocessor(word, insn);
+	else if (bits(word, 25, 3) != 1 && !hint && !setend)
 		insn->op = OP_INVALID;
 }
 
@@ -246,6 +246,9 @@ void unwind_decode_arm(const struct unwind_range *code, uint32_t at, struct insn
 		else
 			unwind_decode_coprocessor(word, insn);
 	}
+	/* ldr ip, [pc]; add pc, pc, ip */
+	if (insn->op == OP_TABLE && word_at(code, at - 4) == 0xe59fc000)
+		insn->op = OP_VENEER;
 	if (((insn->op >= OP_BX && insn->op <= OP_TABLE) ||
 	     (insn->op == OP_LOAD && insn->regs == REG(PC))) &&
 	    follows_link(code, at)) {

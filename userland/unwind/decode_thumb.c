@@ -430,15 +430,33 @@ static NOINLINE void wide(uint32_t word, uint32_t at, struct insn *insn)
 	}
 }
 
+/* Thumb-1 has no TBB, so GCC calls a helper that jumps through the table after the call. */
+static void switch_helper(const struct unwind_range *code, uint32_t at, struct insn *insn)
+{
+	uint32_t callee = insn->imm - THUMB;
+
+	if ((half_at(code, callee) | 1) != 0xb403 || half_at(code, callee + 2) != 0x4671)
+		return; /* not "push {[r0,] r1}; mov r1, lr" */
+	if (half_at(code, callee + 8) == 0x5c09) /* LDRB */
+		insn_table(insn, TABLE_BYTES, at + 4, 0);
+	else if (half_at(code, callee + 10) == 0x5a09) /* LDRH */
+		insn_table(insn, TABLE_HALVES, at + 4, 0);
+	else
+		insn->op = OP_GOTO;
+}
+
 void unwind_decode_thumb(const struct unwind_range *code, uint32_t at, struct insn *insn)
 {
 	uint32_t half = half_at(code, at);
 
 	insn_begin(insn, 2);
-	if (!thumb_is_wide(half))
+	if (!thumb_is_wide(half)) {
 		narrow(code, half, at, insn);
-	else if (range_has(code, at, 4))
+	} else if (range_has(code, at, 4)) {
 		wide(half << 16 | half_at(code, at + 2), at, insn);
-	else
+		if (insn->op == OP_CALL && insn->imm & THUMB)
+			switch_helper(code, at, insn);
+	} else {
 		insn->op = OP_INVALID;
+	}
 }

@@ -61,7 +61,8 @@ static bool has_changed_saved_register(const struct machine *machine)
 struct search {
 	struct explorer *explorer;
 	struct rule *rule;
-	bool framed, has_goto, has_tail_call, has_prologue;
+	bool framed, has_goto, has_tail_call, has_fallback;
+	bool needs_care; /* skimming may have lost a value that matters */
 };
 
 static bool is_goto(const struct explorer *explorer)
@@ -80,7 +81,7 @@ static bool at_other_jump(struct search *search)
 	const struct machine *machine = &explorer->path.machine;
 	uint32_t lr = machine->regs[LR];
 
-	if (lr & VALUE_MEMORY && machine_released(machine, lr))
+	if (lr & VALUE_MEMORY && is_return_address(lr, machine->regs[SP]))
 		return make_rule(machine, lr, 0, search->rule);
 	if (machine_has_saved(machine, SLOT_LR))
 		return false;
@@ -90,9 +91,15 @@ static bool at_other_jump(struct search *search)
 		return make_rule(machine, lr, 0, search->rule);
 	else if (is_goto(explorer))
 		search->has_goto = true;
-	else if (!search->has_prologue && make_rule(machine, lr, 0, search->rule))
+	else if (!search->has_fallback && make_rule(machine, lr, 0, search->rule))
 		search->has_tail_call = true;
 	return false;
+}
+
+/* Thumb-1 returns through a low register, and mcount through IP. */
+static bool pops_return_address(const struct machine *machine, uint32_t reg)
+{
+	return reg == IP ? machine->popped & REG(IP) : reg < 4 && machine->popped == REG(reg);
 }
 
 static bool at_jump(struct search *search)
@@ -102,19 +109,29 @@ static bool at_jump(struct search *search)
 	uint32_t target = machine->regs[PC];
 	bool returns = target == value_of(LR);
 
+	search->needs_care |= machine->regs[SP] == VALUE_UNKNOWN;
+	if (is_goto(search->explorer) && has_changed_saved_register(machine))
+		unwind_explore_confirm(search->explorer);
 	if (insn->op == OP_LOAD)
 		returns |= insn->rn == SP || insn->regs & REG(SP);
-	else if (insn->op == OP_BX) /* Thumb-1 pops into a low register */
-		returns |= insn->rm == LR || (machine->popped == REG(insn->rm) && insn->rm < 4);
+	else if (insn->op == OP_BX)
+		returns |= insn->rm == LR || pops_return_address(machine, insn->rm);
 	if (!returns)
 		return at_other_jump(search);
 	search->framed |= machine->regs[SP] != value_of(SP);
-	return make_rule(machine, target, 0, search->rule);
+	if (target != value_of(LR) || !has_changed_saved_register(machine))
+		return make_rule(machine, target, 0, search->rule);
+	/* Unless this is assembly with its own convention, the path has left the function. */
+	search->needs_care = true;
+	if (!search->has_fallback)
+		search->has_fallback = make_rule(machine, target, 0, search->rule);
+	return false;
 }
 
 /*
- * The start of a prologue: of this function, or of one it tail-calls. Compilers save r3 or r4
- * in their first push only; after any other push, a real return is better evidence.
+ * The start of a prologue: of this function, of one it tail-calls, or of the next in the file if
+ * the path took a branch that the compiler knew to be impossible. So a real return is better
+ * evidence. Compilers save r3 or r4 in their first push only; any other is followed further.
  */
 static bool at_prologue(struct search *search)
 {
@@ -122,13 +139,16 @@ static bool at_prologue(struct search *search)
 	const struct machine *machine = &explorer->path.machine;
 	uint32_t lr = machine->regs[LR], reserved;
 
+	search->needs_care |= machine->regs[SP] == VALUE_UNKNOWN;
 	if (machine_has_saved(machine, SLOT_LR) || (lr != value_of(LR) && !(lr & VALUE_MEMORY)))
 		return false;
 	unwind_prologue_start(explorer->code, explorer->at, &reserved);
 	if (!make_rule(machine, lr, reserved, search->rule))
 		return false;
-	search->has_prologue = true;
-	return lr & VALUE_MEMORY || explorer->insn.regs & (REG(3) | REG(4));
+	search->has_fallback = true;
+	if (explorer->insn.regs & (REG(3) | REG(4)))
+		unwind_explore_abandon(explorer);
+	return lr & VALUE_MEMORY;
 }
 
 static void at_call(struct search *search)
@@ -138,30 +158,101 @@ static void at_call(struct search *search)
 	search->explorer->report_calls = !search->framed;
 }
 
-enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule)
+/* Finishes the path with an epilogue that an earlier search found. */
+static bool at_known(struct search *search)
+{
+	struct machine *machine = &search->explorer->path.machine;
+	const struct rule *known = search->explorer->known;
+	uint32_t sp = machine->regs[SP], pc;
+
+	pc = unwind_machine_load(machine, value_add(sp, (uint32_t)value_offset(known->pc)));
+	if (known->r7 & VALUE_MEMORY)
+		machine->regs[R7] = unwind_machine_load(
+			machine, value_add(sp, (uint32_t)value_offset(known->r7)));
+	if (known->r11 & VALUE_MEMORY)
+		machine->regs[R11] = unwind_machine_load(
+			machine, value_add(sp, (uint32_t)value_offset(known->r11)));
+	machine->regs[SP] = value_add(sp, (uint32_t)value_offset(known->sp));
+	return make_rule(machine, pc, 0, search->rule);
+}
+
+static bool is_on_stack_or_same(uint32_t value, uint32_t reg)
+{
+	return (value & 0xff) == (VALUE_MEMORY | SP) || value == value_of(reg);
+}
+
+/* Every waypoint had the same SP as the site, so it has the same rule. */
+static void share(const struct site *site, const struct rule *rule)
+{
+	const struct explorer *explorer = site->explorer;
+
+	if (explorer->path.machine.rebased || (rule->sp & 0xff) != value_of(SP) ||
+	    (rule->pc & 0xff) != (VALUE_MEMORY | SP) || !is_on_stack_or_same(rule->r7, R7) ||
+	    !is_on_stack_or_same(rule->r11, R11))
+		return;
+	for (uint32_t i = 1; i < explorer->nr_waypoints; i++) {
+		struct rule *copy;
+
+		if (!explorer->waypoints[i].confirmed)
+			continue;
+		copy = &unwind_cache_add(site->cache, explorer->waypoints[i].pc, explorer->tag)
+				->rule;
+		*copy = *rule;
+		copy->kind = RULE_STEP;
+		copy->flags = RULE_BODY;
+	}
+}
+
+static bool at_event(struct search *search, enum event event)
+{
+	if (event == EVENT_JUMP)
+		return at_jump(search);
+	if (event == EVENT_KNOWN)
+		return at_known(search);
+	if (event == EVENT_PROLOGUE)
+		return at_prologue(search);
+	at_call(search);
+	return false;
+}
+
+static enum ending search_from(const struct site *site, bool skim, struct rule *rule)
 {
 	struct explorer *explorer = site->explorer;
-	struct search search = { explorer, rule, site->is_return, false, false, false };
+	struct search search = { explorer, rule, site->is_return, false, false, false, false };
 	enum event event;
 
-	if (site->is_return && unwind_data_follows_call(site->code, site->pc))
-		return ENDING_FRAMED;
 	unwind_explore_from(explorer, site->code, site->pc, 0, MAX_STEPS);
 	explorer->path.conditions = site->conditions;
 	explorer->report_calls = !site->is_return;
+	explorer->skim = skim;
+	explorer->cache = site->cache;
+	explorer->tag = cache_tag(site->image->id, KEY_EXACT);
 	if (site->is_return)
 		machine_call(&explorer->path.machine);
 	while ((event = unwind_explore(explorer)) != EVENT_DONE) {
-		if (event == EVENT_CALL)
-			at_call(&search);
-		else if (event == EVENT_JUMP ? at_jump(&search) : at_prologue(&search))
+		if (at_event(&search, event)) {
+			unwind_explore_confirm(explorer);
+			share(site, rule);
 			return ENDING_RETURN;
+		}
+		if (skim && search.needs_care)
+			return ENDING_LOST;
 	}
-	if (search.has_prologue)
+	if (search.has_fallback)
 		return ENDING_RETURN;
 	if (search.framed)
 		return ENDING_FRAMED;
 	if (search.has_goto)
 		return ENDING_GOTO;
 	return search.has_tail_call ? ENDING_TAIL_CALL : ENDING_NONE;
+}
+
+enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule)
+{
+	enum ending ending;
+
+	if (site->is_return && unwind_data_follows_call(site->code, site->pc))
+		return ENDING_FRAMED;
+	ending = search_from(site, true, rule);
+	return ending == ENDING_LOST ? search_from(site, false, rule) : ending;
 }

@@ -2,14 +2,19 @@
 #include "explore.h"
 #include "patterns.h"
 
-#define MAX_CASES 1024
-#define MAX_CASE_DISTANCE (256u << 10)
-
 /* What to do with explorer->path next. */
 enum {
 	RESUME_DECODE,
+	RESUME_ARRIVE,
 	RESUME_RUN,
 	RESUME_OTHER_PATH
+};
+
+enum outcome {
+	GO_ON,
+	NEW_BLOCK,
+	PATH_ENDS,
+	PATH_JUMPS
 };
 
 void unwind_explore_from(struct explorer *explorer, const struct unwind_range *code, uint32_t pc,
@@ -24,6 +29,11 @@ void unwind_explore_from(struct explorer *explorer, const struct unwind_range *c
 	explorer->oldest = 0;
 	explorer->newest = 0;
 	explorer->search += 2;
+	explorer->skim = false;
+	explorer->cache = NULL;
+	explorer->nr_waypoints = 1;
+	explorer->blocks_to_skip = 0;
+	explorer->path.waypoint = 0;
 	explorer->path.pc = pc;
 	explorer->path.conditions.it = 0;
 	explorer->path.conditions.assumed = COND_NONE;
@@ -33,6 +43,43 @@ void unwind_explore_from(struct explorer *explorer, const struct unwind_range *c
 void unwind_explore_abandon(struct explorer *explorer)
 {
 	explorer->resume = RESUME_OTHER_PATH;
+}
+
+void unwind_explore_confirm(struct explorer *explorer)
+{
+	struct waypoint *waypoints = explorer->waypoints;
+
+	for (uint32_t i = explorer->path.waypoint; i && !waypoints[i].confirmed;
+	     i = waypoints[i].previous)
+		waypoints[i].confirmed = true;
+}
+
+/* Notes that the path has come to the start of a block. True if the rule there is known. */
+static ALWAYS_INLINE bool arrive(struct explorer *explorer)
+{
+	const struct cache *cache = explorer->cache;
+	struct path *path = &explorer->path;
+	const struct cache_entry *entry;
+
+	if (!cache || path->conditions.it || path->conditions.assumed != COND_NONE)
+		return false;
+	entry = cache_home(cache->entries, cache->mask, path->pc, cache_salt(explorer->tag));
+	if (entry->address == path->pc && entry->tag == explorer->tag &&
+	    entry->rule.flags & RULE_BODY) {
+		explorer->known = &entry->rule;
+		return true;
+	}
+	/* Waypoints thin out as they run short, to last the length of a large function. */
+	if (explorer->blocks_to_skip) {
+		explorer->blocks_to_skip--;
+	} else if (path->machine.regs[SP] == value_of(SP) &&
+		   explorer->nr_waypoints < MAX_WAYPOINTS) {
+		explorer->blocks_to_skip = explorer->nr_waypoints / 16;
+		explorer->waypoints[explorer->nr_waypoints] =
+			(struct waypoint){ path->pc, path->waypoint, false };
+		path->waypoint = (uint16_t)explorer->nr_waypoints++;
+	}
+	return false;
 }
 
 /* A path that fell out of a call that never returns must not hide one that kept its LR. */
@@ -79,69 +126,19 @@ static struct pending *postpone(struct explorer *explorer, uint32_t pc)
 	}
 	copy_path(&pending->path, &explorer->path);
 	pending->path.pc = pc;
-	pending->table = 0;
+	pending->cases.table = 0;
 	return pending;
-}
-
-static uint32_t case_size(uint32_t kind)
-{
-	return kind == TABLE_BYTES ? 1 : kind == TABLE_HALVES ? 2 : 4;
-}
-
-static uint32_t case_target(const struct unwind_range *code, const struct pending *cases)
-{
-	uint32_t at = cases->entry;
-
-	switch (cases->kind) {
-	case TABLE_BYTES:
-		return cases->table + THUMB + 2 * bits(half_at(code, at & ~1u), 8 * (at & 1), 8);
-	case TABLE_HALVES:
-		return cases->table + THUMB + 2 * half_at(code, at);
-	case TABLE_ADDRESSES:
-		return word_at(code, at);
-	case TABLE_OFFSETS:
-		return cases->table + word_at(code, at);
-	default:
-		if (cases->path.pc & THUMB)
-			return at == cases->table ||
-					       (word_at(code, at) & 0xd000f800) == 0x9000f000 ?
-				       at | THUMB :
-				       0;
-		return at == cases->table || word_at(code, at) >> 24 == 0xea ? at : 0;
-	}
-}
-
-/* A table ends where its bound says, where its first case begins, or at a wild entry. */
-static uint32_t next_case(const struct unwind_range *code, struct pending *cases)
-{
-	uint32_t target = case_target(code, cases), entry = cases->entry;
-
-	if (entry >= cases->end || (target ^ cases->path.pc) & THUMB ||
-	    target - entry + MAX_CASE_DISTANCE > 2 * MAX_CASE_DISTANCE)
-		return 0;
-	cases->entry += case_size(cases->kind);
-	if (cases->kind == TABLE_BRANCHES || target < cases->table)
-		return target;
-	if (target < cases->entry)
-		return 0;
-	if (target < cases->end)
-		cases->end = target & ~THUMB;
-	return target;
 }
 
 /* False if it is no table after all. */
 static bool postpone_cases(struct explorer *explorer)
 {
-	struct pending *cases = postpone(explorer, explorer->at);
-	uint32_t count = explorer->path.machine.compared;
+	struct pending *pending = postpone(explorer, explorer->at);
+	struct cases *cases = &pending->cases;
 
-	cases->table = explorer->insn.imm;
-	cases->entry = cases->table;
-	cases->kind = explorer->insn.rd;
-	cases->end = cases->table +
-		     case_size(cases->kind) * (count && count < MAX_CASES ? count : MAX_CASES);
-	cases->path.machine.compared = 0;
-	if (!next_case(explorer->code, cases)) {
+	unwind_cases_open(cases, &explorer->insn, explorer->at, pending->path.machine.compared);
+	pending->path.machine.compared = 0;
+	if (!unwind_cases_next(explorer->code, cases)) {
 		explorer->newest--;
 		return false;
 	}
@@ -153,11 +150,12 @@ static bool take_other_path(struct explorer *explorer)
 {
 	while (explorer->newest != explorer->oldest && explorer->steps_left) {
 		struct pending *pending = &explorer->pending[(explorer->newest - 1) % MAX_PENDING];
-		uint32_t pc =
-			pending->table ? next_case(explorer->code, pending) : pending->path.pc;
+		uint32_t pc = pending->cases.table ?
+				      unwind_cases_next(explorer->code, &pending->cases) :
+				      pending->path.pc;
 
 		explorer->steps_left--;
-		if (!pending->table || !pc)
+		if (!pending->cases.table || !pc)
 			explorer->newest--;
 		if (!pc)
 			continue;
@@ -177,13 +175,14 @@ static bool go_to(struct explorer *explorer, uint32_t pc)
 	return first_visit(explorer, pc);
 }
 
-/* Without a goal, the way out of a function is forwards; with one, towards it. */
+/* Towards the goal, or else forwards, but not to a failed stack check or a switch's default. */
 static bool prefer_taken(const struct explorer *explorer, uint32_t target)
 {
 	uint32_t next = explorer->path.pc, goal = explorer->goal;
 
 	if (!goal)
-		return false;
+		return target > next && explorer->insn.cond != COND_NOT_EQUAL &&
+		       explorer->insn.cond != COND_HIGHER;
 	if (next <= goal)
 		return target > next && target <= goal;
 	return target < next;
@@ -239,12 +238,6 @@ static bool svc_returns(const struct machine *machine)
 	return number != value_constant(NR_EXIT) && number != value_constant(NR_EXIT_GROUP);
 }
 
-enum outcome {
-	GO_ON,
-	PATH_ENDS,
-	PATH_JUMPS
-};
-
 static ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 {
 	struct machine *machine = &explorer->path.machine;
@@ -263,13 +256,13 @@ static ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 		explorer->path.conditions.it = (uint8_t)insn->imm;
 		return GO_ON;
 	case OP_BRANCH:
-		return go_to(explorer, insn->imm) ? GO_ON : PATH_ENDS;
+		return go_to(explorer, insn->imm) ? NEW_BLOCK : PATH_ENDS;
 	case OP_CALL:
 		machine_call(machine);
 		if (insn->cond != COND_ALWAYS || explorer->path.pc == explorer->goal)
 			return GO_ON;
 		return unwind_data_follows_call(explorer->code, explorer->path.pc) ? PATH_ENDS :
-										     GO_ON;
+										     NEW_BLOCK;
 	case OP_BX:
 		machine->regs[PC] = machine->regs[insn->rm];
 		return PATH_JUMPS;
@@ -301,10 +294,19 @@ static ALWAYS_INLINE void fetch(struct explorer *explorer)
 static enum event follow(struct explorer *explorer)
 {
 	const struct insn *insn = &explorer->insn;
-	enum outcome outcome = explorer->resume == RESUME_RUN ? run(explorer) : GO_ON;
+	enum outcome outcome = explorer->resume == RESUME_ARRIVE ? NEW_BLOCK : GO_ON;
 
+	if (explorer->resume == RESUME_RUN)
+		outcome = run(explorer);
 	explorer->resume = RESUME_RUN;
-	while (outcome == GO_ON && explorer->steps_left) {
+	while (outcome <= NEW_BLOCK && explorer->steps_left) {
+		if (outcome == NEW_BLOCK && arrive(explorer)) {
+			explorer->resume = RESUME_OTHER_PATH;
+			return EVENT_KNOWN;
+		}
+		outcome = GO_ON;
+		if (explorer->skim && !explorer->path.conditions.it)
+			unwind_skim(explorer->code, &explorer->path, explorer->goal);
 		if (explorer->path.pc == explorer->goal) {
 			explorer->resume = RESUME_OTHER_PATH;
 			return EVENT_GOAL;
@@ -314,18 +316,20 @@ static enum event follow(struct explorer *explorer)
 		if (insn->cond != COND_ALWAYS) {
 			if (insn->op == OP_BRANCH &&
 			    (explorer->path.conditions.assumed ^ insn->cond) >= 2) {
-				outcome = branch_both_ways(explorer) ? GO_ON : PATH_ENDS;
+				outcome = branch_both_ways(explorer) ? NEW_BLOCK : PATH_ENDS;
 				continue;
 			}
 			if (!runs_conditionally(explorer))
 				continue;
 		}
-		if (insn->op == OP_STORE && insn->regs & REG(LR)) {
+		if (insn->op == OP_STORE) {
+			uint32_t lr = explorer->path.machine.regs[LR];
+
 			/* The last call did not return, and this is the next function. */
-			if (explorer->path.machine.regs[LR] == VALUE_DEAD)
+			if (insn->regs & REG(LR) && lr == VALUE_DEAD)
 				break;
-			if (insn_is_push(insn))
-				return EVENT_PUSHES_LR;
+			if (insn_is_push(insn) && (insn->regs & REG(LR) || lr & VALUE_MEMORY))
+				return EVENT_PROLOGUE;
 		}
 		if (insn->op == OP_CALL && explorer->report_calls)
 			return EVENT_CALL;
@@ -341,7 +345,7 @@ enum event unwind_explore(struct explorer *explorer)
 		enum event event;
 
 		if (explorer->resume == RESUME_OTHER_PATH)
-			explorer->resume = RESUME_DECODE;
+			explorer->resume = RESUME_ARRIVE;
 		event = follow(explorer);
 		if (event != EVENT_DONE)
 			return event;

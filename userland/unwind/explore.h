@@ -3,36 +3,46 @@
 #ifndef UNWIND_EXPLORE_H
 #define UNWIND_EXPLORE_H
 
+#include "cache.h"
+#include "cases.h"
 #include "machine.h"
 
 #define MAX_PENDING 128
 #define NR_VISITED 1024
+#define MAX_WAYPOINTS 256
 #define COND_NONE 0xff
 
 /* What is known of the flags where a search starts. */
 struct conditions {
 	uint8_t it; /* the processor's ITSTATE */
 	uint8_t assumed; /* a condition that holds until the next branch, or COND_NONE */
-};
+} __attribute__((aligned(2)));
 
 struct path {
 	struct machine machine;
 	uint32_t pc; /* bit 0: Thumb */
 	struct conditions conditions;
+	uint16_t waypoint; /* the last one passed, or 0 */
+};
+
+/* A branch target that a path passed with SP where it started. */
+struct waypoint {
+	uint32_t pc;
+	uint16_t previous;
+	bool confirmed; /* the path went on to something that only this function would do */
 };
 
 struct pending {
 	struct path path;
-	/* For a switch: the cases still to try. */
-	uint32_t table, entry, end;
-	uint32_t kind;
+	struct cases cases; /* for a switch, those still to try; else the table is 0 */
 };
 
 enum event {
 	EVENT_DONE,
 	EVENT_GOAL,
+	EVENT_KNOWN, /* the path has come to an address whose rule is in known */
 	EVENT_JUMP, /* insn left through a register or memory; the path has ended */
-	EVENT_PUSHES_LR, /* insn is about to run */
+	EVENT_PROLOGUE, /* insn pushes LR, or follows a pop of LR; it is about to run */
 	EVENT_CALL, /* likewise; only if report_calls */
 };
 
@@ -45,7 +55,13 @@ struct explorer {
 	uint32_t steps_left;
 	bool report_calls;
 	bool gave_up; /* some paths were not followed */
+	bool skim; /* do not follow the values of ordinary registers */
 	uint8_t resume;
+	const struct cache *cache; /* if set, paths end at RULE_BODY rules under this tag */
+	uint32_t tag;
+	const struct rule *known;
+	uint32_t nr_waypoints, blocks_to_skip;
+	struct waypoint waypoints[MAX_WAYPOINTS];
 	uint32_t oldest, newest;
 	uint32_t search; /* numbers the searches, so that visited need not be cleared */
 	struct {
@@ -57,6 +73,12 @@ struct explorer {
 void unwind_explore_from(struct explorer *explorer, const struct unwind_range *code, uint32_t pc,
 			 uint32_t goal, uint32_t max_steps);
 enum event unwind_explore(struct explorer *explorer);
+
+/* skim.c: moves the path over Thumb instructions that cannot touch the frame, up to the goal. */
+void unwind_skim(const struct unwind_range *code, struct path *path, uint32_t goal);
+
+/* Marks the waypoints of the path that gave the last event. */
+void unwind_explore_confirm(struct explorer *explorer);
 
 /* Drops the path that gave the last event. */
 void unwind_explore_abandon(struct explorer *explorer);

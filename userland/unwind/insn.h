@@ -38,6 +38,8 @@ enum table_kind {
 };
 
 enum {
+	COND_NOT_EQUAL = 1,
+	COND_HIGHER = 8,
 	COND_ALWAYS = 14,
 	COND_REGISTER = 15, /* CBZ and CBNZ, which ignore the flags */
 };

@@ -11,6 +11,7 @@ void unwind_machine_reset(struct machine *machine)
 	machine->slots[SLOT_R11] = VALUE_UNKNOWN;
 	machine->slots[SLOT_IP] = VALUE_UNKNOWN;
 	machine->popped = 0;
+	machine->rebased = false;
 	machine->compared = 0;
 }
 
@@ -20,7 +21,7 @@ void unwind_machine_clobber(struct machine *machine, uint32_t regs)
 		machine->regs[lowest_bit(regs)] = VALUE_UNKNOWN;
 }
 
-static uint32_t load_word(const struct machine *machine, uint32_t address)
+uint32_t unwind_machine_load(const struct machine *machine, uint32_t address)
 {
 	if (!(address & VALUE_REGISTER))
 		return VALUE_UNKNOWN;
@@ -60,10 +61,11 @@ static void load(struct machine *machine, const struct insn *insn)
 	if (insn->step) {
 		machine->regs[insn->rn] = value_add(base, insn->step);
 		if (insn->rn == SP)
-			machine->popped = insn->regs;
+			machine->popped = (uint16_t)insn->regs;
 	}
 	for (uint32_t regs = insn->regs; regs; regs &= regs - 1, offset += stride)
-		machine->regs[lowest_bit(regs)] = load_word(machine, value_add(base, offset));
+		machine->regs[lowest_bit(regs)] =
+			unwind_machine_load(machine, value_add(base, offset));
 }
 
 static void store(struct machine *machine, const struct insn *insn)
@@ -118,6 +120,7 @@ void unwind_machine_run(struct machine *machine, const struct unwind_range *code
 
 	switch (insn->op) {
 	case OP_ADD:
+		machine->rebased |= insn->rd == SP && insn->rn != SP;
 		regs[insn->rd] = insn->imm ? value_add(regs[insn->rn], insn->imm) : regs[insn->rn];
 		break;
 	case OP_ADD_REG:

@@ -18,12 +18,15 @@ struct machine {
 	uint32_t regs[16]; /* values; regs[PC] is where the last jump went */
 	uint32_t slots[NR_SLOTS]; /* the addresses stored to, as values */
 	uint32_t stored_ip;
-	uint32_t popped; /* the registers of the last pop */
+	uint16_t popped; /* the registers of the last pop */
+	bool rebased; /* SP has been set from another register, so it may vary by path */
 	uint32_t compared; /* 1 + the constant of the last comparison, which bounds a switch */
 };
 
 void unwind_machine_reset(struct machine *machine);
 void unwind_machine_clobber(struct machine *machine, uint32_t regs);
+
+uint32_t unwind_machine_load(const struct machine *machine, uint32_t address);
 
 /* Any instruction below OP_IT. */
 void unwind_machine_run(struct machine *machine, const struct unwind_range *code,

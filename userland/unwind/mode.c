@@ -85,8 +85,11 @@ static int word_score(const struct unwind_range *code, uint32_t at, uint32_t nei
 		return branch < 0 || cond == COND_ALWAYS ? branch :
 							   branch + top_byte_score[word >> 24];
 	}
-	if ((word & 0xfffff000) == 0xe8bd8000 || (word & 0xfffff700) == 0xe92d4000)
-		return 6; /* POP with the PC, PUSH with LR */
+	if (word >> 8 == 0xe8bd8b)
+		return -6; /* the end of a Thumb VPOP, then POP */
+	if ((word & 0xfffff000) == 0xe8bd8000 || (word & 0xfffff700) == 0xe92d4000 ||
+	    (word & 0xffffe800) == 0xe89da800)
+		return 6; /* POP with the PC, PUSH with LR, an APCS return */
 	if (reads_both_ways(word))
 		return 0;
 	if ((word & 0xff70f800) == 0xf550f000) /* PLD */
@@ -103,7 +106,8 @@ static bool may_end_function(uint32_t word)
 	uint32_t low = word & 0xffff, high = word >> 16;
 
 	if (word == 0xe12fff1e || word == 0xe1a0f00e || (word & 0xfe10f000) == 0xe410f000 ||
-	    (word & 0xffff8000) == 0xe8bd8000)
+	    (word & 0xfe108000) == 0xe8108000 || word - 0xea000000 < 0x400 ||
+	    word - 0xeafffc00 < 0x400)
 		return true;
 	if (word >> 28 == COND_ALWAYS)
 		return false;
@@ -182,7 +186,9 @@ static struct conditions thumb_conditions(const struct unwind_range *code, uint3
 			found.assumed = found.it >> 4;
 		found.it = it_advance(found.it);
 	}
-	if (!found.it || it_at != at)
+	/* No block holds a prologue: that IT was a constant before the function. */
+	if (!found.it || it_at != at || half_at(code, at) >> 8 == 0xb5 ||
+	    half_at(code, at) == 0xe92d)
 		return (struct conditions){ 0, COND_NONE };
 	return found;
 }

@@ -14,7 +14,7 @@ static bool is_reached_from(const struct site *site, uint32_t start)
 	while ((event = unwind_explore(site->explorer)) != EVENT_DONE) {
 		if (event == EVENT_GOAL)
 			return true;
-		if (event == EVENT_PUSHES_LR)
+		if (event == EVENT_PROLOGUE)
 			unwind_explore_abandon(site->explorer);
 	}
 	return false;

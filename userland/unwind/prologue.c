@@ -10,6 +10,7 @@
 #define MAX_PROLOGUES 3
 #define MAX_FUNCTION_SIZE (256u << 10)
 #define MAX_LEAF_SIZE 1024
+#define MAX_LEAF_STEPS 4
 #define SCAN_BLOCK 512
 
 /* PUSH, STR LR, and the STR or STRD of r3 or r4 that opens a frame built from pairs. */
@@ -116,6 +117,13 @@ static bool flows_into(const struct unwind_range *code, uint32_t from, uint32_t 
 	return from == pc;
 }
 
+/* No prologue pushes like this, but the constant before a function can read so. */
+static bool mixes_arguments(const struct insn *insn)
+{
+	return insn->op == OP_STORE && insn->regs & 0xf &&
+	       (insn->regs > 0xf || !(insn->regs & REG(3)));
+}
+
 /* Variadic functions, and those with a structure split by the call, spill r0-r3 first. */
 uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved)
 {
@@ -127,7 +135,8 @@ uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uin
 			continue;
 		decode(code, from, &insn);
 		*reserved = bytes_reserved(&insn);
-		if (*reserved && flows_into(code, from + insn.size, pc) &&
+		if (*reserved && !mixes_arguments(&insn) &&
+		    flows_into(code, from + insn.size, pc) &&
 		    !(pc & THUMB && unwind_is_not_instruction(code, from - THUMB)))
 			return from;
 	}
@@ -216,7 +225,7 @@ static enum reach follow_from(const struct site *site, uint32_t start, enum endi
 			return REACH_NO;
 		if (event == EVENT_GOAL)
 			return make_rule(machine, rule) ? REACH_YES : REACH_NO;
-		if (event == EVENT_PUSHES_LR) {
+		if (event == EVENT_PROLOGUE) {
 			/* A tail call has led to another function. */
 			if (machine->slots[SLOT_LR] && !machine_has_saved(machine, SLOT_LR))
 				unwind_explore_abandon(explorer);
@@ -234,11 +243,12 @@ static enum reach follow_from(const struct site *site, uint32_t start, enum endi
 /* A function that keeps LR in its register may still take stack, in several steps. */
 static bool follow_leaf(const struct site *site, uint32_t prologue, struct rule *rule)
 {
-	uint32_t stride = site->pc & THUMB ? 2 : 4, failures = 0;
+	uint32_t stride = site->pc & THUMB ? 2 : 4, failures = 0, tries = 0;
 	bool found = false;
 	struct insn insn;
 
-	for (uint32_t back = stride; back <= MAX_LEAF_SIZE && failures < 2; back += stride) {
+	for (uint32_t back = stride;
+	     back <= MAX_LEAF_SIZE && failures < 2 && tries < MAX_LEAF_STEPS; back += stride) {
 		uint32_t start = site->pc - back;
 
 		if (start <= prologue)
@@ -248,6 +258,7 @@ static bool follow_leaf(const struct site *site, uint32_t prologue, struct rule 
 		decode(site->code, start, &insn);
 		if (!bytes_reserved(&insn))
 			continue;
+		tries++;
 		if (follow_from(site, start, ENDING_NONE, false, rule) == REACH_YES)
 			found = true;
 		else
@@ -259,6 +270,7 @@ static bool follow_leaf(const struct site *site, uint32_t prologue, struct rule 
 bool unwind_rule_from_prologue(const struct site *site, enum ending ending, struct rule *rule)
 {
 	uint32_t nearest = unwind_find_prologue(site, site->pc), prologue = nearest, reserved;
+	bool may_be_leaf = !site->is_return && ending != ENDING_TAIL_CALL;
 
 	for (uint32_t tries = 0; prologue && tries < MAX_PROLOGUES; tries++) {
 		uint32_t start = unwind_prologue_start(site->code, prologue, &reserved);
@@ -269,11 +281,11 @@ bool unwind_rule_from_prologue(const struct site *site, enum ending ending, stru
 			rule->flags |= RULE_GUESSED;
 		if (reach != REACH_NO)
 			return true;
-		if (!tries && !site->is_return && follow_leaf(site, nearest, rule))
+		if (!tries && may_be_leaf && follow_leaf(site, nearest, rule))
 			return true;
 		if (ending != ENDING_FRAMED)
 			return false;
 		prologue = unwind_find_prologue(site, prologue);
 	}
-	return !nearest && !site->is_return && follow_leaf(site, 0, rule);
+	return !nearest && may_be_leaf && follow_leaf(site, 0, rule);
 }

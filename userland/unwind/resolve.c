@@ -19,7 +19,9 @@ static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 		return RULE_STEP;
 	if (unwind_in_thread_entry(site))
 		return RULE_OUTERMOST;
-	return unwind_rule_from_prologue(site, ENDING_FRAMED, rule) ? RULE_STEP : RULE_NONE;
+	if (unwind_rule_from_prologue(site, ENDING_FRAMED, rule))
+		return RULE_STEP;
+	return unwind_rule_from_sole_caller(site, rule) ? RULE_STEP : RULE_NONE;
 }
 
 /* Tables come last here: they do not say where a prologue ends or an epilogue begins. */
@@ -46,14 +48,15 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 		return RULE_STEP;
 	*rule = forward;
 	rule->flags |= RULE_GUESSED;
-	if (ending == ENDING_FRAMED)
-		return unwind_rule_from_tables(site->image, site->pc & ~THUMB, rule) &&
-				       rule->pc & VALUE_MEMORY ?
-			       RULE_STEP :
-			       RULE_NONE;
-	if (ending != ENDING_TAIL_CALL)
-		rule_set_frameless(rule);
-	return RULE_STEP;
+	if (ending != ENDING_FRAMED) {
+		if (ending != ENDING_TAIL_CALL)
+			rule_set_frameless(rule);
+		return RULE_STEP;
+	}
+	if (unwind_rule_from_tables(site->image, site->pc & ~THUMB, rule) &&
+	    rule->pc & VALUE_MEMORY)
+		return RULE_STEP;
+	return unwind_rule_from_sole_caller(site, rule) ? RULE_STEP : RULE_NONE;
 }
 
 static void analyse_in_mode(struct site *site, enum cache_key key, struct rule *rule)
@@ -86,6 +89,8 @@ static void analyse_any_mode(struct site *site, struct rule *rule)
 	analyse_in_mode(site, KEY_EXACT, rule);
 	/* A row of short Thumb branches reads well as ARM, so ARM needs the higher score. */
 	if (score >= 3 * MODE_CERTAIN || score <= -MODE_CERTAIN)
+		return;
+	if (score >= MODE_CERTAIN && rule->kind == RULE_STEP && rule->pc & VALUE_MEMORY)
 		return;
 	if (is_proved(rule) && (score >= MODE_CERTAIN / 2 || score <= -MODE_CERTAIN / 2))
 		return;

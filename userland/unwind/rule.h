@@ -81,7 +81,8 @@ enum rule_kind {
 enum rule_flags {
 	RULE_GUESSED = 1, /* no path through the code proves it */
 	RULE_AFTER_CLONE = 2, /* outermost instead if r0 is 0: this is the new thread */
-	RULE_IN_CONTEXT = 4, /* holds only while the word below the return address is the new SP */
+	RULE_IN_CONTEXT = 4, /* reads a block of saved registers that an exception may change */
+	RULE_BODY = 8, /* in terms of SP alone, so a path that comes here can stop */
 };
 
 struct rule {

@@ -28,6 +28,7 @@ enum ending {
 	ENDING_TAIL_CALL, /* the rule holds if a jump through a register leaves the function */
 	ENDING_GOTO, /* none found; there are computed jumps, and no sign of a frame */
 	ENDING_NONE, /* none found, and no sign of a frame */
+	ENDING_LOST, /* never returned: a quick search must be done again with care */
 	ENDING_FRAMED, /* none found, but the code behaves as if registers had been saved */
 };
 
@@ -41,6 +42,9 @@ uint32_t unwind_find_prologue(const struct site *site, uint32_t pc);
 
 /* Where the prologue that saves LR at pc starts: *reserved bytes may be taken before it. */
 uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved);
+
+/* sole_caller.c: for a function that calls others without having saved LR. */
+bool unwind_rule_from_sole_caller(const struct site *site, struct rule *rule);
 
 /* outermost.c */
 bool unwind_in_process_entry(const struct site *site);

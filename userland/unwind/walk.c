@@ -55,6 +55,10 @@ static enum unwind_stop read_stack(const struct walk *walk, uint32_t at, uint32_
 
 static bool read_register(const struct walk *walk, uint32_t reg, uint32_t *word)
 {
+	if (reg == PC) {
+		*word = unwind_frame_address(walk->next - 1);
+		return true;
+	}
 	if (walk->regs) {
 		*word = walk->regs->r[reg];
 		return walk->regs->known & UNWIND_KNOWN(reg);
@@ -77,19 +81,27 @@ static enum unwind_stop evaluate(const struct walk *walk, uint32_t value, uint32
 	return GO_ON;
 }
 
+/* The block ends with SP, LR and PC: still the caller's SP, and twice the return address? */
+static bool is_context_intact(const struct walk *walk, uint32_t sp)
+{
+	uint32_t saved[3] = { sp, 0, 0 };
+
+	for (uint32_t i = 0; i < 3; i++)
+		read_stack(walk, sp - 12 + 4 * i, &saved[i]);
+	return saved[0] == sp && saved[1] == saved[2];
+}
+
 static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
 			      struct caller *caller)
 {
 	enum unwind_stop stop = evaluate(walk, rule->sp, &caller->sp);
-	uint32_t saved_sp;
 
 	if (stop != GO_ON)
 		return stop;
-	/* Only an interrupted function can be without a frame. */
-	if (caller->sp & 3 || caller->sp < walk->at.sp + (walk->regs ? 0 : 4))
+	/* A return address on the stack means a frame, so each step of that kind makes progress. */
+	if (caller->sp & 3 || caller->sp < walk->at.sp + (rule->pc & VALUE_MEMORY ? 4 : 0))
 		return UNWIND_BAD_FRAME;
-	if (rule->flags & RULE_IN_CONTEXT &&
-	    read_stack(walk, caller->sp - 12, &saved_sp) == GO_ON && saved_sp != caller->sp)
+	if (rule->flags & RULE_IN_CONTEXT && !is_context_intact(walk, caller->sp))
 		return UNWIND_BAD_FRAME;
 	evaluate(walk, rule->r7, &caller->r7);
 	evaluate(walk, rule->r11, &caller->r11);

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Times the unwinder on this program's own stack. With ICOUNT=1, a nanosecond is an instruction. */
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <time.h>
+#include <ucontext.h>
+
+#include "fixture.h"
+
+#define ROUNDS 1000
+
+static struct unwind_image image = { .id = 1, .nr_segments = 1 };
+static uintptr_t stack_top;
+
+static double nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+static void measure(const char *title, struct fixture *fixture, int rounds, bool forget)
+{
+	struct unwind_result result = { 0 };
+	double start = nanoseconds();
+
+	for (int i = 0; i < rounds; i++) {
+		if (forget)
+			unwind_history_init(fixture->history, unwind_history_size(FIXTURE_FRAMES));
+		result = fixture_unwind(fixture);
+	}
+	printf("| %s | %.1f |\n", title, (nanoseconds() - start) / rounds / result.nr_frames);
+	if (result.stop != UNWIND_WHOLE || result.nr_frames < 100) {
+		fprintf(stderr, "the walk ended early: %s\n", unwind_stop_name(result.stop));
+		exit(1);
+	}
+}
+
+static int measure_all(int unused)
+{
+	ucontext_t context;
+	const mcontext_t *now = &context.uc_mcontext;
+	struct fixture *fixture;
+
+	getcontext(&context);
+	fixture = fixture_new(&image, (struct unwind_range){ (void *)now->arm_sp, now->arm_sp,
+							     stack_top - now->arm_sp });
+	fixture_start(fixture, now->arm_pc, now->arm_sp, 0);
+	fixture->regs.r[7] = now->arm_r7;
+	fixture->regs.r[11] = now->arm_fp;
+	measure("first walk, page faults of the cache included", fixture, 1, false);
+	measure("warm cache", fixture, ROUNDS, false);
+	fixture->request.history = fixture->history;
+	measure("warm, with a history of the same stack", fixture, ROUNDS, false);
+	measure("warm, with a history that shares no frame", fixture, ROUNDS, true);
+	fixture_free(fixture);
+	return unused;
+}
+
+/* 100 distinct functions, each calling the one before. */
+#define LINK(name, callee)                            \
+	__attribute__((noipa)) static int name(int n) \
+	{                                             \
+		volatile int local[2] = { n };        \
+                                                      \
+		return callee(n) + local[0];          \
+	}
+#define FIVE(p, callee) \
+	LINK(p##1, callee) LINK(p##2, p##1) LINK(p##3, p##2) LINK(p##4, p##3) LINK(p, p##4)
+#define TWENTY(p, callee) FIVE(p##a, callee) FIVE(p##b, p##a) FIVE(p##c, p##b) FIVE(p, p##c)
+
+/* clang-format off */
+TWENTY(f, measure_all) TWENTY(g, f) TWENTY(h, g) TWENTY(i, h) TWENTY(outermost, i)
+	/* clang-format on */
+
+	int main(int argc, char **argv)
+{
+	const ElfW(Phdr) *segment = (const void *)getauxval(AT_PHDR);
+
+	/* Static, and described without its tables, so that every rule comes from the code. */
+	while (segment->p_type != PT_LOAD)
+		segment++;
+	image.segments[0] = (struct unwind_range){ (void *)segment->p_vaddr, segment->p_vaddr,
+						   segment->p_filesz };
+	image.entry = getauxval(AT_ENTRY);
+	stack_top = (uintptr_t)argv;
+	return outermost(argc) < 0;
+}

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+
+UNWIND_TESTS := $(addprefix $(B)/unwind/,rules_test walk_test decoder_test fuzz_test \
+	functions_test)
+UNWIND_TEST_SRCS := $(addprefix selftests/unwind/,fixture.c fuzz.c)
+
+$(UNWIND_TESTS): $(B)/unwind/%: $(call objects,san,$(UNWIND_SRCS) $(UNWIND_TEST_SRCS) \
+		selftests/unwind/elf_image.c selftests/unwind/%.c)
+	$(call link,san,-lelf -lcapstone -liberty)
+
+$(B)/unwind/functions_test: $(call objects,san,userland/report/functions.c)
+
+$(B)/unwind/cases: $(addprefix selftests/unwind/,frame.S code_cases.S table_cases.S cases.lds \
+		expect.inc) | setup
+	$(call say,AS,$@)
+	@mkdir -p $(@D)
+	$(Q)$(TRIPLE_armhf)-gcc -nostdlib -static -Wl,-z,noexecstack -T $(filter %.lds,$^) -o $@ \
+		$(filter %.S,$^)
+
+$(B)/unwind/static-c: $(wildcard selftests/oracle/programs/*.c) | setup
+$(B)/unwind/static-c++: selftests/oracle/programs/exceptions.cc | setup
+$(B)/unwind/static-c $(B)/unwind/static-c++:
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(TRIPLE_armhf)-$(if $(filter %.cc,$^),g++,gcc) -O2 -static -pthread -o $@ $^
+
+HOST_TESTS += $(UNWIND_TESTS) selftests/unwind/freestanding_test.py
+HOST_TEST_FILES += $(addprefix $(B)/unwind/,cases static-c static-c++)
+PACKAGES_test += libelf-dev libcapstone-dev gcc-$(TRIPLE_armhf) g++-$(TRIPLE_armhf)
+
+FUZZ_SECONDS ?= 300
+PACKAGES_fuzz-unwind += clang libclang-rt-dev
+
+$(B)/unwind/fuzzer: $(UNWIND_SRCS) $(UNWIND_TEST_SRCS) $(wildcard userland/unwind/*.h) | setup
+	$(call say,CC,$@)
+	@mkdir -p $(@D)/corpus
+	$(Q)clang -O1 -g -Iuserland $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
+
+.PHONY: fuzz-unwind bench-unwind
+fuzz-unwind: $(B)/unwind/fuzzer
+	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -len_control=0 -timeout=5 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=selftests/unwind/findings/ $(<D)/corpus
+
+$(B)/unwind/bench-root/%: selftests/unwind/bench.c \
+		$(call objects,arm,selftests/unwind/fixture.c $(UNWIND_SRCS))
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(ARM_CC) $(COMMON_CFLAGS) -$* -static -o $@ $^
+
+PACKAGES_bench-unwind += $(GUEST_PACKAGES)
+bench-unwind: guest $(B)/unwind/bench-root/O2 $(B)/unwind/bench-root/O0
+	$(Q)IN=$(B)/unwind/bench-root ICOUNT=1 $(RUN_GUEST) \
+		'for level in O2 O0; do echo "| 100 frames, -$$level | instructions a frame |"; /$$level; done'

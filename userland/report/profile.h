@@ -135,6 +135,17 @@ const char *sample_text(const struct event *event, const struct sample *sample,
 /* Reads the records, keeping the samples of the selected events that pass the filter. */
 void profile_load(struct profile *profile, const struct filter *filter);
 
+static inline const char *thread_text(const struct thread *thread)
+{
+	return name_printf("%s (%u)", thread->name, thread->tid);
+}
+
+/* Whether its weights are a share of its thread's life. */
+static inline bool event_is_wall_time(const struct event *event)
+{
+	return event->kind == EVENT_CLOCK || event->kind == EVENT_WAITS;
+}
+
 /* Whether a report has anything to show of the thread. */
 static inline bool thread_is_shown(const struct thread *thread)
 {

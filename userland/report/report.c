@@ -42,8 +42,9 @@ static const struct format {
 	const char *suffix;
 	void (*write)(const struct report *report);
 } formats[] = {
-	{ "text", ".txt", write_text },
-	{ "folded", ".folded", write_folded },
+	{ "text", ".txt", write_text },	    { "folded", ".folded", write_folded },
+	{ "html", ".html", write_html },    { "firefox", ".json", write_firefox },
+	{ "pprof", ".pb.gz", write_pprof },
 };
 
 struct options {
@@ -339,6 +340,8 @@ int cmd_report(int argc, char **argv)
 	choose_views(&report, &profile, &options);
 	report.top = options.top;
 	report.out = report_open(options.output, options.input);
+	if (options.format->write == write_pprof && isatty(fileno(report.out)))
+		errx(EXIT_USAGE, "a pprof file is binary: name one with -o");
 
 	jit_look_beside(options.input);
 	profile_load(&profile, &options.filter);

@@ -211,13 +211,15 @@ const char *space_describe_code(struct space *space, uint64_t address)
 	const struct map *map = maps_find(&space->maps, address);
 	const char *function = cached_frame(space, address)->name;
 	struct binary *binary = map ? map->object : NULL;
+	const char *place;
 	uint32_t linked;
 
 	if (!binary || !binary->is_file)
 		return name_printf("0x%" PRIx64 " in %s", address, function);
 	if (!binary_address(binary, address - map->start + map->offset, &linked))
 		return function;
-	return name_printf("%s+0x%" PRIx32 " in %s", binary->base_name, linked, function);
+	place = name_printf("%s+0x%" PRIx32, binary->base_name, linked);
+	return place == function ? place : name_printf("%s in %s", place, function);
 }
 
 /* A library's code, gap, read-only data, data and bss are at most this many mappings. */

@@ -29,11 +29,6 @@ const char *weight_text(const struct report *report, const struct view *view, ui
 	return name_printf("%" PRIu64, weight);
 }
 
-const char *thread_text(const struct thread *thread)
-{
-	return name_printf("%s (%u)", thread->name, thread->tid);
-}
-
 void print_heading(const struct report *report, const char *format, ...)
 {
 	va_list args;

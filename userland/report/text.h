@@ -5,10 +5,9 @@
 
 #include "report/formats.h"
 
-/* Such as "12.3 ms". Like the next two, it returns a name. */
+/* Such as "12.3 ms". Both return names. */
 const char *duration_text(uint64_t nanoseconds);
 const char *weight_text(const struct report *report, const struct view *view, uint64_t weight);
-const char *thread_text(const struct thread *thread);
 
 void print_heading(const struct report *report, const char *format, ...) __printf(2, 3);
 

@@ -5,7 +5,7 @@ struct view view_of(const struct event *event)
 {
 	struct view view = { .name = event->name, .event = event, .unit = "count" };
 
-	if (event->kind == EVENT_CLOCK || event->kind == EVENT_WAITS)
+	if (event_is_wall_time(event))
 		view.unit = "nanoseconds";
 	else if (event->kind == EVENT_COW)
 		view.unit = "pages";
@@ -68,18 +68,24 @@ static const struct frame *tag_of(const char *field, const char *value)
 	return tag->frame;
 }
 
-struct stack *view_stack(const struct view *view, const struct sample *sample)
+const struct frame *view_tag(const struct view *view, const struct sample *sample)
 {
 	const struct trace_field *field = view->split;
 	bool is_outcome;
 
 	if (view->split_by_mapping && sample->mapping)
-		return stack_push(sample->stack, tag_of(NULL, sample->mapping));
+		return tag_of(NULL, sample->mapping);
 	if (!field)
-		return sample->stack;
+		return NULL;
 	is_outcome = view->event->kind == EVENT_FAULTS && !strcmp(field->name, "outcome");
-	return stack_push(sample->stack, tag_of(is_outcome ? NULL : field->name,
-						sample_text(view->event, sample, field)));
+	return tag_of(is_outcome ? NULL : field->name, sample_text(view->event, sample, field));
+}
+
+struct stack *view_stack(const struct view *view, const struct sample *sample)
+{
+	const struct frame *tag = view_tag(view, sample);
+
+	return tag ? stack_push(sample->stack, tag) : sample->stack;
 }
 
 struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second,

@@ -30,6 +30,9 @@ static inline bool view_is_time(const struct view *view)
 }
 
 uint64_t view_weight(const struct view *view, const struct sample *sample);
+
+/* The frame that the view adds to the sample's stack, or NULL; and the stack with it. */
+const struct frame *view_tag(const struct view *view, const struct sample *sample);
 struct stack *view_stack(const struct view *view, const struct sample *sample);
 
 /* The samples that have something in common. */

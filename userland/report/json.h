@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes JSON a piece at a time, so that a large report is never whole in memory. */
+#ifndef REPORT_JSON_H
+#define REPORT_JSON_H
+
+#include <jansson.h>
+
+#include "util/util.h"
+
+/* Writes the value and frees it. It has no '<', so it can stand in an HTML script element. */
+void json_write(FILE *out, json_t *value);
+
+json_t *json_strings(const char *const *strings, size_t count);
+
+#endif

@@ -40,16 +40,6 @@ static inline bool perf_is_guard_page(unsigned long addr)
 	return pte_present(pte) && !(pte_val(pte) & L_PTE_USER);
 }
 
-static inline void *perf_map_page(struct page *page)
-{
-#ifdef CONFIG_HIGHMEM
-	/* kmap_atomic() may borrow a kmap(), whose release can wake a task. */
-	if (PageHighMem(page))
-		return kmap_atomic_pfn(page_to_pfn(page));
-#endif
-	return kmap_atomic(page);
-}
-
 /* The bytes must lie in one page. @to is visible to user space at once. */
 static inline bool perf_read_aged_page(void *to, unsigned long from,
 				       unsigned long len)
@@ -66,7 +56,8 @@ static inline bool perf_read_aged_page(void *to, unsigned long from,
 	    !PageAnon(pte_page(pte)))
 		return false;
 
-	page = perf_map_page(pte_page(pte));
+	/* By number, since releasing a borrowed kmap() can wake a task. */
+	page = kmap_atomic_pfn(pte_pfn(pte));
 	for (done = 0; done < len; done += piece) {
 		piece = min_t(unsigned long, len - done, sizeof(unchecked));
 		memcpy(unchecked, page + offset_in_page(from) + done, piece);

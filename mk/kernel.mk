@@ -11,12 +11,12 @@ PACKAGES += gcc-arm-linux-gnueabihf bc bison flex
 # Making this file brings the kernel up to date; its time changes only if the kernel did.
 $(B)/kernel.stamp: FORCE $(LINUX_SRC)/Makefile | setup
 	+$(Q)scripts/build-linux $(LINUX_SRC) $(KERNEL) $(KERNEL_CONFIGS)
-	$(Q)scripts/stamp-kernel '$(KERNEL)' $@
+	$(Q)scripts/stamp-kernel "$$KERNEL" $@
 else
-KERNEL := $(shell realpath -m -- '$(KDIR)')
+KERNEL := $(shell realpath -m -- '$(subst ','\'',$(value KDIR))')
 
 $(B)/kernel.stamp: FORCE
-	$(Q)scripts/stamp-kernel '$(KERNEL)' $@
+	$(Q)scripts/stamp-kernel "$$KERNEL" $@
 endif
 
 .PHONY: kernel

@@ -280,7 +280,7 @@ static const char *module_fix(void)
 	if (!symbols)
 		return "build the kernel with CONFIG_KALLSYMS";
 	for (size_t i = 0; !fix && i < ARRAY_SIZE(needs); i++) {
-		char *line = xasprintf(" %s\n", needs[i].symbol);
+		char *line = format_text(" %s\n", needs[i].symbol);
 
 		if (!strstr(symbols, line) &&
 		    !(needs[i].or_symbol && strstr(symbols, needs[i].or_symbol)))

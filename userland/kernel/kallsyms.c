@@ -12,12 +12,16 @@ static void add(struct kallsyms *kallsyms, uint32_t start, const char *name)
 /* Each line is "c0008000 T name", and in a module "\t[module]" follows. */
 static size_t add_symbols(struct kallsyms *kallsyms, char *line)
 {
+	char *last = line + strlen(line);
 	size_t nr_built_in = 0;
 
-	for (char *end; line && (end = strchr(line, '\n')); line = end + 1) {
+	for (char *end; (end = memchr(line, '\n', last - line)); line = end + 1) {
 		char *type, *name, *tab;
-		uint32_t start = strtoul(line, &type, 16);
+		uint32_t start = 0;
 
+		/* strtoul() would double the time that the recorder spends here. */
+		for (type = line; *type > ' '; type++)
+			start = start << 4 | (*type <= '9' ? *type - '0' : *type - 'a' + 10);
 		if (end - type < 4)
 			continue;
 		name = type + 3;
@@ -25,7 +29,7 @@ static size_t add_symbols(struct kallsyms *kallsyms, char *line)
 		*(tab ? tab : end) = '\0';
 		if (*name == '$') /* ARM's mapping symbols */
 			continue;
-		add(kallsyms, start, strchr("tTwW", type[1]) ? name : NULL);
+		add(kallsyms, start, (type[1] | ' ') == 't' || (type[1] | ' ') == 'w' ? name : NULL);
 		if (!tab)
 			nr_built_in = kallsyms->count;
 	}
@@ -103,7 +107,7 @@ void kallsyms_parse(struct kallsyms *kallsyms, char *text, const char *modules)
 	size_t nr_built_in;
 
 	*kallsyms = (struct kallsyms){ .text = text, .modules_length = strlen(modules ?: "") };
-	nr_built_in = add_symbols(kallsyms, text);
+	nr_built_in = text ? add_symbols(kallsyms, text) : 0;
 	kallsyms->hidden = nr_built_in && !kallsyms->sorted[nr_built_in - 1].start;
 	add_module_ends(kallsyms, modules);
 	merge_modules(kallsyms, nr_built_in);

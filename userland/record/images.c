@@ -113,7 +113,7 @@ static struct image *find_file(struct images *images, const struct mapped_code *
 	struct mapped_code known = *code;
 	struct image *image;
 
-	image = try_file(images, code, xasprintf("/proc/%d/root%s", code->pid, mapping->path)) ?:
+	image = try_file(images, code, format_text("/proc/%d/root%s", code->pid, mapping->path)) ?:
 		try_file(images, code, xstrdup(mapping->path));
 	if (image)
 		return image;
@@ -122,9 +122,9 @@ static struct image *find_file(struct images *images, const struct mapped_code *
 	if (!known.inode)
 		return NULL;
 	return try_file(images, &known, xstrdup(mapping->path)) ?:
-	       try_file(images, &known, xasprintf("/proc/%d/exe", code->pid)) ?:
+	       try_file(images, &known, format_text("/proc/%d/exe", code->pid)) ?:
 	       try_file(images, &known,
-			xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, code->pid,
+			format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, code->pid,
 				  mapping->start, mapping->start + mapping->size));
 }
 

@@ -8,14 +8,14 @@ static size_t nr_pending;
 
 void notice(const char *format, ...)
 {
+	char text[512];
 	va_list args;
-	char *text;
 
 	va_start(args, format);
-	text = xvasprintf(format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	warnx("%s", text);
-	*APPEND(pending, nr_pending) = text;
+	*APPEND(pending, nr_pending) = xstrdup(text);
 }
 
 void write_notices(struct perfdata_writer *out)

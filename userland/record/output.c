@@ -56,7 +56,7 @@ void output_publish(struct output *output)
 		output->earlier = concat(output->path, ".old", NULL);
 		for (int n = 2; !access(output->earlier, F_OK); n++) {
 			free(output->earlier);
-			output->earlier = xasprintf("%s.old.%d", output->path, n);
+			output->earlier = format_text("%s.old.%d", output->path, n);
 		}
 		if (rename(output->path, output->earlier))
 			err(1, "cannot set the earlier %s aside", output->name);

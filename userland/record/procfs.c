@@ -19,7 +19,7 @@ enum {
 
 size_t proc_list(pid_t pid, pid_t **ids)
 {
-	char *path = pid ? xasprintf("/proc/%d/task", pid) : xstrdup("/proc");
+	char *path = pid ? format_text("/proc/%d/task", pid) : xstrdup("/proc");
 	DIR *folder = opendir(path);
 	struct dirent *entry;
 	size_t count = 0;
@@ -124,7 +124,7 @@ uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping)
 
 size_t proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
 {
-	char *path = xasprintf("/proc/%d/mem", pid);
+	char *path = format_text("/proc/%d/mem", pid);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t got = -1;
 

@@ -126,6 +126,14 @@ static void add_kernel_frames(struct recorder *recorder, struct stack *stack,
 	}
 }
 
+/* A return address is stored minus 1. This loop is a tenth of the cost of a deep sample. */
+static void store_frames(uint64_t *entry, const struct unwind_frame *frame, uint32_t count)
+{
+#pragma GCC unroll 4
+	for (const uint64_t *end = entry + count; entry != end; frame++)
+		*entry++ = (unwind_frame_address(frame) | unwind_frame_is_exact(frame)) - 1;
+}
+
 static void add_user_frames(struct recorder *recorder, struct stack *stack, struct thread *thread,
 			    const struct sample *sample)
 {
@@ -146,9 +154,7 @@ static void add_user_frames(struct recorder *recorder, struct stack *stack, stru
 		result = unwind(stacks->unwinder, &request);
 
 	*entry++ = PERF_CONTEXT_USER;
-	for (uint32_t i = 0; i < result.nr_frames; i++)
-		entry[i] = unwind_frame_address(&stacks->frames[i]) -
-			   !unwind_frame_is_exact(&stacks->frames[i]);
+	store_frames(entry, stacks->frames, result.nr_frames);
 	stack->nr += 1 + result.nr_frames;
 	stack->stop = result.stop;
 }

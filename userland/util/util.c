@@ -19,6 +19,18 @@ void *grow_array(void *array, size_t count, size_t element_size)
 	return array;
 }
 
+char *format_text(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		xmalloc_failed(0);
+	va_end(args);
+	return text;
+}
+
 char *read_text(const char *path_format, ...)
 {
 	size_t size = 0, capacity = 4096;

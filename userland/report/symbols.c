@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/binary.h"
+#include "report/functions.h"
 #include "report/names.h"
 
 /* After util.h, which configures libiberty. */
@@ -100,8 +101,11 @@ static uint32_t function_start(struct binary *binary, uint32_t address)
 {
 	size_t below;
 
+	if (!binary->has_starts && binary->code)
+		binary->nr_starts = find_function_starts(&binary->image.code, &binary->starts);
+	binary->has_starts = true;
 	below = count_up_to(binary->starts, binary->nr_starts, sizeof(uint32_t), address);
-	return below ? binary->starts[below - 1] & ~1u : address;
+	return below ? binary->starts[below - 1] : address;
 }
 
 static const struct frame *symbol_frame(const struct binary *binary, struct symbol *symbol)

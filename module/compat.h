@@ -4,6 +4,7 @@
 #define ARMSTACK_COMPAT_H
 
 #include <linux/mm.h>
+#include <linux/perf_event.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/version.h>
@@ -68,6 +69,11 @@ static inline bool fault_flags_retried(unsigned int flags)
 #define VM_FAULT_COUNTS_AS_MAJOR (VM_FAULT_MAJOR | VM_FAULT_RETRY)
 #endif
 
+/* Until 3.7, a retry cannot be told from a fault that may not be retried. */
+#if KERNEL_BEFORE(3, 7) && !defined(FAULT_FLAG_TRIED)
+#define FAULT_FLAG_TRIED 0
+#endif
+
 #if KERNEL_BEFORE(5, 19)
 #define FAULT_FLAG_UNSHARE 0
 #endif
@@ -90,6 +96,21 @@ static inline pud_t *pud_of(struct mm_struct *mm, unsigned long address)
 	return pud_offset(p4d_offset(pgd_offset(mm, address), address), address);
 #endif
 }
+
+/*
+ * The registers that a tracepoint's sample is unwound from. Old kernels leave them zero. Newer ones
+ * pair one frame's PC with another's SP, which unwind tables cannot start from.
+ */
+static __always_inline void fetch_own_regs(struct pt_regs *regs)
+{
+	memset(regs, 0, sizeof(*regs));
+	asm volatile("mov %0, pc\n\tmov %1, sp" : "=r"(regs->ARM_pc), "=r"(regs->ARM_sp));
+	regs->ARM_fp = (unsigned long)__builtin_frame_address(0);
+	regs->ARM_r7 = regs->ARM_fp;
+	regs->ARM_cpsr = SVC_MODE;
+}
+
+#define perf_fetch_caller_regs fetch_own_regs
 
 /* What a tracepoint calls for its first listener could not fail until 4.10. */
 #if KERNEL_BEFORE(4, 10)

@@ -47,6 +47,7 @@ int armstack_on_fault(struct kprobe *kprobe, struct pt_regs *regs)
 	unsigned int flags = args[2];
 	enum page_source source = SOURCE_NOTHING;
 	bool remote = vma->vm_mm != current->mm;
+	bool tried = flags & FAULT_FLAG_TRIED;
 	bool timed = !remote && listening_to(EVENT_PAGE_FAULT);
 	struct fault *fault;
 	bool parked;
@@ -56,11 +57,12 @@ int armstack_on_fault(struct kprobe *kprobe, struct pt_regs *regs)
 	if (!timed && source == SOURCE_NOTHING)
 		return 0;
 
-	fault = armstack_slot_get(&parked);
+	/* A retry that finds no slot of its own was counted as missed, and has lost its start. */
+	fault = armstack_slot_get(&parked, tried);
 	if (!fault)
 		return 0;
 	if (!parked || !left_as(fault, FAULT_RETRYING, address) || !fault_flags_retried(flags))
-		begin(fault, address, flags & FAULT_FLAG_WRITE, timed);
+		begin(fault, address, flags & FAULT_FLAG_WRITE, timed && !tried);
 	fault->state = FAULT_HANDLING;
 	fault->vma = vma;
 	fault->source = source;
@@ -103,7 +105,7 @@ int armstack_on_signal(struct kprobe *kprobe, struct pt_regs *regs)
 	    !fault_signal_is_for(regs, thread->address))
 		return 0;
 
-	fault = armstack_slot_get(&parked);
+	fault = armstack_slot_get(&parked, false);
 	if (!fault)
 		return 0;
 	if (parked && left_as(fault, FAULT_REPORTED, thread->address) && signal == fault->signal) {

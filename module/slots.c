@@ -61,7 +61,7 @@ static struct fault *find_spare(void)
 	return fault;
 }
 
-struct fault *armstack_slot_get(bool *parked)
+struct fault *armstack_slot_get(bool *parked, bool counted)
 {
 	struct fault *fault;
 
@@ -76,7 +76,7 @@ struct fault *armstack_slot_get(bool *parked)
 		hlist_add_head(&fault->by_task, current_bucket());
 		fault->pid = current->pid;
 		held++;
-	} else {
+	} else if (!counted) {
 		missed++;
 	}
 	arch_spin_unlock(&lock);

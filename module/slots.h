@@ -41,9 +41,9 @@ void armstack_slots_destroy(void);
 
 /*
  * A slot for the current task: the one it parked, with *parked set, or else a new one. If there is
- * none, counts a missed event and returns NULL.
+ * none, returns NULL and counts the fault as missed, unless it has been counted before.
  */
-struct fault *armstack_slot_get(bool *parked);
+struct fault *armstack_slot_get(bool *parked, bool counted);
 /* The innermost slot that the current task holds, or NULL. */
 struct fault *armstack_slot_current(void);
 void armstack_slot_put(struct fault *fault);

@@ -1,16 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 
 MODULE_TESTS := $(KSELFTEST)/module
-MODULE_PROGRAMS := $(addprefix $(MODULE_TESTS)/,cow_test page_fault_test lifecycle_test stress bench)
+MODULE_PROGRAMS := cow_test callchain_test page_fault_test lifecycle_test culprits stress bench
 
-$(MODULE_PROGRAMS): $(MODULE_TESTS)/%: $(call objects,arm,selftests/module/%.c selftests/module/harness.c)
+$(MODULE_PROGRAMS:%=$(MODULE_TESTS)/%): $(MODULE_TESTS)/%: \
+		$(call objects,arm,selftests/module/%.c selftests/module/harness.c)
 	$(call link,arm,-static -pthread)
+
+$(call objects,arm,selftests/module/culprits.c): \
+	EXTRA_CFLAGS := -funwind-tables -fno-optimize-sibling-calls -fno-ipa-icf -fno-ipa-cp
 
 $(MODULE_TESTS)/bench.sh: selftests/module/bench.sh
 	$(copy)
 
-GUEST_TESTS += $(MODULE_TESTS)/cow_test $(MODULE_TESTS)/lifecycle_test
-ICOUNT_TESTS += $(MODULE_TESTS)/page_fault_test
+GUEST_TESTS += $(MODULE_TESTS)/cow_test
+ICOUNT_TESTS += $(addprefix $(MODULE_TESTS)/,page_fault_test callchain_test lifecycle_test)
+GUEST_TEST_FILES += $(MODULE_TESTS)/culprits
+HOST_TESTS += selftests/module/build_test.py
 
 .PHONY: stress-module bench-module
 PACKAGES_stress-module += $(GUEST_PACKAGES)

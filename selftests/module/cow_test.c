@@ -243,5 +243,7 @@ int main(void)
 {
 	require_module();
 	MUST(!load_module(""));
+	/* Keeps the probes armed: arming stops both CPUs, which is slow on a busy host. */
+	listen_to("cow");
 	return run_tests(tests, ARRAY_SIZE(tests));
 }

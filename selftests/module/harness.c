@@ -13,7 +13,7 @@
 
 #include "harness.h"
 
-#define RING_SIZE (64 * PAGE)
+#define RING_SIZE (256 * PAGE)
 
 void must(bool condition, const char *text, int line)
 {
@@ -135,7 +135,7 @@ struct listener listen_to(const char *event)
 		.size = PERF_ATTR_SIZE_VER0,
 		.config = number_after(event, "name:", "ID:"),
 		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_RAW,
+		.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW,
 	};
 	struct listener listener = {
 		.fields_offset = number_after(event, cow ? " address;" : " duration;", "offset:"),
@@ -170,14 +170,19 @@ bool next_event(struct listener *listener, const char *pages, int count, union e
 
 	while (ring->data_tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
 		struct perf_event_header header;
-		size_t fields = sizeof(header) + sizeof(uint32_t) + listener->fields_offset;
+		size_t chain = sizeof(header) + sizeof(listener->depth), chain_size, fields;
 		uint32_t address;
 
 		read_ring(listener, 0, &header, sizeof(header));
+		EXPECT(header.type, PERF_RECORD_SAMPLE);
+		read_ring(listener, sizeof(header), &listener->depth, sizeof(listener->depth));
+		MUST(listener->depth <= ARRAY_SIZE(listener->chain));
+		chain_size = listener->depth * sizeof(*listener->chain);
+		read_ring(listener, chain, listener->chain, chain_size);
+		fields = chain + chain_size + sizeof(uint32_t) + listener->fields_offset;
 		read_ring(listener, fields, event, sizeof(*event));
 		read_ring(listener, fields + listener->address_offset, &address, sizeof(address));
 		ring->data_tail += header.size;
-		EXPECT(header.type, PERF_RECORD_SAMPLE);
 		if (address - (uintptr_t)pages < (size_t)count * PAGE)
 			return true;
 	}

@@ -47,6 +47,8 @@ struct listener {
 	struct perf_event_mmap_page *ring;
 	size_t fields_offset;
 	size_t address_offset; /* in union event */
+	/* The callchain of the last event taken. */
+	uint64_t depth, chain[256];
 };
 
 struct test {

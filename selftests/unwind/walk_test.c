@@ -365,6 +365,16 @@ static bool no_join_across_spaces(void)
 	return sample_stops(256, UNWIND_STACK_CUT, 34);
 }
 
+static bool child_inherits_history(void)
+{
+	static uint64_t memory[256];
+
+	start_descent(IN_OTHER, 1);
+	fixture->request.history = unwind_history_init(memory, sizeof(memory));
+	unwind_history_inherit(fixture->request.history, fixture->history, 1, ++fixture->space.id);
+	return sample_stops(64, UNWIND_WHOLE, 27) && result.nr_borrowed == 17;
+}
+
 #define TEST(name)          \
 	{                   \
 #name, name \
@@ -399,6 +409,7 @@ static const struct {
 	TEST(no_join_after_two_callers_were_seen),
 	TEST(no_join_if_code_has_rival_caller),
 	TEST(no_join_across_spaces),
+	TEST(child_inherits_history),
 };
 
 int main(void)

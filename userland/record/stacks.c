@@ -59,6 +59,17 @@ static struct unwind_history *history_of(struct recorder *recorder, struct threa
 	return thread->history->history;
 }
 
+void stacks_inherit(struct recorder *recorder, struct thread *child, struct thread *parent)
+{
+	const struct unwind_history *from;
+
+	if (!parent->history)
+		return;
+	from = history_of(recorder, parent);
+	unwind_history_inherit(history_of(recorder, child), from, parent->process->space.id,
+			       child->process->space.id);
+}
+
 /* An unknown address may be in a module that has just been loaded. */
 static struct kernel_symbol *find_kernel_symbol(struct recorder *recorder, uint32_t address)
 {

@@ -22,6 +22,9 @@ void stacks_init(struct recorder *recorder);
 struct stack make_stack(struct recorder *recorder, struct thread *thread,
 			const struct sample *sample);
 
+/* A child's dump ends at the first page that it has not touched since the fork. */
+void stacks_inherit(struct recorder *recorder, struct thread *child, struct thread *parent);
+
 void stacks_forget_thread(struct thread *thread);
 
 #endif

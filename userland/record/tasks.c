@@ -200,6 +200,8 @@ void task_forked(struct recorder *recorder, struct thread *parent, pid_t pid, pi
 	thread->root = parent->root;
 	thread->state = THREAD_STARTING;
 	thread->since = recorder->time;
+	if (pid == tid)
+		stacks_inherit(recorder, thread, parent);
 
 	stamp = stamp_of(recorder, thread);
 	perfdata_write_task(recorder->out, &stamp, PERF_RECORD_FORK, parent->process->pid,

@@ -20,6 +20,8 @@ enum cache_key {
 };
 
 #define NOT_PLAIN UINT32_MAX
+/* In plain_size: the rule's depths are set, and the rest of the word is the greatest of them. */
+#define FRAMED 0x80000000u
 
 struct cache_entry {
 	uint32_t address;
@@ -28,6 +30,13 @@ struct cache_entry {
 	uint32_t plain_size;
 	struct rule rule;
 };
+
+static inline bool cached_rule_is_plain(const struct rule *rule)
+{
+	const uint8_t *entry = (const uint8_t *)rule - offsetof(struct cache_entry, rule);
+
+	return ((const struct cache_entry *)entry)->plain_size < FRAMED;
+}
 
 struct cache {
 	struct cache_entry *entries;

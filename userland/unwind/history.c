@@ -27,6 +27,7 @@ struct unwind_history *unwind_history_init(void *memory, size_t size)
 		return NULL;
 	history->capacity = capacity;
 	history->space = 0;
+	history->first = capacity;
 	history->marks = (uint32_t *)&history->frames[capacity];
 	return history;
 }
@@ -119,43 +120,69 @@ uint32_t unwind_history_join(const struct unwind_history *history, const struct 
 }
 
 /* If these frames would have been joined to other callers, no join down here can be trusted. */
-static void look_for_doubt(struct unwind_history *history, const struct walked *walked)
+static void look_for_doubt(struct unwind_history *history, const struct walked *walked,
+			   uint32_t changed)
 {
-	for (uint32_t ours = 1; ours + 1 < walked->count && ours <= MARKED_FRAMES; ours *= 2) {
-		uint32_t theirs = find_frame(history, &walked->frames[ours]), next = ours;
+	for (uint32_t ours = 2; ours + 1 < changed && ours <= MARKED_FRAMES; ours *= 4) {
+		uint32_t theirs = find_frame(history, &walked->frames[ours]);
 
-		if (theirs == history->capacity || !history->marks[theirs] ||
-		    history->marks[theirs] != mark_of(walked, ours))
-			continue;
-		while (next < walked->count && theirs < history->capacity &&
-		       same_frame(&walked->frames[next], &history->frames[theirs])) {
-			next++;
-			theirs++;
-		}
-		if (next < walked->count && walked->frames[next].sp > history->doubt)
-			history->doubt = walked->frames[next].sp;
-		return;
+		if (theirs != history->capacity && history->marks[theirs] &&
+		    history->marks[theirs] == mark_of(walked, ours) &&
+		    walked->frames[changed - 1].sp > history->doubt)
+			history->doubt = walked->frames[changed - 1].sp;
 	}
+}
+
+/* How many of the walked frames differ from the history's before rest, or lie inside one that does. */
+static uint32_t count_changed(const struct unwind_history *history, const struct walked *walked,
+			      uint32_t rest)
+{
+	const struct unwind_frame *ours = walked->frames + walked->count,
+				  *theirs = history->frames + rest;
+	uint32_t known = rest > history->first ? rest - history->first : 0;
+	const struct unwind_frame *stop = known < walked->count ? ours - known : walked->frames;
+
+	while (ours != stop && same_frame(ours - 1, --theirs))
+		ours--;
+	return (uint32_t)(ours - walked->frames);
 }
 
 void unwind_history_record(struct unwind_history *history, const struct walked *walked,
 			   uint32_t rest, bool joined)
 {
-	uint32_t count = walked->count, first = rest - count,
-		 marked = joined ? count : MARKED_FRAMES;
+	uint32_t count = walked->count, first = rest - count, changed, *marks;
 
 	if (count > rest) {
 		history->first = history->capacity;
 		history->plain = history->capacity;
 		return;
 	}
-	if (!joined && count > MARKED_FRAMES)
-		look_for_doubt(history, walked);
+	changed = count_changed(history, walked, rest);
+	if (!joined && changed > MARKED_FRAMES)
+		look_for_doubt(history, walked, changed);
 	if (history->plain <= rest || rest == history->capacity)
 		history->plain = first + walked->plain;
 	history->first = first;
-	for (uint32_t i = 0; i < count; i++) {
-		history->frames[first + i] = walked->frames[i];
-		history->marks[first + i] = i <= marked ? mark_of(walked, i) : 0;
-	}
+	marks = &history->marks[first];
+	copy_frames(&history->frames[first], walked->frames, changed);
+	for (uint32_t *mark = marks + changed; mark != marks;)
+		*--mark = 0;
+	for (uint32_t i = 1; i < count && (joined || i <= MARKED_FRAMES); i++)
+		marks[i] = mark_of(walked, i);
+}
+
+void unwind_history_inherit(struct unwind_history *child, const struct unwind_history *parent,
+			    uint32_t parent_space, uint32_t child_space)
+{
+	uint32_t count = parent->capacity - parent->first, first = child->capacity - count;
+
+	if (parent->space != parent_space || count > child->capacity)
+		return;
+	child->space = child_space;
+	child->first = first;
+	child->plain = first + (parent->plain - parent->first);
+	child->doubt = parent->doubt;
+	copy_frames(&child->frames[first], &parent->frames[parent->first], count);
+	for (uint32_t i = 0; i < count; i++)
+		child->marks[first + i] = parent->marks[parent->first + i];
 }

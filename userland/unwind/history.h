@@ -22,6 +22,19 @@ struct unwind_history {
 uint32_t unwind_history_unchanged(struct unwind_history *history, uint32_t space,
 				  const struct unwind_range *stack);
 
+static inline void copy_frames(struct unwind_frame *to, const struct unwind_frame *from,
+			       uint32_t count)
+{
+	struct __attribute__((may_alias)) pair {
+		struct unwind_frame frames[2];
+	};
+
+	for (const struct unwind_frame *end = from + (count & ~1u); from != end; from += 2, to += 2)
+		*(struct pair *)to = *(const struct pair *)from;
+	if (count & 1)
+		*to = *from;
+}
+
 /* A walk, as far as it went. */
 struct walked {
 	const struct unwind_range *stack;

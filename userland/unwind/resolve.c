@@ -153,20 +153,23 @@ static void prepare(struct cache_entry *entry)
 	struct rule *rule = &entry->rule;
 	uint32_t base = value_base(rule->sp), deepest;
 
-	rule->depth.pc = 0;
 	if (rule->kind != RULE_STEP || rule->flags & RULE_IN_CONTEXT ||
 	    (base != SP && base != R7 && base != R11))
 		return;
-	rule->depth.r7 = (uint8_t)depth_of(rule, rule->r7);
-	rule->depth.r11 = (uint8_t)depth_of(rule, rule->r11);
-	if ((!rule->depth.r7 && rule->r7 != value_of(R7)) ||
-	    (!rule->depth.r11 && rule->r11 != value_of(R11)))
+	rule->r7_depth = (uint8_t)depth_of(rule, rule->r7);
+	rule->r11_depth = (uint8_t)depth_of(rule, rule->r11);
+	if ((!rule->r7_depth && rule->r7 != value_of(R7)) ||
+	    (!rule->r11_depth && rule->r11 != value_of(R11)))
 		return;
-	rule->depth.pc = (uint8_t)depth_of(rule, rule->pc);
-	deepest = rule->depth.r7 > rule->depth.r11 ? rule->depth.r7 : rule->depth.r11;
-	if (base == SP && rule->depth.pc == 4 && !(value_offset(rule->sp) & 3) &&
-	    value_offset(rule->sp) >= (int32_t)(deepest > 4 ? deepest : 4))
+	rule->pc_depth = (uint8_t)depth_of(rule, rule->pc);
+	deepest = rule->r7_depth > rule->r11_depth ? rule->r7_depth : rule->r11_depth;
+	deepest = rule->pc_depth > deepest ? rule->pc_depth : deepest;
+	if (!rule->pc_depth || value_offset(rule->sp) & 3)
+		return;
+	if (base == SP && rule->pc_depth == 4 && value_offset(rule->sp) >= (int32_t)deepest)
 		entry->plain_size = (uint32_t)value_offset(rule->sp);
+	else
+		entry->plain_size = FRAMED | deepest;
 }
 
 static bool find_mapping(const struct unwind_space *space, uint32_t address,

@@ -89,10 +89,14 @@ struct rule {
 	uint32_t sp, pc, r7, r11;
 	uint8_t kind : 4;
 	uint8_t flags : 4;
-	/* If depth.pc is set: how far below the caller's SP each is saved; 0 means unchanged. */
-	struct {
-		uint8_t pc, r7, r11;
-	} depth;
+	/* If pc_depth is set: how far below the caller's SP each is saved; 0 means unchanged. */
+	uint8_t pc_depth;
+	union {
+		struct {
+			uint8_t r7_depth, r11_depth;
+		};
+		uint16_t saves_r7_or_r11;
+	};
 };
 
 /* The rule at the first instruction of any function. */

@@ -151,6 +151,10 @@ size_t unwind_history_size(uint32_t max_frames);
 /* The memory is 8-byte aligned and need not be zeroed. NULL if it is too small for a frame. */
 struct unwind_history *unwind_history_init(void *memory, size_t size);
 
+/* A forked child's stack starts as its parent's. The last two are the ids of their spaces. */
+void unwind_history_inherit(struct unwind_history *child, const struct unwind_history *parent,
+			    uint32_t parent_space, uint32_t child_space);
+
 struct unwind_request {
 	const struct unwind_space *space;
 	const struct unwind_regs *regs;

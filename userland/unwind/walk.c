@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Applies rules to registers and stack bytes, and checks each step. */
 #include "history.h"
+#include "walk.h"
 
 /* arch/arm/kernel/signal.c */
 #define SIGINFO_SIZE 128
@@ -13,21 +14,6 @@
 
 /* Not a stop reason: there is another frame. */
 #define GO_ON UNWIND_NR_STOPS
-
-/* What is known of a frame that is waiting for a call to return. 0 stands for unknown. */
-struct caller {
-	uint32_t pc, sp, r7, r11;
-};
-
-struct walk {
-	struct unwinder *unwinder;
-	const struct unwind_request *request;
-	const struct unwind_regs *regs; /* of an interrupted frame; NULL in any other */
-	struct caller at;
-	const struct unwind_range *stack;
-	struct unwind_frame *next, *end;
-	struct unwind_frame *plain; /* every step from this frame on used a plain rule */
-};
 
 static const struct unwind_range *find_stack(const struct unwind_request *request, uint32_t at)
 {
@@ -233,103 +219,9 @@ static enum unwind_stop step_caller(struct walk *walk)
 		return UNWIND_BAD_RETURN;
 	*walk->next++ =
 		(struct unwind_frame){ walk->at.pc, walk->at.sp | (rule->kind == RULE_SIGNAL) };
-	if (rule->kind != RULE_OUTERMOST &&
-	    ((const struct cache_entry *)((const uint8_t *)rule -
-					  offsetof(struct cache_entry, rule)))
-			    ->plain_size == NOT_PLAIN)
+	if (rule->kind != RULE_OUTERMOST && !cached_rule_is_plain(rule))
 		walk->plain = walk->next;
 	return step(walk, rule);
-}
-
-static ALWAYS_INLINE uint32_t saved_word(const uint8_t *top, uint32_t depth)
-{
-	return *(const target_u32 *)(top - depth);
-}
-
-/* Nearly all of a warm walk is spent here. Stops before a frame that ends above the ceiling. */
-static NOINLINE void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
-{
-	struct cache_entry *entries = walk->unwinder->cache.entries;
-	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
-	uint32_t pc = walk->at.pc, sp = walk->at.sp;
-	uintptr_t bias = (uintptr_t)walk->stack->bytes - walk->stack->start;
-	struct unwind_frame *next = walk->next, *end = walk->end;
-
-	do {
-		const struct cache_entry *entry = cache_home(entries, mask, pc, salt);
-		const uint8_t *top;
-
-		if (entry->address != pc || entry->tag != tag || entry->plain_size > ceiling - sp)
-			break;
-		next->pc = pc;
-		next->sp = sp;
-		sp += entry->plain_size;
-		top = (const uint8_t *)(bias + sp);
-		pc = saved_word(top, 4);
-		if (entry->rule.depth.r7)
-			walk->at.r7 = saved_word(top, entry->rule.depth.r7);
-		if (entry->rule.depth.r11)
-			walk->at.r11 = saved_word(top, entry->rule.depth.r11);
-	} while (++next != end);
-	walk->at.pc = pc;
-	walk->at.sp = sp;
-	walk->next = next;
-}
-
-/* The same for frames that hang from r7 or r11, or have arguments above the return address. */
-static NOINLINE bool run_framed(struct walk *walk, uint32_t tag, uint32_t ceiling)
-{
-	struct cache_entry *entries = walk->unwinder->cache.entries;
-	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
-	uintptr_t bias = (uintptr_t)walk->stack->bytes - walk->stack->start;
-	struct unwind_frame *next = walk->next;
-	struct caller at = walk->at;
-
-	for (; next != walk->end; next++) {
-		const struct cache_entry *entry = cache_home(entries, mask, at.pc, salt);
-		const struct rule *rule = &entry->rule;
-		uint32_t base = value_base(rule->sp), sp;
-		const uint8_t *top;
-
-		if (entry->address != at.pc || entry->tag != tag || !rule->depth.pc ||
-		    entry->plain_size != NOT_PLAIN)
-			break;
-		sp = (base == R7  ? at.r7 :
-		      base == R11 ? at.r11 :
-				    at.sp) +
-		     (uint32_t)value_offset(rule->sp);
-		if (sp & 3 || sp > ceiling || sp < at.sp || sp - at.sp < rule->depth.pc ||
-		    sp - at.sp < rule->depth.r7 || sp - at.sp < rule->depth.r11)
-			break;
-		*next = (struct unwind_frame){ at.pc, at.sp };
-		top = (const uint8_t *)(bias + sp);
-		at.sp = sp;
-		at.pc = saved_word(top, rule->depth.pc);
-		if (rule->depth.r7)
-			at.r7 = saved_word(top, rule->depth.r7);
-		if (rule->depth.r11)
-			at.r11 = saved_word(top, rule->depth.r11);
-	}
-	if (next == walk->next)
-		return false;
-	walk->at = at;
-	walk->next = next;
-	walk->plain = next;
-	return true;
-}
-
-static void run_cached(struct walk *walk, uint32_t ceiling)
-{
-	uint32_t tag = cache_tag(walk->request->space->id, KEY_RETURN | KEY_IN_SPACE);
-	const struct unwind_range *stack = walk->stack;
-
-	if (!range_has(stack, walk->at.sp, 4) || ceiling <= walk->at.sp)
-		return;
-	if (ceiling > stack->start + stack->size)
-		ceiling = stack->start + stack->size;
-	do
-		run_plain(walk, tag, ceiling);
-	while (run_framed(walk, tag, ceiling) && walk->next != walk->end);
 }
 
 /*
@@ -353,7 +245,7 @@ static enum unwind_stop run(struct walk *walk, uint32_t *rest)
 			stop = step_interrupted(walk);
 			continue;
 		}
-		run_cached(walk, same < capacity ? history->frames[same].sp : UINT32_MAX);
+		unwind_walk_cached(walk, same < capacity ? history->frames[same].sp : UINT32_MAX);
 		while (same < capacity && history->frames[same].sp < walk->at.sp)
 			same++;
 		if (same < capacity && history->frames[same].sp == walk->at.sp) {
@@ -396,7 +288,6 @@ static void use_history(struct walk *walk, uint32_t rest, struct unwind_result *
 	struct walked walked = { walk->stack, request->frames,
 				 (uint32_t)(walk->next - request->frames),
 				 (uint32_t)(walk->plain - request->frames) };
-	const struct unwind_frame *from;
 	struct unwind_frame *to = walk->next;
 	bool joined = result->stop == UNWIND_STACK_CUT;
 	uint32_t count;
@@ -416,9 +307,8 @@ static void use_history(struct walk *walk, uint32_t rest, struct unwind_result *
 		result->stop = UNWIND_DEPTH_LIMIT;
 	}
 	result->nr_borrowed = joined ? count : 0;
+	copy_frames(to, &history->frames[rest], count);
 	walk->next += count;
-	for (from = &history->frames[rest]; count; count--)
-		*to++ = *from++;
 	unwind_history_record(history, &walked, rest, joined);
 }
 

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Nearly all of a warm walk is spent in these two loops. An address is in the cache only if it
+ * follows a call, and one comparison keeps all of a step's reads inside the stack.
+ */
+#include "walk.h"
+
+/* ARM mode shifts and tests for free, and takes a third fewer instructions here. */
+#if defined(__thumb__) && defined(__ARM_ARCH_ISA_ARM)
+#define HOT NOINLINE __attribute__((target("arm")))
+#else
+#define HOT NOINLINE
+#endif
+
+static ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
+{
+	return *(const target_u32 *)(top - depth);
+}
+
+static HOT void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
+{
+	struct cache_entry *entries = walk->unwinder->cache.entries;
+	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
+	uint32_t pc = walk->at.pc, sp = walk->at.sp, room = ceiling - sp;
+	uintptr_t top = (uintptr_t)range_bytes(walk->stack, sp);
+	struct unwind_frame *next = walk->next, *end = walk->end;
+
+	do {
+		const struct cache_entry *entry = cache_home(entries, mask, pc, salt);
+		uint32_t address = entry->address, owner = entry->tag, size = entry->plain_size;
+
+		if (address != pc || owner != tag || __builtin_sub_overflow(room, size, &room))
+			break;
+		next->pc = pc;
+		next->sp = sp;
+		sp += size;
+		top += size;
+		pc = saved_word(top, 4);
+		if (__builtin_expect(entry->rule.saves_r7_or_r11, 0)) {
+			if (entry->rule.r7_depth)
+				walk->at.r7 = saved_word(top, entry->rule.r7_depth);
+			if (entry->rule.r11_depth)
+				walk->at.r11 = saved_word(top, entry->rule.r11_depth);
+		}
+	} while (++next != end);
+	walk->at.pc = pc;
+	walk->at.sp = sp;
+	walk->next = next;
+}
+
+/* For frames that hang from r7 or r11, or have arguments above the return address. */
+static HOT bool run_framed(struct walk *walk, uint32_t tag, uint32_t ceiling)
+{
+	struct cache_entry *entries = walk->unwinder->cache.entries;
+	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
+	uint32_t pc = walk->at.pc, sp = walk->at.sp;
+	uintptr_t bias = (uintptr_t)walk->stack->bytes - walk->stack->start;
+	struct unwind_frame *next = walk->next;
+
+	for (; next != walk->end; next++) {
+		const struct cache_entry *entry = cache_home(entries, mask, pc, salt);
+		uint32_t deepest = entry->plain_size ^ FRAMED, base = entry->rule.sp, top;
+
+		if (entry->address != pc || entry->tag != tag || deepest > UINT8_MAX)
+			break;
+		/* Bit 1 tells r7 and r11 from SP, and bit 3 r11 from r7. */
+		top = (base & 2 ? base & 8 ? walk->at.r11 : walk->at.r7 : sp) +
+		      (uint32_t)value_offset(base);
+		if (top & 3 || top - sp > ceiling - sp || top - sp < deepest)
+			break;
+		next->pc = pc;
+		next->sp = sp;
+		sp = top;
+		pc = saved_word(bias + top, entry->rule.pc_depth);
+		if (entry->rule.r7_depth)
+			walk->at.r7 = saved_word(bias + top, entry->rule.r7_depth);
+		if (entry->rule.r11_depth)
+			walk->at.r11 = saved_word(bias + top, entry->rule.r11_depth);
+	}
+	if (next == walk->next)
+		return false;
+	walk->at.pc = pc;
+	walk->at.sp = sp;
+	walk->next = next;
+	walk->plain = next;
+	return true;
+}
+
+void unwind_walk_cached(struct walk *walk, uint32_t ceiling)
+{
+	uint32_t tag = cache_tag(walk->request->space->id, KEY_RETURN | KEY_IN_SPACE);
+	const struct unwind_range *stack = walk->stack;
+
+	if (!range_has(stack, walk->at.sp, 4) || ceiling <= walk->at.sp)
+		return;
+	if (ceiling > stack->start + stack->size)
+		ceiling = stack->start + stack->size;
+	if (ceiling - walk->at.sp >= FRAMED)
+		ceiling = walk->at.sp + FRAMED - 4;
+	do
+		run_plain(walk, tag, ceiling);
+	while (run_framed(walk, tag, ceiling) && walk->next != walk->end);
+}

@@ -148,7 +148,10 @@ class Rule(Edit):
             if result.returncode:
                 raise Refusal(f"spatch failed on {self.rule}:\n"
                               f"{result.stderr.strip()}")
-            return source.read_bytes().decode(ENCODING)
+            new = source.read_bytes().decode(ENCODING)
+        # spatch indents the blank lines it adds.
+        return re.sub(r"(?m)^[ \t]+$", lambda blank: blank[0]
+                      if f"\n{blank[0]}\n" in function else "", new)
 
     def apply(self, tree: Tree) -> None:
         start, end = self.span(tree)
@@ -214,11 +217,11 @@ class Flag(Edit):
         if not below and not above:
             raise self.refusal(tree, f"a reserve wider than bit {bit}", 0)
         if below and above:
-            gap = f"__reserved_at_{bits[0]}"
+            gap = f"__reserved_to_{bit - 1}"
             test = rf"attr->{reserve}\b"
             check = Anchored(folder=self.folder, file="core", replace=test,
                              scope="perf_copy_attr", only_if=test, done=gap,
-                             text=f"attr->{gap} || attr->{reserve}")
+                             text=f"attr->{reserve} ||\n\t    attr->{gap}")
             if check.is_needed(tree):
                 check.apply(tree)
         return [f"{name:<14} : {width:2}" for name, width
@@ -229,7 +232,9 @@ class Flag(Edit):
         reserve = flags[abi.locate(self.flag)[1]]
         bits = [bit for bit, name in flags.items() if name == reserve]
         members = ",\n\t\t\t\t".join(self.split(tree, reserve, bits))
-        start, end = self.find(tree, rf"\b{reserve}\s*:\s*{len(bits)}\b")
+        # Not the copy that is kept for genksyms, which an #endif follows.
+        start, end = self.find(
+            tree, rf"\b{reserve}\s*:\s*{len(bits)}\b(?![^#]*#endif)")
         text = tree.read(self.file)
         first, last = ctext.line_start(text, start), ctext.line_end(text, end)
         new = text[first:start] + members + text[end:last]

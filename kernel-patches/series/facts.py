@@ -64,6 +64,9 @@ FACTS: dict[str, Callable[[Tree], bool]] = {
         "core", "swevent_hlist_release", "perf_event_exit_cpu"),
     "our_stack_copy": lambda tree: tree.has(
         "kernel/events/user_copy.c", "perf_output_user_bytes"),
+    "can_add_data_src": lambda tree:
+    not tree.has("uapi", "PERF_SAMPLE_DATA_SRC") and
+    not abi.clash(tree, "PERF_SAMPLE_DATA_SRC"),
     "walk_forces_user_ds": lambda tree: tree.has("callchain", FORCES_USER_DS),
 }
 

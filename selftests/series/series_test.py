@@ -66,7 +66,7 @@ def evaluate(root, expressions, *flags):
 
 def test_old_tree_gets_every_patch_but_the_optional_one():
     said, files = round_trip(trees.old())
-    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14]
+    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 15]
     assert "WITH=12-live-stack" in said
     assert "key_up(&perf_sched_events);\n\t}" in files[CORE]
     assert "perf_callchain_store(chain, state->ARM_pc)" in files["arch/arm/kernel/perf_callchain.c"]
@@ -114,7 +114,7 @@ def test_numbers_are_mainlines_and_no_kernel_layout_moves():
         "PERF_SAMPLE_REGS_USER", "PERF_SAMPLE_STACK_USER", "PERF_RECORD_SWITCH_CPU_WIDE",
     ]) == [96, 80, 88, 1 << 26, 1 << 22, 1 << 12, 1 << 13, 15]
     # The bits between the old flags and the new ones are still refused.
-    assert all(f"attr->__reserved_at_{gap}" in (root / CORE).read_text() for gap in (19, 23))
+    assert all(f"attr->__reserved_to_{gap}" in (root / CORE).read_text() for gap in (19, 21, 25))
 
 
 def test_genksyms_sees_every_struct_as_it_was():

@@ -22,7 +22,7 @@ WAITS = {
     "child": (["in_child"], "wait4", "[child]", 1100),
 }
 THREADS = " ".join(WAITS) + " signal"
-REASON = re.compile(r"\[[a-z]+\]")
+MARK = re.compile(r"\[(?!unknown)[a-z]+\]")
 
 
 @once
@@ -156,10 +156,11 @@ def test_lock_is_traced_to_its_holder():
 
 def test_times_add_up_to_each_life():
     for boot, name in ((counted(), "thumb"), (counted(), "spin"), (two_cpus(), "smp")):
-        running = stacks(boot, name, "cpu-clock")
-        waiting = stacks(boot, name)
         for thread, (_, life) in own_measures(boot, name).items():
-            assert_near(weight(running, thread) + weight(waiting, thread), life, 0.02)
+            row = re.search(rf"(\S+) +(\S+) +(\S+)  {thread}\b", report(boot, name, "-t", thread))
+            total = sum(map(float, row.groups())) * MS
+            print(f"# {name}: {thread} accounts for {total / MS:.1f} ms of {life / MS:.1f}")
+            assert_near(total, life, 0.02)
 
 
 def test_device_and_host_agree():
@@ -192,7 +193,7 @@ def test_perf_script_shows_the_same_stacks():
         if "context-switches" in head:
             theirs[shape(frames)] += int(head.split()[0])
     for stack, time in stacks(counted(), "static"):
-        ours[shape(frame for frame in stack[1:] if not REASON.fullmatch(frame))] += time
+        ours[shape(frame for frame in stack[1:] if not MARK.fullmatch(frame))] += time
     assert len(ours) > len(WAITS) and ours == theirs, (ours - theirs, theirs - ours)
 
 

@@ -14,8 +14,10 @@ char *find_mount(const char *type)
 
 	if (!mounts)
 		return NULL;
+	/* Old kernels also list what lies outside a chroot. */
 	while (!path && (mount = getmntent(mounts)))
-		if (!strcmp(mount->mnt_type, type))
+		if (!strcmp(mount->mnt_type, type) &&
+		    (!access(mount->mnt_dir, F_OK) || errno != ENOENT))
 			path = xstrdup(mount->mnt_dir);
 	endmntent(mounts);
 	return path;

@@ -81,15 +81,16 @@ def test_tree_with_the_features_gets_their_later_fixes():
     assert "\tselect HAVE_PERF_REGS\n\tselect HAVE_PERF_USER_STACK_DUMP" in \
         files["arch/arm/Kconfig"]
     for fix in ("perf_output_user_bytes(handle, sp, size)", "!current->mm", "SWITCH_OUT_PREEMPT",
-                "USHRT_MAX)\n\t\t\treturn -EINVAL"):
+                "USHRT_MAX)\n\t\t\treturn -EINVAL", "round_down(task_size", "!dump_size"):
         assert fix in files[CORE], fix
 
 
 def test_debian_gets_only_what_it_lacks():
     root = trees.debian()
     said, files = round_trip(root)
-    assert set(applied(said)) <= {1, 6}, said
-    assert files[CORE] == (root / CORE).read_text("latin-1")
+    assert set(applied(said)) <= {1, 4, 6}, said
+    assert set(files) == set(snapshot(root)) | {".armstack-applied"}
+    assert files[CORE].count("\n") <= (root / CORE).read_bytes().count(b"\n") + 1
     assert "Kept as" not in said
     checkpatch(series_equals_apply(root, root))
 

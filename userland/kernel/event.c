@@ -61,6 +61,11 @@ void event_disable(struct event *event)
 	perf_evsel__disable(event->evsel);
 }
 
+void event_filter(struct event *event, const char *filter)
+{
+	ioctl(event->fd, PERF_EVENT_IOC_SET_FILTER, filter);
+}
+
 struct event_reading event_read(struct event *event)
 {
 	struct perf_counts_values values;

@@ -25,6 +25,7 @@ int event_open(struct event *event, struct perf_event_attr *attr, pid_t pid, int
 void event_close(struct event *event);
 void event_enable(struct event *event);
 void event_disable(struct event *event);
+void event_filter(struct event *event, const char *filter);
 struct event_reading event_read(struct event *event);
 
 /* Maps a ring of that many pages, a power of two, and gives its control page. */

@@ -18,7 +18,9 @@
 #include "record/waits.h"
 #include "record/workload.h"
 
+/* A commit is made when the recorder is awake anyway, if it can wait for that. */
 #define COMMIT_INTERVAL (250 * NSEC_PER_MSEC)
+#define LONGEST_SLEEP	(250 * NSEC_PER_MSEC)
 /* A starting program maps file after file. They are read in batches this far apart. */
 #define TASKS_INTERVAL	(5 * NSEC_PER_MSEC)
 
@@ -291,12 +293,14 @@ static uint64_t least(uint64_t a, uint64_t b)
 }
 
 /*
- * A ring wakes its reader when a quarter full, but many kernels put that off until the next
- * tick. So also wake when, at the pace just seen, half of the ring will have filled.
+ * A ring wakes its reader when half full, but many kernels put that off until the next tick.
+ * So also wake when, at the pace just seen, five eighths of the ring will have filled.
  */
-static uint64_t time_to_half_full(const struct session *session, uint32_t filled, uint64_t elapsed)
+static uint64_t time_to_fill(const struct session *session, uint32_t filled, uint64_t elapsed)
 {
-	return least(elapsed, COMMIT_INTERVAL) * (session->rings.sample_ring_size / 2) / (filled + 1);
+	uint64_t room = session->rings.sample_ring_size / 8 * 5;
+
+	return least(least(elapsed, LONGEST_SLEEP) * room / (filled + 1), LONGEST_SLEEP);
 }
 
 static void run(struct session *session)
@@ -306,7 +310,7 @@ static void run(struct session *session)
 	struct wakeup wakeup = {};
 
 	while (!should_end(session)) {
-		uint64_t timeout = least(least(next_commit, session->end) - *now, patience);
+		uint64_t timeout = least(session->end - *now, patience);
 		uint64_t before = *now;
 		uint32_t filled;
 
@@ -316,7 +320,7 @@ static void run(struct session *session)
 		if (wakeup.cpus)
 			follow_cpus(session);
 		filled = drain(session);
-		patience = time_to_half_full(session, filled, *now - before);
+		patience = time_to_fill(session, filled, *now - before);
 		if (*now >= next_commit) {
 			commit(session);
 			next_commit = *now + COMMIT_INTERVAL;

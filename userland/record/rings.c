@@ -40,7 +40,7 @@ static int map_all(struct rings *rings)
 			size = size / 4 < MAX_SMALL_RING ? size / 4 : MAX_SMALL_RING;
 		/* A mapping wakes the recorder at once, so that it opens the file while it is there. */
 		error = open_on_own_faults(&ring->owner, i / NR_RING_KINDS,
-					   ring->kind == RING_TASKS ? 1 : size / 4);
+					   ring->kind == RING_TASKS ? 1 : size / 2);
 		if (!error)
 			error = ring_map(&ring->ring, &ring->owner, size);
 		if (error)
@@ -80,14 +80,16 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 uint64_t rings_now(struct rings *rings)
 {
 	struct ring *ring = &rings->clock_ring;
-	uint64_t time;
+	uint64_t time, monotonic;
 
-	do {
-		ring_consume(ring, ring_refresh(ring));
-		cause_fault(rings);
-		ring_refresh(ring);
-	} while (!ring_next_time(ring, &time));
-	return time;
+	ring_consume(ring, ring_refresh(ring));
+	cause_fault(rings);
+	ring_refresh(ring);
+	monotonic = monotonic_time();
+	/* A CPU that is coming or going may give no sample. The two clocks drift only slowly. */
+	if (ring_next_time(ring, &time))
+		rings->clock_offset = time - monotonic;
+	return monotonic + rings->clock_offset;
 }
 
 /*

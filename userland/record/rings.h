@@ -22,6 +22,7 @@ struct rings {
 	struct event clock;
 	struct ring clock_ring;
 	char *clock_page;
+	uint64_t clock_offset; /* from CLOCK_MONOTONIC */
 };
 
 typedef void record_handler(void *context, const struct perf_event_header *record,

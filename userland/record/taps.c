@@ -26,6 +26,15 @@ void taps_init(struct taps *taps, const struct plan *plan, struct rings *rings)
 		err(1, "epoll_create1 (CONFIG_EPOLL)");
 }
 
+/* They would be dropped later, but only after the kernel had walked a stack for each. */
+static void ignore_own_wakeups(struct event *event)
+{
+	char filter[32];
+
+	snprintf(filter, sizeof(filter), "pid != %d", getpid());
+	event_filter(event, filter);
+}
+
 static int open_tap(struct taps *taps, const struct source *source, pid_t tid, int cpu,
 		    bool on_exec)
 {
@@ -48,6 +57,8 @@ static int open_tap(struct taps *taps, const struct source *source, pid_t tid, i
 		return error;
 	}
 
+	if (source->role == ROLE_WAKERS || source->role == ROLE_OUTSIDE_WAKERS)
+		ignore_own_wakeups(&tap.event);
 	tap.id = event_read(&tap.event).id;
 	kept = xmemdup(&tap, sizeof(tap), sizeof(tap));
 	*APPEND(taps->all, taps->count) = kept;

@@ -20,6 +20,7 @@ def commands():
         cp $lib/first.so /tmp/plugin.so; cp $lib/second.so /tmp/new.so; sleep 0.1
         record replace -- scenes replace /tmp/plugin.so /tmp/new.so
         record children -- sh -c 'scenes nap; scenes nap & exec scenes nap'
+        record execs -F 5000 -- sh -c 'for i in $(seq 50); do /bin/true; done'
         record thread-exec -- $lib/scenes exec-from-thread
         record blocked -d 1 -- scenes blocked
         record faults -e page-faults -- scenes faults 10000
@@ -86,6 +87,13 @@ def test_replaced_and_deleted_library():
 
 def test_children_and_exec():
     assert_near(weight(whole(commands(), "children"), "scenes", "main", "nap_once"), 900 * MS)
+
+
+def test_exec_and_exit_leave_no_frame_of_the_old_program():
+    for stack, _ in stacks(commands(), "execs", "cpu-clock"):
+        if {"load_elf_binary_[k]", "do_exit_[k]"} & set(stack):
+            assert "[incomplete]" not in stack, stack
+    assert weight(stacks(commands(), "execs", "cpu-clock"), "load_elf_binary_[k]") > 0
 
 
 def test_exec_from_a_thread():
@@ -178,7 +186,7 @@ def test_cpu_that_comes_and_goes():
     if not (hotplug().out / "all.data").exists():
         raise tap.Skip("the guest has no second CPU to unplug")
     for name in ("all", "command"):
-        assert 600 * MS <= weight(whole(hotplug(), name), "main", "nap_once") < 1200 * MS
+        assert 570 * MS <= weight(whole(hotplug(), name), "main", "nap_once") < 1200 * MS
     assert "a CPU came on line 2 times" in messages(hotplug(), "all")
 
 

@@ -76,6 +76,7 @@ struct recorder {
 	unsigned int gaps; /* times that task records were lost, or a CPU went unwatched */
 	struct images images;
 	struct kallsyms kallsyms;
+	uint64_t kallsyms_checked;
 	struct stacks *stacks;
 
 	struct event_totals totals[MAX_EVENTS];

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/reasons.h"
+#include "record/kernel_frames.h"
 #include "record/stacks.h"
 #include "record/tasks.h"
 
-#define MAX_KERNEL_FRAMES 255
 #define UNWINDER_MEMORY	  (1056 << 10)
 /* Threads share this many histories, so that memory does not grow with their number. */
 #define NR_HISTORIES	  32
@@ -18,7 +17,6 @@ struct history {
 struct stacks {
 	struct unwinder *unwinder;
 	struct history histories[NR_HISTORIES];
-	uint64_t kallsyms_checked;
 	struct unwind_frame frames[MAX_USER_FRAMES];
 	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
 };
@@ -70,73 +68,6 @@ void stacks_inherit(struct recorder *recorder, struct thread *child, struct thre
 			       child->process->space.id);
 }
 
-/* An unknown address may be in a module that has just been loaded. */
-static struct kernel_symbol *find_kernel_symbol(struct recorder *recorder, uint32_t address)
-{
-	struct kernel_symbol *symbol = kallsyms_at(&recorder->kallsyms, address);
-	uint64_t *checked = &recorder->stacks->kallsyms_checked;
-
-	if (symbol || !recorder->kallsyms.count || recorder->time < *checked + NSEC_PER_SEC / 10)
-		return symbol;
-	*checked = recorder->time;
-	kallsyms_update(&recorder->kallsyms);
-	return kallsyms_at(&recorder->kallsyms, address);
-}
-
-/*
- * A call that never returns may be the last instruction of its function, and then its return
- * address is the start of the next. Only the entry code and exceptions really resume at a symbol.
- */
-static bool follows_final_call(const struct kernel_symbol *symbol, uint32_t address,
-			       const struct kernel_symbol *callee)
-{
-	return symbol && callee && address == symbol->start && !starts_with(symbol->name, "ret_") &&
-	       !strstr(symbol->name, "_return") && !strstr(callee->name, "_svc");
-}
-
-/* A symbol's mark is its wait reason, and says that the file has the symbol. */
-static enum perfdata_wait meet_kernel_symbol(struct recorder *recorder,
-					     struct kernel_symbol *symbol)
-{
-	if (!symbol)
-		return PERFDATA_WAIT_NONE;
-	if (!symbol->mark) {
-		struct perfdata_stamp stamp = { .time = recorder->time, .id = 1 };
-
-		symbol->mark = reason_of_function(symbol->name);
-		perfdata_write_kernel_symbol(recorder->out, &stamp, symbol->start, symbol->size,
-					     symbol->name);
-	}
-	return symbol->mark;
-}
-
-static void add_kernel_frames(struct recorder *recorder, struct stack *stack,
-			      const struct sample *sample)
-{
-	uint64_t *callchain = recorder->stacks->callchain;
-	struct kernel_symbol *symbol = NULL;
-	const record_u64 *frames;
-	uint32_t nr = sample_frames(sample, PERF_CONTEXT_KERNEL, &frames);
-
-	/* Some kernels store the PC, and then walk from it. */
-	if (nr > 1 && frames[0] == frames[1]) {
-		frames++;
-		nr--;
-	}
-	if (nr)
-		callchain[stack->nr++] = PERF_CONTEXT_KERNEL;
-	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES && frames[i]; i++) {
-		struct kernel_symbol *callee = symbol;
-		uint32_t address = frames[i];
-
-		symbol = find_kernel_symbol(recorder, address);
-		if (follows_final_call(symbol, address, callee))
-			symbol = find_kernel_symbol(recorder, --address);
-		callchain[stack->nr++] = address;
-		stack->reason = outer_reason(stack->reason, meet_kernel_symbol(recorder, symbol));
-	}
-}
-
 /* A return address is stored minus 1. This loop is a tenth of the cost of a deep sample. */
 static void store_frames(uint64_t *entry, const struct unwind_frame *frame, uint32_t count)
 {
@@ -173,11 +104,13 @@ static void add_user_frames(struct recorder *recorder, struct stack *stack, stru
 struct stack make_stack(struct recorder *recorder, struct thread *thread,
 			const struct sample *sample)
 {
-	struct stack stack = { .callchain = recorder->stacks->callchain };
+	uint64_t *callchain = recorder->stacks->callchain;
+	struct kernel_frames kernel = take_kernel_frames(recorder, sample, callchain);
+	struct stack no_user = { callchain, kernel.nr, UNWIND_WHOLE, kernel.reason }, stack = no_user;
 
-	add_kernel_frames(recorder, &stack, sample);
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
 	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP])
 		add_user_frames(recorder, &stack, thread, sample);
-	return stack;
+	/* Once the memory is gone, the registers are those of a program that no longer exists. */
+	return kernel.drops_user_space && stack.stop != UNWIND_WHOLE ? no_user : stack;
 }

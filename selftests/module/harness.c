@@ -36,7 +36,10 @@ void require_module(void)
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	if (!access("/armstack.ko.missing", F_OK))
 		ksft_exit_skip("%s", read_text("/armstack.ko.missing"));
-	MUST(!system("grep -q ' /disk ' /proc/mounts || mount-disk"));
+	if (!strstr(read_text("/proc/filesystems"), "ext2"))
+		ksft_print_msg("this kernel has no ext2, so no fault will be major\n");
+	else if (!strstr(read_text("/proc/mounts"), " /disk "))
+		MUST(!system("mount-disk"));
 }
 
 int run_tests(const struct test *tests, size_t count)

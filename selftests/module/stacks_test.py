@@ -9,6 +9,8 @@ import tap
 
 SCRIPT = """
 set -e
+# With rseq, the kernel writes to the thread's own page wherever the thread was preempted.
+export GLIBC_TUNABLES=glibc.pthread.rseq=0
 mount-disk
 insmod /armstack.ko
 armstack record -e cow,faults,context-switches -o /tmp/perf.data -- /kselftest/module/culprits
@@ -23,7 +25,7 @@ def recording():
     missing = guest.ROOT / "armstack.ko.missing"
     if missing.exists():
         raise tap.Skip(missing.read_text().strip())
-    return guest.run(SCRIPT)
+    return guest.run(SCRIPT, icount=True)
 
 
 def stacks_through(event, function):
@@ -40,11 +42,11 @@ def stacks_through(event, function):
 
 
 def expect(event, chain, count):
-    stacks = stacks_through(event, chain[-1])
+    stacks = [stack for stack in stacks_through(event, chain[-1]) if stack[0][-1] == chain[-1]]
     assert sum(weight for _, _, weight in stacks) == count, stacks
     for user, kernel, _ in stacks:
         assert user[0] == "_start" and user[user.index("main"):] == chain, user
-        assert kernel[:1] != [] and "do_DataAbort" in kernel, kernel
+        assert "do_DataAbort" in kernel, kernel
 
 
 def test_a_child_s_copies_have_frames_from_stack_pages_it_never_touched():

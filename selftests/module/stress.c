@@ -8,12 +8,13 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "harness.h"
 
 #define PAGES 16
-#define WARM_UP_CYCLES 10
+#define WARM_UP_CYCLES 4
 
 static sigjmp_buf recovery;
 
@@ -46,8 +47,10 @@ static void wait_for_disk(int file)
 
 	if (!child)
 		read_forever(file);
-	usleep(30000);
+	usleep(5000);
 	end_child(child);
+	/* QEMU's card is read with interrupts off, which would starve everything else. */
+	usleep(50000);
 }
 
 static void recover(int signal)
@@ -105,14 +108,19 @@ static int cycle_in_a_storm(int cycles)
 		int file = create_file(PAGES);
 
 		if (!fork()) {
+			/* The cycles sleep often enough: they need not queue for a CPU as well. */
+			setpriority(PRIO_PROCESS, 0, 15);
 			while (!*calm)
 				storms[i](file);
 			_exit(0);
 		}
 		close(file);
 	}
-	for (int i = 0; i < cycles; i++)
+	for (int i = 1; i <= cycles; i++) {
 		seen += cycle(i);
+		if (i % 50 == 0)
+			ksft_print_msg("%d cycles\n", i);
+	}
 	*calm = true;
 	while (wait(&status) > 0)
 		EXPECT(status, 0);

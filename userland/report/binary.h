@@ -34,6 +34,7 @@ struct binary {
 	size_t nr_symbols;
 	uint32_t *starts; /* of the functions that the code shows */
 	size_t nr_starts;
+	struct table frames; /* by offset, of those that were asked for */
 	bool has_symbols, has_starts;
 };
 

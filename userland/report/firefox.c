@@ -5,8 +5,8 @@
  *
  * A thread's time on and off the CPU is one track, and each other view of it is another.
  */
+#include "report/firefox_tables.h"
 #include "report/formats.h"
-#include "report/json.h"
 
 #define GECKO_VERSION 27
 #define PROCESSED_VERSION 47
@@ -14,6 +14,8 @@
 /* The viewer puts a sample at one moment, so a long wait is cut into a piece for each step. */
 #define STEPS_IN_RECORDING 500
 #define SHORTEST_MARKED_WAIT NSEC_PER_MSEC
+
+#define MS_DECIMALS 6
 
 /* The categories are the kinds of frame, and then the states. */
 static const char *const kind_names[NR_FRAME_KINDS] = { "User", "Kernel", "Label", "Other" };
@@ -24,23 +26,31 @@ static const char *const colours[NR_FRAME_KINDS + NR_STATES] = {
 
 struct entry {
 	const struct thread *thread;
-	const struct view *view;
-	const struct sample *sample; /* or NULL, to give markers a track */
+	const struct view *view; /* or NULL: it is no sample, and only gives markers a track */
 	size_t track;
 	uint64_t time;
+	uint64_t weight;
+	const struct stack *stack;
+	bool is_wait;
 };
 
-/* The position of a string, a frame or a stack in its track's table. */
-struct position {
-	struct key key;
-	json_int_t index;
+enum column {
+	STACK,
+	TIME,
+	WEIGHT,
+	NR_COLUMNS
+};
+
+struct row {
+	int64_t in[NR_COLUMNS];
 };
 
 struct track {
 	const struct report *report;
-	struct table strings_seen, frames_seen, stacks_seen;
-	json_t *strings, *samples, *markers, *stacks, *frames, *functions, *resources;
-	struct table libraries_seen;
+	struct firefox_tables tables;
+	json_t *markers;
+	struct row *samples;
+	size_t nr_samples;
 };
 
 static json_t *milliseconds(uint64_t nanoseconds)
@@ -48,115 +58,6 @@ static json_t *milliseconds(uint64_t nanoseconds)
 	if (nanoseconds % NSEC_PER_MSEC == 0)
 		return json_integer(nanoseconds / NSEC_PER_MSEC);
 	return json_real((double)nanoseconds / NSEC_PER_MSEC);
-}
-
-/* A table is an object of equally long arrays. columns is a list that ends in NULL. */
-static json_t *new_table(const char *const *columns)
-{
-	json_t *table = json_object();
-
-	for (; *columns; columns++)
-		json_object_set_new(table, *columns, json_array());
-	return table;
-}
-
-#define NEW_TABLE(...) new_table((const char *const[]){ __VA_ARGS__, NULL })
-
-/* Takes a value for each column, in order, and returns the row's index. */
-static json_int_t add_row(json_t *table, json_t *const *values)
-{
-	void *column = json_object_iter(table);
-	json_int_t index = json_array_size(json_object_iter_value(column));
-
-	for (; column; column = json_object_iter_next(table, column))
-		json_array_append_new(json_object_iter_value(column), *values++);
-	return index;
-}
-
-#define ADD_ROW(table, ...) add_row(table, (json_t *const[]){ __VA_ARGS__ })
-
-static json_t *with_length(json_t *table)
-{
-	size_t length = json_array_size(json_object_iter_value(json_object_iter(table)));
-
-	json_object_set_new(table, "length", json_integer(length));
-	return table;
-}
-
-/* Its index is 0 until it is set, so indexes are stored plus 1. */
-static struct position *position_of(struct table *seen, const void *thing)
-{
-	return table_get(seen, (uintptr_t)thing, 0, sizeof(struct position));
-}
-
-static json_t *string_index(struct track *track, const char *name)
-{
-	struct position *position = position_of(&track->strings_seen, name);
-
-	if (!position->index) {
-		json_array_append_new(track->strings, json_string(name));
-		position->index = json_array_size(track->strings);
-	}
-	return json_integer(position->index - 1);
-}
-
-static json_t *library_index(struct track *track, const char *library)
-{
-	struct position *position;
-
-	if (!*library)
-		return json_integer(-1);
-	position = position_of(&track->libraries_seen, library);
-	if (!position->index)
-		position->index = 1 + ADD_ROW(track->resources, json_null(),
-					      string_index(track, name_of(lbasename(library))),
-					      json_null(), json_integer(0));
-	return json_integer(position->index - 1);
-}
-
-static unsigned int category_of(const struct frame *frame)
-{
-	for (unsigned int state = 0; frame->kind == FRAME_TAG && state < NR_STATES; state++)
-		if (frame->name == name_printf("[%s]", state_names[state]))
-			return NR_FRAME_KINDS + state;
-	return frame->kind;
-}
-
-static json_int_t frame_index(struct track *track, const struct frame *frame)
-{
-	struct position *position = position_of(&track->frames_seen, frame);
-	json_int_t function;
-
-	if (!position->index) {
-		function = ADD_ROW(track->functions, string_index(track, frame->name), json_false(),
-				   json_false(), library_index(track, frame->library), json_null(),
-				   json_null(), json_null());
-		position->index = 1 + ADD_ROW(track->frames, json_integer(function),
-					      json_integer(category_of(frame)), json_integer(0),
-					      json_integer(-1), json_integer(0), json_null(),
-					      json_null(), json_null(), json_null(), json_null());
-	}
-	return position->index - 1;
-}
-
-/* MAX_DEPTH bounds the recursion. */
-static json_t *stack_index(struct track *track, const struct stack *stack)
-{
-	struct position *position;
-
-	if (!stack)
-		return json_null();
-	position = position_of(&track->stacks_seen, stack);
-	if (!position->index) {
-		json_t *prefix = stack_index(track, stack->caller);
-		json_int_t frame = frame_index(track, stack->frame);
-		json_t *category =
-			json_array_get(json_object_get(track->frames, "category"), frame);
-
-		position->index = 1 + ADD_ROW(track->stacks, json_integer(frame), prefix,
-					      json_incref(category), json_integer(0));
-	}
-	return json_integer(position->index - 1);
 }
 
 static uint64_t sample_interval(const struct profile *profile)
@@ -172,18 +73,30 @@ static void add_sample(struct track *track, const struct entry *entry, uint64_t 
 {
 	const struct profile *profile = track->report->profile;
 	uint64_t step = max_u64(NSEC_PER_MSEC, (profile->to - profile->from) / STEPS_IN_RECORDING);
-	uint64_t left = view_weight(entry->view, entry->sample), time = entry->time;
-	const struct stack *stack = view_stack(entry->view, entry->sample);
+	uint64_t left = entry->weight, time = entry->time;
+	int64_t stack = firefox_stack(&track->tables, entry->stack);
 
-	/* The viewer leaves a sample with no stack out of its totals. */
-	stack = stack ?: stack_push(NULL, frame_tag("no stack"));
-	for (; entry->sample->state && left > step && next - time >= step; left -= step) {
-		ADD_ROW(track->samples, stack_index(track, stack), milliseconds(time),
-			milliseconds(step));
-		time += step;
+	for (; entry->is_wait && left > step && next - time >= step; left -= step, time += step)
+		*APPEND(track->samples, track->nr_samples) = (struct row){ { stack, time, step } };
+	*APPEND(track->samples, track->nr_samples) = (struct row){ { stack, time, left } };
+}
+
+static void write_samples(const struct track *track, bool timed)
+{
+	static const char *const names[NR_COLUMNS] = { "stack", "time", "weight" };
+	FILE *out = track->report->out;
+
+	fprintf(out, "{\"length\":%zu,\"weightType\":\"%s\"", track->nr_samples,
+		timed ? "tracing-ms" : "samples");
+	for (unsigned int column = 0; column < NR_COLUMNS; column++) {
+		int decimals = column == TIME || (column == WEIGHT && timed) ? MS_DECIMALS : 0;
+
+		fprintf(out, ",\"%s\":[", names[column]);
+		for (size_t i = 0; i < track->nr_samples; i++)
+			json_write_element(out, !i, track->samples[i].in[column], decimals);
+		fputc(']', out);
 	}
-	ADD_ROW(track->samples, stack_index(track, stack), milliseconds(time),
-		view_is_time(entry->view) ? milliseconds(left) : json_integer(left));
+	fputc('}', out);
 }
 
 static void add_marker(struct track *track, const struct marker *marker, unsigned int category,
@@ -191,9 +104,9 @@ static void add_marker(struct track *track, const struct marker *marker, unsigne
 {
 	bool instant = marker->start == marker->end;
 
-	ADD_ROW(track->markers, string_index(track, marker->name), milliseconds(marker->start),
-		instant ? json_null() : milliseconds(marker->end), json_integer(!instant),
-		json_integer(category), data);
+	ADD_ROW(track->markers, firefox_string(&track->tables, marker->name),
+		milliseconds(marker->start), instant ? json_null() : milliseconds(marker->end),
+		json_integer(!instant), json_integer(category), data);
 }
 
 static void add_markers(struct track *track, const struct thread *thread)
@@ -215,25 +128,8 @@ static void add_markers(struct track *track, const struct thread *thread)
 		add_marker(track, &marker, NR_FRAME_KINDS + wait->state,
 			   json_pack("{ss ss* s{so so}}", "type", "Wait", "waker", waker, "cause",
 				     "time", milliseconds(wait->start), "stack",
-				     stack_index(track, wait->stack)));
+				     firefox_stack_or_null(&track->tables, wait->stack)));
 	}
-}
-
-static struct track new_track(const struct report *report)
-{
-	return (struct track){
-		.report = report,
-		.strings = json_array(),
-		.samples = NEW_TABLE("stack", "time", "weight"),
-		.markers = NEW_TABLE("name", "startTime", "endTime", "phase", "category", "data"),
-		.stacks = NEW_TABLE("frame", "prefix", "category", "subcategory"),
-		.frames = NEW_TABLE("func", "category", "subcategory", "address", "inlineDepth",
-				    "nativeSymbol", "innerWindowID", "implementation", "line",
-				    "column"),
-		.functions = NEW_TABLE("name", "isJS", "relevantForJS", "resource", "fileName",
-				       "lineNumber", "columnNumber"),
-		.resources = NEW_TABLE("lib", "name", "host", "type"),
-	};
 }
 
 /* The viewer takes ids for unique, and neither reused ones nor a thread's other tracks are. */
@@ -264,31 +160,30 @@ static json_t *describe_track(const struct entry *entry)
 
 static void write_track(const struct report *report, const struct entry *entries, size_t count)
 {
-	bool timed = !entries->track || view_is_time(entries->view);
-	struct track track = new_track(report);
+	struct track track = {
+		.report = report,
+		.tables = firefox_tables_new(),
+		.markers = NEW_TABLE("name", "startTime", "endTime", "phase", "category", "data"),
+	};
+	FILE *out = report->out;
 	json_t *json = describe_track(entries);
 
 	for (size_t i = 0; i < count; i++)
-		if (entries[i].sample)
+		if (entries[i].view)
 			add_sample(&track, &entries[i],
 				   i + 1 < count ? entries[i + 1].time : UINT64_MAX);
 	if (!entries->track)
 		add_markers(&track, entries->thread);
-	json_object_set_new(with_length(track.samples), "weightType",
-			    json_string(timed ? "tracing-ms" : "samples"));
-	json_object_update_new(
-		json,
-		json_pack("{so so so so so so so so}", "stringArray", track.strings, "samples",
-			  track.samples, "markers", with_length(track.markers), "stackTable",
-			  with_length(track.stacks), "frameTable", with_length(track.frames),
-			  "funcTable", with_length(track.functions), "resourceTable",
-			  with_length(track.resources), "nativeSymbols",
-			  with_length(NEW_TABLE("libIndex", "address", "name", "functionSize"))));
-	json_write(report->out, json);
-	table_clear(&track.strings_seen);
-	table_clear(&track.libraries_seen);
-	table_clear(&track.frames_seen);
-	table_clear(&track.stacks_seen);
+
+	json_object_set_new(json, "markers", firefox_with_length(track.markers));
+	firefox_tables_finish(&track.tables, json);
+	fputc('{', out);
+	json_write_members(out, json);
+	fputs(",\"samples\":", out);
+	write_samples(&track, !entries->track || view_is_time(entries->view));
+	fputc('}', out);
+
+	free(track.samples);
 }
 
 static int compare_tracks(const struct entry *a, const struct entry *b)
@@ -305,6 +200,8 @@ static int compare_entries(const void *left, const void *right)
 
 static size_t list_entries(const struct report *report, struct entry **entries)
 {
+	/* The viewer leaves a sample with no stack out of its totals. */
+	const struct stack *no_stack = stack_push(NULL, frame_tag("no stack"));
 	const struct profile *profile = report->profile;
 	size_t count = 0;
 
@@ -319,8 +216,15 @@ static size_t list_entries(const struct report *report, struct entry **entries)
 		for (size_t n = 0; n < event->nr_samples; n++) {
 			const struct sample *sample = &event->samples[n];
 
-			*APPEND(*entries, count) =
-				(struct entry){ sample->thread, view, sample, track, sample->time };
+			*APPEND(*entries, count) = (struct entry){
+				.thread = sample->thread,
+				.view = view,
+				.track = track,
+				.time = sample->time,
+				.weight = view_weight(view, sample),
+				.stack = view_stack(view, sample) ?: no_stack,
+				.is_wait = sample->state,
+			};
 		}
 	}
 	sort(*entries, count, sizeof(**entries), compare_entries);

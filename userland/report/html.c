@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One offline page: the files in page/, and the profile as JSON. page/data.js reads that. */
-#include <inttypes.h>
-
 #include "report/formats.h"
 #include "report/json.h"
 
@@ -30,7 +28,7 @@ static struct rows begin_rows(FILE *out, const char *id, size_t number)
 static void put_row(struct rows *rows, const int64_t *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++, rows->any = true)
-		fprintf(rows->out, rows->any ? ",%" PRId64 : "%" PRId64, values[i]);
+		json_write_element(rows->out, !rows->any, values[i], 0);
 }
 
 #define PUT_ROW(rows, ...) \
@@ -142,8 +140,8 @@ static json_t *write_stacks(FILE *out)
 	struct rows rows = begin_rows(out, "stacks", 0);
 	json_t *frames = json_array();
 
-	for (size_t i = 0; i < all_stacks.count; i++) {
-		const struct stack *stack = all_stacks.entries[i];
+	for (size_t i = 0; i < nr_stacks; i++) {
+		const struct stack *stack = all_stacks[i];
 
 		PUT_ROW(&rows, stack_id(stack->caller), stack->frame->id);
 	}

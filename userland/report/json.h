@@ -10,6 +10,12 @@
 /* Writes the value and frees it. It has no '<', so it can stand in an HTML script element. */
 void json_write(FILE *out, json_t *value);
 
+/* The same for an object, without its braces. */
+void json_write_members(FILE *out, json_t *object);
+
+/* An element of a long array, value / 10^decimals. These are too many for jansson or printf. */
+void json_write_element(FILE *out, bool first, int64_t value, int decimals);
+
 json_t *json_strings(const char *const *strings, size_t count);
 
 #endif

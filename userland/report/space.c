@@ -32,7 +32,17 @@ static struct {
 	const struct frame *frame;
 } cache[CACHE_SIZE];
 
-static struct table processes, labels;
+/* A callchain that has been resolved, by layout and hash. Most samples repeat one. */
+struct chain {
+	struct key key;
+	const uint64_t *addresses;
+	size_t nr;
+	uint64_t kernel_layout;
+	bool cut;
+	struct stack *stack;
+};
+
+static struct table processes, labels, chains;
 static struct space kernel = { .layout = 1 }; /* its maps are of struct frame */
 static uint64_t last_layout = 1;
 
@@ -175,35 +185,56 @@ static const struct frame *cached_frame(const struct space *space, uint64_t addr
 	return cache[slot].frame;
 }
 
+/* Sets the chain's stack. Returns whether it has a label, whose meaning depends on offset. */
+static bool resolve(const struct space *space, struct chain *chain, size_t offset)
+{
+	static const struct frame *incomplete;
+	const uint64_t *addresses = chain->addresses;
+	bool labelled = false;
+	size_t user = 0;
+
+	if (chain->cut) {
+		incomplete = incomplete ?: frame_tag("incomplete");
+		chain->stack = stack_push(NULL, incomplete);
+	}
+	if (chain->nr && addresses[0] == (uint64_t)PERF_CONTEXT_KERNEL)
+		while (user < chain->nr && addresses[user] != (uint64_t)PERF_CONTEXT_USER)
+			user++;
+
+	for (size_t i = chain->nr; i--;) {
+		const struct frame *frame;
+
+		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE) {
+			frame = label_frame(space, addresses[i] - PERFDATA_LABEL_BASE, offset);
+			labelled = true;
+		} else {
+			frame = cached_frame(i < user ? &kernel : space, addresses[i]);
+		}
+		if (frame)
+			chain->stack = stack_push(chain->stack, frame);
+	}
+	return labelled;
+}
+
 struct stack *space_stack(struct space *space, const uint64_t *callchain, size_t nr, bool cut,
 			  size_t offset)
 {
-	static const struct frame *incomplete;
-	struct stack *stack = NULL;
-	size_t user = 0;
+	uint64_t hash = cut;
+	struct chain *chain;
 
-	if (cut) {
-		incomplete = incomplete ?: frame_tag("incomplete");
-		stack = stack_push(NULL, incomplete);
-	}
-	if (nr && callchain[0] == (uint64_t)PERF_CONTEXT_KERNEL)
-		while (user < nr && callchain[user] != (uint64_t)PERF_CONTEXT_USER)
-			user++;
+	for (size_t i = 0; i < nr; i++)
+		hash = (hash + callchain[i]) * GOLDEN_RATIO;
+	chain = table_get(&chains, space->layout, hash, sizeof(*chain));
+	if (chain->kernel_layout == kernel.layout && chain->nr == nr && chain->cut == cut &&
+	    !memcmp(chain->addresses, callchain, nr * sizeof(*callchain)))
+		return chain->stack;
 
-	while (nr--) {
-		uint64_t address = callchain[nr];
-		const struct frame *frame;
-
-		if (address >= (uint64_t)PERF_CONTEXT_MAX)
-			continue;
-		if (nr >= user && address >= PERFDATA_LABEL_BASE)
-			frame = label_frame(space, address - PERFDATA_LABEL_BASE, offset);
-		else
-			frame = cached_frame(nr < user ? &kernel : space, address);
-		if (frame)
-			stack = stack_push(stack, frame);
-	}
-	return stack;
+	*chain = (struct chain){ chain->key, callchain, nr, kernel.layout, cut, NULL };
+	if (resolve(space, chain, offset))
+		chain->kernel_layout = 0;
+	return chain->stack;
 }
 
 const char *space_describe_code(struct space *space, uint64_t address)

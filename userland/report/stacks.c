@@ -2,7 +2,9 @@
 #include "report/names.h"
 #include "report/stacks.h"
 
-struct table all_frames, all_stacks;
+struct table all_frames;
+struct stack **all_stacks;
+size_t nr_stacks;
 
 const struct frame *frame_get(const char *name, const char *library, enum frame_kind kind)
 {
@@ -19,24 +21,32 @@ const struct frame *frame_tag(const char *text)
 	return frame_get(name_printf("[%s]", text), name_of(""), FRAME_TAG);
 }
 
+/* Most stacks have one callee at most, so only the others need a table. */
+static struct stack **callee_slot(struct stack *caller, const struct frame *frame)
+{
+	static struct table branches;
+	struct {
+		struct key key;
+		struct stack *stack;
+	} * branch;
+
+	if (caller && (!caller->first_callee || caller->first_callee->frame == frame))
+		return &caller->first_callee;
+	branch = table_get(&branches, stack_id(caller), frame->id, sizeof(*branch));
+	return &branch->stack;
+}
+
 struct stack *stack_push(struct stack *caller, const struct frame *frame)
 {
-	struct stack *stack = caller ? caller->last_callee : NULL;
+	struct stack **slot = callee_slot(caller, frame);
 
-	/* Successive samples share most of their frames, so few get past this. */
-	if (stack && stack->frame == frame)
-		return stack;
-
-	stack = table_get(&all_stacks, stack_id(caller), frame->id, sizeof(*stack));
-	if (!stack->frame) {
-		stack->caller = caller;
-		stack->frame = frame;
-		stack->id = all_stacks.count;
-		stack->depth = caller ? caller->depth + 1 : 1;
+	if (!*slot) {
+		*slot = xmalloc(sizeof(**slot));
+		*APPEND(all_stacks, nr_stacks) = *slot;
+		**slot = (struct stack){ caller, NULL, frame, nr_stacks,
+					 caller ? caller->depth + 1 : 1 };
 	}
-	if (caller)
-		caller->last_callee = stack;
-	return stack;
+	return *slot;
 }
 
 size_t stack_frames(const struct stack *stack, const struct frame *const **frames)

@@ -23,9 +23,8 @@ struct frame {
 
 /* The empty stack is NULL. */
 struct stack {
-	struct key key;
 	struct stack *caller;
-	struct stack *last_callee;
+	struct stack *first_callee;
 	const struct frame *frame;
 	uint32_t id; /* from 1, and above its caller's */
 	uint32_t depth;
@@ -48,6 +47,8 @@ static inline uint32_t stack_id(const struct stack *stack)
 }
 
 /* In the order of their ids. */
-extern struct table all_frames, all_stacks;
+extern struct table all_frames;
+extern struct stack **all_stacks;
+extern size_t nr_stacks;
 
 #endif

@@ -161,7 +161,7 @@ bool binary_address(struct binary *binary, uint64_t offset, uint32_t *address)
 	return false;
 }
 
-const struct frame *binary_frame(struct binary *binary, uint64_t offset)
+static const struct frame *find_frame(struct binary *binary, uint64_t offset)
 {
 	struct symbol *before;
 	uint32_t address, start;
@@ -182,6 +182,18 @@ const struct frame *binary_frame(struct binary *binary, uint64_t offset)
 	if (before && !before->size && start <= before->start)
 		return symbol_frame(binary, before);
 	return offset_frame(binary, before ? max_u64(start, before->start + before->size) : start);
+}
+
+const struct frame *binary_frame(struct binary *binary, uint64_t offset)
+{
+	struct {
+		struct key key;
+		const struct frame *frame;
+	} *known = table_get(&binary->frames, offset, 0, sizeof(*known));
+
+	if (!known->frame)
+		known->frame = find_frame(binary, offset);
+	return known->frame;
 }
 
 const char *binary_data_kind(const struct binary *binary, uint32_t address)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "report/table.h"
 
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
-
 static hashval_t hash_key(const void *entry)
 {
 	const struct key *key = entry;

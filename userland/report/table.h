@@ -9,6 +9,9 @@
 
 #include "util/util.h"
 
+/* For hashing by multiplication. */
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
 /* The first member of every entry. */
 struct key {
 	uint64_t first;

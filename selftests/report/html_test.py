@@ -1,0 +1,161 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The HTML report, used in Chromium as a reader would use it."""
+
+import atexit
+import functools
+import html.parser
+import json
+import re
+import shutil
+
+import tap
+from recording import Recording
+from scenes import HOSTILE, freeze, hostile, memory, run, scratch, text
+
+LABELS, ROW = 170, 20
+
+
+@functools.cache
+def chromium():
+    try:
+        from selenium import webdriver
+        from selenium.webdriver.chrome.service import Service
+    except ImportError:
+        raise tap.Skip("no selenium: run make report-readers")
+    if not shutil.which("chromedriver"):
+        raise tap.Skip("no chromedriver: run make report-readers")
+    options = webdriver.ChromeOptions()
+    for flag in ["headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage",
+                 "window-size=1400,1000", "host-resolver-rules=MAP * ~NOTFOUND"]:
+        options.add_argument(f"--{flag}")
+    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    atexit.register(driver.quit)
+    return driver
+
+
+class Page:
+    def __init__(self, scene, *options):
+        path = scratch() / "report.html"
+        self.driver = chromium()
+        run(scene, "-o", path, *options)
+        self.driver.get(path.as_uri())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        assert self.driver.get_log("browser") == []
+
+    def all(self, selector):
+        return self.driver.find_elements("css selector", selector)
+
+    def one(self, selector, label=None):
+        return next(node for node in self.all(selector) if label in (None, node.text))
+
+    def frames(self):
+        return self.driver.execute_script(
+            "return [...document.querySelectorAll('#flame div')].map(div => div.textContent)")
+
+    def share(self, name):
+        return self.one("#flame div", name).size["width"] / self.one("#flame").size["width"]
+
+    def point(self, fraction, y, actions=None):
+        """Moves to a fraction of the timeline's span; the names lie to the left of 0."""
+        from selenium.webdriver import ActionChains
+        canvas = self.one("#timeline")
+        width, height = canvas.size["width"], canvas.size["height"]
+        return (actions or ActionChains(self.driver)).move_to_element_with_offset(
+            canvas, round(LABELS + fraction * (width - LABELS) - width / 2), y - height // 2)
+
+
+def test_markup_holds_no_name_and_no_address():
+    class Parser(html.parser.HTMLParser):
+        def __init__(self, page):
+            super().__init__()
+            self.tags = []
+            self.feed(page)
+
+        def handle_starttag(self, tag, attributes):
+            assert not {"src", "href"} & dict(attributes).keys()
+            self.tags += [tag] if tag != "script" else []
+
+    page = text(hostile(), "--format", "html")
+    assert Parser(page).tags == Parser(text(freeze(), "--format", "html")).tags
+    data = re.search(r'id="profile-0">([^<]*)</script>', page)[1]
+    assert [thread["name"] for thread in json.loads(data)["threads"]] == list(HOSTILE.values())
+
+
+def test_flame_graph_weighs_zooms_and_searches():
+    with Page(freeze()) as page:
+        assert page.frames()[0] == "all: 691.0 ms"
+        assert abs(page.share("load") - 300 / 691) < 0.005
+        colours = {page.one("#flame div", name).value_of_css_property("background-color")
+                   for name in ("[lock]", "[io]", "[poll]")}
+        assert len(colours) == 3
+        page.one("#search").send_keys("FSYNC")
+        assert page.one("#matched").text == "42.0% match: 290.0 ms"
+        assert [node.text for node in page.all(".match")] == ["fsync"]
+        page.one("#flame div", "load").click()
+        assert page.share("load") > 0.99 and "store" not in page.frames()
+        page.one("#reset").click()
+        page.one("#tabs button", "cpu-clock").click()
+        assert page.frames()[0] == "all: 51.0 ms" and "[incomplete]" in page.frames()
+
+
+def test_flame_graph_options():
+    with Page(freeze(), "-e", "context-switches") as page:
+        page.one("#kernel").click()
+        assert "schedule" not in page.frames()
+        page.one("#legend button", "io").click()
+        assert page.frames()[0] == "all: 350.0 ms"
+        page.one("#invert").click()
+        assert page.one("#flame div", "[lock]").location["y"] < page.one(
+            "#flame div", "load").location["y"]
+    with Page(memory()) as page:
+        assert page.frames()[0] == "all: 10 pages, 40 KiB"
+        page.one("#group option", "mapping").click()
+        assert abs(page.share("[heap]") - 0.3) < 0.005
+        page.one("#tabs button", "fault-time").click()
+        assert abs(page.share("[major]") - 40 / 43.5) < 0.005
+
+
+def test_longest_wait_tells_who_held_it_up():
+    with Page(freeze(), "--tid", "ui") as page:
+        story = page.one("#detail").text
+        for part in ["ui (10): lock for 300.0 ms", "Woken by store (11)", "unlock",
+                     "store was itself blocked: io, 280.0 ms in 1 wait", "fsync"]:
+            assert part in story, story
+        page.one("#detail button", "Select this time").click()
+        assert page.frames()[0] == "all: 300.0 ms"
+
+
+def test_timeline_chooses_waits_threads_and_time():
+    with Page(freeze()) as page:
+        page.point(0.95, ROW // 2).click().perform()
+        assert "poll for 50.0 ms" in page.one("#detail").text
+        page.point(0.5, ROW + 6).perform()
+        assert page.one("#tooltip").text.startswith("frame 7\n300.0 ms")
+        page.point(0.6, 5, page.point(0.4, 5).click_and_hold()).release().perform()
+        assert abs(float(page.frames()[0].split()[1]) - 200) < 4
+        page.one("#reset").click()
+        page.point(-0.05, ROW // 2).click().perform()
+        assert page.frames()[0] == "all: 401.0 ms"
+        page.one("#thread-search").send_keys("sto")
+        assert page.frames()[0] == "all: 290.0 ms"
+
+
+def test_hostile_names_stay_text():
+    with Page(hostile(), "-e", "context-switches") as page:
+        assert set(HOSTILE.values()) <= set(page.frames())
+        for button in page.all("#longest button"):
+            button.click()
+        assert not page.all("img")
+
+
+def test_recording_with_no_samples():
+    with Page(Recording()) as page:
+        assert "No samples" in page.one("#flame").text
+
+
+tap.main()

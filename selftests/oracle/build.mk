@@ -66,3 +66,17 @@ PACKAGES_oracle += $(ORACLE_PACKAGES)
 .PHONY: oracle
 oracle: $(ORACLE_FILES)
 	$(Q)$(ORACLE_PYTHON) selftests/oracle/measure.py
+
+ORACLE_PERF := $(call armhf,perf,linux-perf)
+
+$(ORACLE)/live/.unpacked: $(STOCK) $(ORACLE_PERF)
+	@mkdir -p $(@D)
+	$(Q)tar -c -C $(dir $(ORACLE_PERF)) --exclude=gconv lib usr/bin/perf usr/lib | tar -x -C $(@D)
+	$(Q)tar -c -C $(<D) --exclude=gconv bin/bash lib usr/bin usr/lib usr/share/tcltk | \
+		tar -x -C $(@D)
+	$(Q)touch $@
+
+.PHONY: live-stacks
+PACKAGES_live-stacks += python3 $(GUEST_PACKAGES)
+live-stacks: guest $(ORACLE)/live/.unpacked
+	$(Q)$(ORACLE_PYTHON) selftests/oracle/live.py $(PROGRAMS)

@@ -22,14 +22,12 @@ static double nanoseconds(void)
 	return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
-static void measure(const char *title, struct fixture *fixture, int rounds, bool forget)
+static void measure(const char *title, struct fixture *fixture, int rounds)
 {
 	struct unwind_result result = { 0 };
 	double start = nanoseconds();
 
 	for (int i = 0; i < rounds; i++) {
-		if (forget)
-			unwind_history_init(fixture->history, unwind_history_size(FIXTURE_FRAMES));
 		result = fixture_unwind(fixture);
 	}
 	printf("| %s | %.1f |\n", title, (nanoseconds() - start) / rounds / result.nr_frames);
@@ -51,11 +49,10 @@ static int measure_all(int unused)
 	fixture_start(fixture, now->arm_pc, now->arm_sp, 0);
 	fixture->regs.r[7] = now->arm_r7;
 	fixture->regs.r[11] = now->arm_fp;
-	measure("first walk, page faults of the cache included", fixture, 1, false);
-	measure("warm cache", fixture, ROUNDS, false);
+	measure("first walk, page faults of the cache included", fixture, 1);
+	measure("warm cache", fixture, ROUNDS);
 	fixture->request.history = fixture->history;
-	measure("warm, with a history of the same stack", fixture, ROUNDS, false);
-	measure("warm, with a history that shares no frame", fixture, ROUNDS, true);
+	measure("warm, with a history of the same stack", fixture, ROUNDS);
 	fixture_free(fixture);
 	return unused;
 }

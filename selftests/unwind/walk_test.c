@@ -288,6 +288,7 @@ static bool history_changes_nothing(void)
 		uint32_t depth = next_random(&seed) % 64;
 
 		path[next_random(&seed) % 64] = next_random(&seed) % (round & 1024 ? 4 : 3);
+		fixture->request.dump_limit = round & 4096 ? 1024 : 0;
 		begin();
 		for (uint32_t i = 0; i < depth; i++)
 			call(functions[path[i]], i, 1);

@@ -3,9 +3,9 @@
 #include "record/stacks.h"
 #include "record/tasks.h"
 
-#define UNWINDER_MEMORY	  (1056 << 10)
+#define UNWINDER_MEMORY (1056 << 10)
 /* Threads share this many histories, so that memory does not grow with their number. */
-#define NR_HISTORIES	  32
+#define NR_HISTORIES 32
 
 struct history {
 	struct thread *owner;
@@ -76,6 +76,15 @@ static void store_frames(uint64_t *entry, const struct unwind_frame *frame, uint
 		*entry++ = (unwind_frame_address(frame) | unwind_frame_is_exact(frame)) - 1;
 }
 
+/* Every source that takes a dump asks for the same size. */
+static uint32_t dump_limit(const struct plan *plan)
+{
+	for (unsigned int i = 0; i < plan->nr_sources; i++)
+		if (plan->sources[i].attr.sample_stack_user)
+			return plan->sources[i].attr.sample_stack_user;
+	return 0;
+}
+
 static void add_user_frames(struct recorder *recorder, struct stack *stack, struct thread *thread,
 			    const struct sample *sample)
 {
@@ -88,6 +97,7 @@ static void add_user_frames(struct recorder *recorder, struct stack *stack, stru
 		.max_frames = MAX_USER_FRAMES,
 		.frames = stacks->frames,
 		.history = history_of(recorder, thread),
+		.dump_limit = dump_limit(recorder->plan),
 	};
 	struct unwind_result result = unwind(stacks->unwinder, &request);
 	uint64_t *entry = stacks->callchain + stack->nr;
@@ -106,7 +116,8 @@ struct stack make_stack(struct recorder *recorder, struct thread *thread,
 {
 	uint64_t *callchain = recorder->stacks->callchain;
 	struct kernel_frames kernel = take_kernel_frames(recorder, sample, callchain);
-	struct stack no_user = { callchain, kernel.nr, UNWIND_WHOLE, kernel.reason }, stack = no_user;
+	struct stack no_user = { callchain, kernel.nr, UNWIND_WHOLE, kernel.reason },
+		     stack = no_user;
 
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
 	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP])

@@ -20,8 +20,13 @@ enum cache_key {
 };
 
 #define NOT_PLAIN UINT32_MAX
-/* In plain_size: the rule's depths are set, and the rest of the word is the greatest of them. */
 #define FRAMED 0x80000000u
+
+/* The plain_size of a rule that is not plain, but has its depths set. */
+static ALWAYS_INLINE uint32_t framed_size(uint32_t base, uint32_t greatest_depth)
+{
+	return FRAMED | base << 8 | greatest_depth;
+}
 
 struct cache_entry {
 	uint32_t address;

@@ -9,6 +9,9 @@
 #define MARKED_FRAMES 8
 #define MARKED_WORDS 4
 
+/* A stack that keeps changing is still remembered this often, in case it settles. */
+#define RETRY_INTERVAL 16
+
 size_t unwind_history_size(uint32_t max_frames)
 {
 	return sizeof(struct unwind_history) + max_frames * BYTES_PER_FRAME;
@@ -48,6 +51,7 @@ uint32_t unwind_history_unchanged(struct unwind_history *history, uint32_t space
 		history->first = history->capacity;
 		history->plain = history->capacity;
 		history->doubt = 0;
+		history->unrecorded = 0;
 	}
 	if (history->plain >= history->capacity || frame->sp & 3 ||
 	    !range_has(stack, frame->sp - 4, 4))
@@ -157,8 +161,14 @@ void unwind_history_record(struct unwind_history *history, const struct walked *
 		history->plain = history->capacity;
 		return;
 	}
+	if (walked->shallow && count > history->capacity - rest + MARKED_FRAMES &&
+	    history->unrecorded++ % RETRY_INTERVAL) {
+		history->first = rest;
+		history->plain = history->plain > rest ? history->plain : rest;
+		return;
+	}
 	changed = count_changed(history, walked, rest);
-	if (!joined && changed > MARKED_FRAMES)
+	if (!joined && !walked->shallow && changed > MARKED_FRAMES)
 		look_for_doubt(history, walked, changed);
 	if (history->plain <= rest || rest == history->capacity)
 		history->plain = first + walked->plain;
@@ -182,6 +192,7 @@ void unwind_history_inherit(struct unwind_history *child, const struct unwind_hi
 	child->first = first;
 	child->plain = first + (parent->plain - parent->first);
 	child->doubt = parent->doubt;
+	child->unrecorded = 0;
 	copy_frames(&child->frames[first], &parent->frames[parent->first], count);
 	for (uint32_t i = 0; i < count; i++)
 		child->marks[first + i] = parent->marks[parent->first + i];

@@ -11,6 +11,7 @@ struct unwind_history {
 	uint32_t first;
 	uint32_t plain; /* from this frame outwards, every step used a plain rule */
 	uint32_t doubt; /* frames with a lower SP have been seen under two different callers */
+	uint32_t unrecorded; /* walks that were not worth remembering */
 	uint32_t *marks; /* for each frame, a hash of the registers saved for it, or 0 */
 	struct unwind_frame frames[];
 };
@@ -41,6 +42,7 @@ struct walked {
 	const struct unwind_frame *frames;
 	uint32_t count;
 	uint32_t plain; /* as in the history, but an index into these frames */
+	bool shallow; /* too far from being cut to help complete a later sample */
 };
 
 /* Where the history goes on from the last frame of a cut walk, or capacity if that is unsure. */

@@ -169,7 +169,7 @@ static void prepare(struct cache_entry *entry)
 	if (base == SP && rule->pc_depth == 4 && value_offset(rule->sp) >= (int32_t)deepest)
 		entry->plain_size = (uint32_t)value_offset(rule->sp);
 	else
-		entry->plain_size = FRAMED | deepest;
+		entry->plain_size = framed_size(base, deepest);
 }
 
 static bool find_mapping(const struct unwind_space *space, uint32_t address,

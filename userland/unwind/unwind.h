@@ -167,6 +167,11 @@ struct unwind_request {
 	uint32_t max_frames; /* the depth limit */
 	struct unwind_frame *frames; /* receives the frames, innermost first */
 	struct unwind_history *history; /* this thread's, or NULL */
+	/*
+	 * The size at which this thread's stacks get cut, if known. Stacks far smaller than that
+	 * are then kept in the history only while it saves time.
+	 */
+	uint32_t dump_limit;
 };
 
 struct unwind_result {

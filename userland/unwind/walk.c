@@ -287,7 +287,7 @@ static void use_history(struct walk *walk, uint32_t rest, struct unwind_result *
 	struct unwind_history *history = request->history;
 	struct walked walked = { walk->stack, request->frames,
 				 (uint32_t)(walk->next - request->frames),
-				 (uint32_t)(walk->plain - request->frames) };
+				 (uint32_t)(walk->plain - request->frames), false };
 	struct unwind_frame *to = walk->next;
 	bool joined = result->stop == UNWIND_STACK_CUT;
 	uint32_t count;
@@ -309,6 +309,8 @@ static void use_history(struct walk *walk, uint32_t rest, struct unwind_result *
 	result->nr_borrowed = joined ? count : 0;
 	copy_frames(to, &history->frames[rest], count);
 	walk->next += count;
+	walked.shallow =
+		!joined && walk->next[-1].sp - request->frames->sp < request->dump_limit / 4;
 	unwind_history_record(history, &walked, rest, joined);
 }
 

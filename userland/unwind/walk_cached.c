@@ -17,6 +17,15 @@ static ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
 	return *(const target_u32 *)(top - depth);
 }
 
+static ALWAYS_INLINE void restore_frame_pointers(struct walk *walk, const struct rule *rule,
+						 uintptr_t top)
+{
+	if (rule->r7_depth)
+		walk->at.r7 = saved_word(top, rule->r7_depth);
+	if (rule->r11_depth)
+		walk->at.r11 = saved_word(top, rule->r11_depth);
+}
+
 static HOT void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
 {
 	struct cache_entry *entries = walk->unwinder->cache.entries;
@@ -36,12 +45,8 @@ static HOT void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
 		sp += size;
 		top += size;
 		pc = saved_word(top, 4);
-		if (__builtin_expect(entry->rule.saves_r7_or_r11, 0)) {
-			if (entry->rule.r7_depth)
-				walk->at.r7 = saved_word(top, entry->rule.r7_depth);
-			if (entry->rule.r11_depth)
-				walk->at.r11 = saved_word(top, entry->rule.r11_depth);
-		}
+		if (__builtin_expect(entry->rule.saves_r7_or_r11, 0))
+			restore_frame_pointers(walk, &entry->rule, top);
 	} while (++next != end);
 	walk->at.pc = pc;
 	walk->at.sp = sp;
@@ -49,40 +54,56 @@ static HOT void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
 }
 
 /* For frames that hang from r7 or r11, or have arguments above the return address. */
-static HOT bool run_framed(struct walk *walk, uint32_t tag, uint32_t ceiling)
+static ALWAYS_INLINE void run_based_on(struct walk *walk, uint32_t tag, uint32_t ceiling,
+				       uint32_t base)
 {
 	struct cache_entry *entries = walk->unwinder->cache.entries;
 	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
-	uint32_t pc = walk->at.pc, sp = walk->at.sp;
-	uintptr_t bias = (uintptr_t)walk->stack->bytes - walk->stack->start;
+	uint32_t pc = walk->at.pc, sp = walk->at.sp, room = ceiling - sp;
+	uintptr_t top = (uintptr_t)range_bytes(walk->stack, sp);
 	struct unwind_frame *next = walk->next;
 
-	for (; next != walk->end; next++) {
+	do {
 		const struct cache_entry *entry = cache_home(entries, mask, pc, salt);
-		uint32_t deepest = entry->plain_size ^ FRAMED, base = entry->rule.sp, top;
+		uint32_t deepest = entry->plain_size ^ framed_size(base, 0), size;
 
 		if (entry->address != pc || entry->tag != tag || deepest > UINT8_MAX)
 			break;
-		/* Bit 1 tells r7 and r11 from SP, and bit 3 r11 from r7. */
-		top = (base & 2 ? base & 8 ? walk->at.r11 : walk->at.r7 : sp) +
-		      (uint32_t)value_offset(base);
-		if (top & 3 || top - sp > ceiling - sp || top - sp < deepest)
+		size = (uint32_t)value_offset(entry->rule.sp);
+		if (base != SP)
+			size += (base == R7 ? walk->at.r7 : walk->at.r11) - sp;
+		if (__builtin_sub_overflow(room, size, &room) || size < deepest)
+			break;
+		if (size & 3)
 			break;
 		next->pc = pc;
 		next->sp = sp;
-		sp = top;
-		pc = saved_word(bias + top, entry->rule.pc_depth);
-		if (entry->rule.r7_depth)
-			walk->at.r7 = saved_word(bias + top, entry->rule.r7_depth);
-		if (entry->rule.r11_depth)
-			walk->at.r11 = saved_word(bias + top, entry->rule.r11_depth);
-	}
-	if (next == walk->next)
-		return false;
+		sp += size;
+		top += size;
+		pc = saved_word(top, entry->rule.pc_depth);
+		restore_frame_pointers(walk, &entry->rule, top);
+	} while (++next != walk->end);
 	walk->at.pc = pc;
 	walk->at.sp = sp;
 	walk->next = next;
-	walk->plain = next;
+}
+
+static HOT bool run_framed(struct walk *walk, uint32_t tag, uint32_t ceiling)
+{
+	const struct cache *cache = &walk->unwinder->cache;
+	uint32_t size =
+		cache_home(cache->entries, cache->mask, walk->at.pc, cache_salt(tag))->plain_size;
+	const struct unwind_frame *first = walk->next;
+
+	if (size >> 8 == framed_size(R7, 0) >> 8)
+		run_based_on(walk, tag, ceiling, R7);
+	else if (size >> 8 == framed_size(R11, 0) >> 8)
+		run_based_on(walk, tag, ceiling, R11);
+	else if (size >> 8 == framed_size(SP, 0) >> 8)
+		run_based_on(walk, tag, ceiling, SP);
+	if (walk->next == first)
+		return false;
+	walk->plain = walk->next;
 	return true;
 }
 
@@ -99,5 +120,6 @@ void unwind_walk_cached(struct walk *walk, uint32_t ceiling)
 		ceiling = walk->at.sp + FRAMED - 4;
 	do
 		run_plain(walk, tag, ceiling);
-	while (run_framed(walk, tag, ceiling) && walk->next != walk->end);
+	while (walk->next != walk->end && run_framed(walk, tag, ceiling) &&
+	       walk->next != walk->end);
 }

@@ -3,6 +3,7 @@
 #
 # bench.sh [PART...]: what armstack and its peers cost, by the clock. In the counting guest a
 # nanosecond is an instruction. On a board, run it as root from a writable copy of its folder.
+# PEERS=0 leaves perf out.
 set -u
 
 cd "$(dirname "$0")" || exit
@@ -14,6 +15,7 @@ calc() {
 }
 
 has() {
+	[ "$1" != perf ] || [ "${PEERS:-1}" != 0 ] || return
 	command -v "$1" >/dev/null || { echo "  skipped: $1 is not installed"; false; }
 }
 
@@ -29,7 +31,7 @@ timed() {
 }
 
 baseline() {
-	timed '' "$@"
+	cat "$(command -v "$1")" >/dev/null # so that the first run does not pay for reading it
 	timed '' "$@"
 	base=$elapsed
 	echo "$* ($(calc %.2f "$base / 1e9") s)"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# make bench [PARTS=]: the figures of docs/performance.md. make bench-files: the folder for a board.
+# make bench [PARTS=] [PEERS=0]: the figures of docs/performance.md. make bench-files: the folder for a board.
 
 BENCH := $(B)/bench/bench
 BENCH_PEERS := $(call armhf,bench,linux-perf libunwind8 sqlite3 xz-utils lua5.4 python3.11-minimal \
@@ -35,7 +35,7 @@ $(B)/bench/.peers: $(BENCH_PEERS)
 PACKAGES_bench += $(GUEST_PACKAGES)
 bench-files: $(BENCH_PROGRAMS) $(BENCH_SCRIPTS)
 bench: guest bench-files $(B)/bench/.peers
-	$(Q)IN=$(B)/bench ICOUNT=1 TIMEOUT=3600 $(RUN_GUEST) '/bench/bench.sh $(PARTS)'
+	$(Q)IN=$(B)/bench ICOUNT=1 TIMEOUT=3600 $(RUN_GUEST) 'PEERS=$(PEERS) /bench/bench.sh $(PARTS)'
 
 # So that the benchmark cannot rot unseen.
 HOST_TEST_FILES += bench-files

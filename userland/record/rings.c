@@ -49,6 +49,13 @@ static int map_all(struct rings *rings)
 	return 0;
 }
 
+/* The kernel maps a ring page by page. Those faults are better taken before anything is recorded. */
+static void touch_pages(const struct ring *ring)
+{
+	for (uint32_t offset = 0; offset < ring->size; offset += getpagesize())
+		(void)*(const volatile char *)(ring->data + offset);
+}
+
 void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 {
 	int error;
@@ -73,6 +80,8 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 			event_close(&rings->all[i].owner);
 		rings->sample_ring_size /= 2;
 	}
+	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
+		touch_pages(&rings->all[i].ring);
 	event_enable(&rings->clock);
 }
 

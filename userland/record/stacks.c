@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
+
 #include "record/kernel_frames.h"
 #include "record/stacks.h"
 #include "record/tasks.h"
@@ -23,8 +25,14 @@ struct stacks {
 
 void stacks_init(struct recorder *recorder)
 {
+	/* A hash table is soon touched all over, and one fault a page costs more than this. */
+	void *memory = mmap(NULL, UNWINDER_MEMORY, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		xmalloc_failed(UNWINDER_MEMORY);
 	recorder->stacks = xcalloc(1, sizeof(*recorder->stacks));
-	recorder->stacks->unwinder = unwind_init(xcalloc(1, UNWINDER_MEMORY), UNWINDER_MEMORY);
+	recorder->stacks->unwinder = unwind_init(memory, UNWINDER_MEMORY);
 }
 
 void stacks_forget_thread(struct thread *thread)

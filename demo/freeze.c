@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define NR_ENTRIES 4096
-#define NR_FRAMES  60
+#define NR_FRAMES 60
 
 /* Small functions stay apart, so that the stacks tell the story. */
 #define STEP __attribute__((noinline))

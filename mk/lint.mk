@@ -28,18 +28,22 @@ lint-format:
 	$(call say,LINT,clang-format)
 	$(Q)$(call each,$(C_FILES) $(filter %.cc,$(SOURCES))) clang-format --dry-run -Werror
 
+# $(call tidy,FILES[,FLAGS]) and $(call sparse,FILES[,FLAGS])
+tidy = $(call each,$(1)) sh -c 'clang-tidy --quiet "$$@" -- --target=$(TRIPLE_armhf) \
+	$(LINT_FLAGS) $(2) -idirafter /usr/include 2>&1 | { ! grep -v " generated\.$$"; }' clang-tidy
+sparse = $(call each,$(1)) -n1 sparse --arch=arm -m32 -mfloat-abi=hard -Wsparse-error -nostdinc \
+	$(LINT_FLAGS) $(2) -isystem "$$($(TRIPLE_armhf)-gcc -print-file-name=include)" \
+	-isystem /usr/$(TRIPLE_armhf)/include -D__STDC_NO_VLA__
+
 lint-tidy:
 	$(call say,LINT,clang-tidy)
-	$(Q)$(call each,$(USER_C_FILES)) sh -c 'clang-tidy --quiet "$$@" -- \
-		--target=$(TRIPLE_armhf) $(LINT_FLAGS) -idirafter /usr/include 2>&1 | \
-		{ ! grep -v " generated\.$$"; }' clang-tidy
+	$(Q)$(call tidy,$(filter-out $(LIBPERF_USER),$(USER_C_FILES)))
+	$(Q)$(call tidy,$(filter $(LIBPERF_USER),$(USER_C_FILES)),$(LIBPERF_CFLAGS))
 
 lint-sparse:
 	$(call say,LINT,sparse)
-	$(Q)$(call each,$(filter userland/%,$(USER_C_FILES))) -n1 \
-		sparse --arch=arm -m32 -mfloat-abi=hard -Wsparse-error -nostdinc $(LINT_FLAGS) \
-		-isystem "$$($(TRIPLE_armhf)-gcc -print-file-name=include)" \
-		-isystem /usr/$(TRIPLE_armhf)/include -D__STDC_NO_VLA__
+	$(Q)$(call sparse,$(filter-out $(LIBPERF_USER),$(filter userland/%,$(USER_C_FILES))))
+	$(Q)$(call sparse,$(filter $(LIBPERF_USER),$(USER_C_FILES)),$(LIBPERF_CFLAGS))
 
 lint-shell:
 	$(call say,LINT,shellcheck)

@@ -15,6 +15,7 @@ sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
 	lib/zalloc.c
+LIBPERF_USER := userland/kernel/event.c
 LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib include \
 	arch/x86/include)
 
@@ -30,7 +31,7 @@ $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 $(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include
 endif
 
-$(B)/$(1)/userland/kernel/event.o: EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
+$(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
 $(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
 
 $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
@@ -48,7 +49,6 @@ STRIP_FLAG ?= -s
 $(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
 
 ALL += $(B)/arm/armstack $(B)/host/armstack
-LINT_CFLAGS += -isystem $(LINUX_SRC)/tools/lib/perf/include
 LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include
 LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES))
 

@@ -62,7 +62,8 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], commands[i].name))
 			continue;
 		if (commands[i].needs_arm && !ON_ARM && !is_help(argv[2]))
-			errx(1, "%s runs on the ARM device: copy the ARM build there, or use 'make run'",
+			errx(1,
+			     "%s runs on the ARM device: copy the ARM build there, or use 'make run'",
 			     argv[1]);
 		return commands[i].run(argc - 1, argv + 1);
 	}

@@ -6,7 +6,7 @@ typedef void link_function(int left, void (*innermost)(void));
 static link_function *order[CHAIN_LENGTH];
 
 #define DEFINE_LINK(n)                                                \
-	FRAME static void link_##n(int left, void (*innermost)(void)) \
+	static FRAME void link_##n(int left, void (*innermost)(void)) \
 	{                                                             \
 		if (left)                                             \
 			order[left - 1](left - 1, innermost);         \

@@ -11,10 +11,10 @@
 
 #include "chain.h"
 
-#define ROUNDS	      10000
-#define STEPS	      32000
-#define NR_FAULTS     10000
-#define PAGE	      4096
+#define ROUNDS 10000
+#define STEPS 32000
+#define NR_FAULTS 10000
+#define PAGE 4096
 #define UNUSED_FRAMES (32 << 10)
 
 static void work(void)
@@ -38,7 +38,7 @@ static void fault(void)
 		pages[i * PAGE] = 1;
 }
 
-FRAME static void run_under_full_stack(void)
+static FRAME void run_under_full_stack(void)
 {
 	volatile char filler[UNUSED_FRAMES];
 

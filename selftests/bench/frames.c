@@ -5,7 +5,7 @@
 
 #include "chain.h"
 
-#define REPEATS	   200
+#define REPEATS 200
 #define MAX_FRAMES 256
 
 static int (*trace)(void **addresses, int size);

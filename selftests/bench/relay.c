@@ -5,7 +5,7 @@
 #include "chain.h"
 
 #define NR_SWITCHES 5000
-#define STEPS	    24000
+#define STEPS 24000
 
 static int from, to;
 

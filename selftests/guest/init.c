@@ -20,7 +20,7 @@
 
 /* RAM that mem= hides from the kernel. No faster channel exists in every kernel since 3.0. */
 #define OUT_ADDRESS 0x90000000LL
-#define OUT_SIZE    (256 << 20)
+#define OUT_SIZE (256 << 20)
 
 static void must(int ok, const char *what)
 {

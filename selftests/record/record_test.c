@@ -63,7 +63,8 @@ static bool long_record_wraps_whole_at_every_offset(void)
 			data[(tail / 4 + i) % ARRAY_SIZE(data)] = words[i];
 		control.data_head = (uint32_t)(tail + sizeof(words));
 		whole &= ring_refresh(&ring) == sizeof(words) && ring_next_time(&ring, &time) &&
-			 time == (7ULL << 32 | 6) && !memcmp(ring_next(&ring), words, sizeof(words));
+			 time == (7ULL << 32 | 6) &&
+			 !memcmp(ring_next(&ring), words, sizeof(words));
 		ring_consume(&ring, sizeof(words));
 		whole &= !ring_next(&ring);
 	}
@@ -74,8 +75,9 @@ static bool short_sample_is_refused(void)
 {
 	struct perf_event_attr attr = sample_attr(0, 0, 1);
 	/* header, 6 fixed fields, 2 callchain entries, the ABI and 16 registers, 16 bytes of stack */
-	uint64_t words[31] = { [7] = 2, PERF_CONTEXT_KERNEL, 0xc0001000, 1, [24] = 0x7000, [27] = 16,
-			       [30] = 12 };
+	uint64_t words[31] = {
+		[7] = 2, PERF_CONTEXT_KERNEL, 0xc0001000, 1, [24] = 0x7000, [27] = 16, [30] = 12
+	};
 	bool right = true;
 
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -111,12 +113,13 @@ static bool kernel_symbols_end_where_they_should(void)
 	struct kallsyms kallsyms;
 	bool right;
 
-	kallsyms_parse(&kallsyms,
-		       xstrdup("c0001000 T __se_sys_read\nc0001000 T sys_read\n"
-			       "c0002000 T __sched_text_start\nc0002000 t __schedule\n"
-			       "c0003000 D some_data\nc0004000 T _etext\n"
-			       "bf000100 t second\t[mod]\nbf000000 t $a\t[mod]\nbf000000 t first\t[mod]\n"),
-		       "mod 4096 0 - Live 0xbf000000 (O)\n");
+	kallsyms_parse(
+		&kallsyms,
+		xstrdup("c0001000 T __se_sys_read\nc0001000 T sys_read\n"
+			"c0002000 T __sched_text_start\nc0002000 t __schedule\n"
+			"c0003000 D some_data\nc0004000 T _etext\n"
+			"bf000100 t second\t[mod]\nbf000000 t $a\t[mod]\nbf000000 t first\t[mod]\n"),
+		"mod 4096 0 - Live 0xbf000000 (O)\n");
 	right = names(&kallsyms, 0xc0001fff, "sys_read") &&
 		names(&kallsyms, 0xc0002000, "__schedule") && names(&kallsyms, 0xc0003000, NULL) &&
 		names(&kallsyms, 0xbf0000ff, "first") && names(&kallsyms, 0xbf000fff, "second") &&
@@ -132,19 +135,19 @@ static bool kernel_symbols_end_where_they_should(void)
 
 static bool thread_name_cannot_forge_fields(void)
 {
+	const char *text =
+		"12 (a) R 9\n(b) S 7 12 12 0 -1 2097216 0 0 0 0 0 0 0 0 20 0 1 0 5 0 0 4294967295 0 0 0 3200000000 65536 0\n";
 	struct proc_stat stat;
 
-	return proc_parse_stat("12 (a) R 9\n(b) S 7 12 12 0 -1 2097216 0 0 0 0 0 0 0 0 20 0 1 0 5 0 0 "
-			       "4294967295 0 0 0 3200000000 65536 0\n",
-			       &stat) &&
-	       !strcmp(stat.comm, "a) R 9\n(b") && stat.state == 'S' && stat.parent == 7 &&
-	       stat.is_kernel_thread && stat.sp == 3200000000U && stat.pc == 65536;
+	return proc_parse_stat(text, &stat) && !strcmp(stat.comm, "a) R 9\n(b") &&
+	       stat.state == 'S' && stat.parent == 7 && stat.is_kernel_thread &&
+	       stat.sp == 3200000000U && stat.pc == 65536;
 }
 
 static bool mapped_paths_keep_their_spaces(void)
 {
 	char maps[] = "b6f00000-b6f02000 r-xp 00001000 00:01 4294967297   /my lib.so (deleted)\n"
-		      "00010000-00011000 rw-p 00000000 00:00 0 \n";
+		      "00010000-00011000 rw-p 00000000 00:00 0\n";
 	struct perfdata_mapping code, data;
 	uint64_t inode, none;
 	char *text = maps;
@@ -168,7 +171,8 @@ static bool tracepoint_fields_stay_in_bounds(void)
 
 	return trace_find_field(format, "low", &low) && trace_find_field(format, "comm", &comm) &&
 	       trace_find_field(format, "path", &path) && comm.is_string && path.is_string &&
-	       (int64_t)trace_integer(&low, raw, sizeof(raw)) == -2 && !trace_integer(&low, raw, 1) &&
+	       (int64_t)trace_integer(&low, raw, sizeof(raw)) == -2 &&
+	       !trace_integer(&low, raw, 1) &&
 	       trace_bytes(&path, raw, sizeof(raw), &size) == raw + 8 && size == 3 &&
 	       !trace_bytes(&path, raw, sizeof(raw) - 1, &size);
 }

@@ -34,10 +34,11 @@ static void print_json(bool ready)
 
 	for (int i = 0; i < NR_FEATURES; i++)
 		json_array_append_new(features,
-				      json_pack("{ss ss sb sb ss?}", "name", probes[i].name, "meaning",
-						probes[i].meaning, "required", probes[i].required,
-						"ok", !feature_fix(i), "fix", feature_fix(i)));
-	answer = json_pack("{sb so}", "ready", ready, "features", features);
+				      json_pack("{s:s, s:s, s:b, s:b, s:s?}", "name",
+						probes[i].name, "meaning", probes[i].meaning,
+						"required", probes[i].required, "ok",
+						!feature_fix(i), "fix", feature_fix(i)));
+	answer = json_pack("{s:b, s:o}", "ready", ready, "features", features);
 	json_dumpf(answer, stdout, JSON_INDENT(2));
 	putchar('\n');
 	json_decref(answer);

@@ -9,7 +9,7 @@
 #include "util/tracefmt.h"
 #include "util/util.h"
 
-#define PATCH(name)	"apply kernel patch " name
+#define PATCH(name) "apply kernel patch " name
 #define PARANOID(level) "run as root, or sysctl kernel.perf_event_paranoid=" #level
 
 /* What one sample leaves for a later one to be compared with. */
@@ -80,7 +80,8 @@ static bool is_our_fault(const struct sample *sample, uint64_t time __always_unu
 
 static const char *probe_perf_events(void)
 {
-	return verdict(faults(is_our_fault), PARANOID(1), "build the kernel with CONFIG_PERF_EVENTS");
+	return verdict(faults(is_our_fault), PARANOID(1),
+		       "build the kernel with CONFIG_PERF_EVENTS");
 }
 
 static const char *probe_kernel_samples(void)
@@ -103,9 +104,10 @@ static const char *probe_kernel_frames(void)
 	struct trial trial = clock_ticks(has_kernel_frames);
 
 	trial.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	return verdict(trial, PARANOID(1),
-		       "build the kernel with CONFIG_ARM_UNWIND and CONFIG_HW_PERF_EVENTS, or for the latter "
-		       PATCH("07-callchain-without-pmu"));
+	return verdict(
+		trial, PARANOID(1),
+		"build the kernel with CONFIG_ARM_UNWIND and CONFIG_HW_PERF_EVENTS, or for the latter " PATCH(
+			"07-callchain-without-pmu"));
 }
 
 static const char *probe_switch_frames(void)
@@ -217,8 +219,9 @@ static const char *probe_timers(void)
 	trial.attr.sample_period = NSEC_PER_MSEC / 4;
 	trial.attr.exclude_kernel = 1;
 	trial.act = act_spin;
-	return verdict(trial, PARANOID(1),
-		       "build the kernel with CONFIG_HIGH_RES_TIMERS, and on SMP CONFIG_LOCAL_TIMERS");
+	return verdict(
+		trial, PARANOID(1),
+		"build the kernel with CONFIG_HIGH_RES_TIMERS, and on SMP CONFIG_LOCAL_TIMERS");
 }
 
 static const char *probe_system_wide(void)
@@ -239,8 +242,9 @@ static const char *probe_hardware(void)
 	result = run_trial(trial);
 	if (result == TRIAL_NOT_SHOWN)
 		return "the counter opens but never fires: give the PMU its interrupt in the board's code or device tree";
-	return result ? "build the kernel with CONFIG_HW_PERF_EVENTS, on a board that declares its PMU" :
-			NULL;
+	return result ?
+		       "build the kernel with CONFIG_HW_PERF_EVENTS, on a board that declares its PMU" :
+		       NULL;
 }
 
 static const char *probe_wakers(void)
@@ -252,8 +256,9 @@ static const char *probe_wakers(void)
 	if (fix)
 		return fix;
 	free(wakeup.format);
-	return verdict(tracepoint_hits(&wakeup, act_wake_child, is_any), PARANOID(-1),
-		       "the scheduler's tracepoint gives no samples: build the kernel with CONFIG_EVENT_TRACING");
+	return verdict(
+		tracepoint_hits(&wakeup, act_wake_child, is_any), PARANOID(-1),
+		"the scheduler's tracepoint gives no samples: build the kernel with CONFIG_EVENT_TRACING");
 }
 
 /* The same conditions that stop the module's build or load. */
@@ -268,8 +273,10 @@ static const char *module_fix(void)
 		{ "handle_mm_fault", NULL, "the kernel lacks the symbol handle_mm_fault" },
 		{ "page_add_new_anon_rmap", NULL,
 		  "the kernel lacks the symbol page_add_new_anon_rmap" },
-		{ "ptep_set_access_flags", NULL, "the kernel lacks the symbol ptep_set_access_flags" },
-		{ "force_sig_fault", "force_sig_info", "the kernel lacks the symbol force_sig_fault" },
+		{ "ptep_set_access_flags", NULL,
+		  "the kernel lacks the symbol ptep_set_access_flags" },
+		{ "force_sig_fault", "force_sig_info",
+		  "the kernel lacks the symbol force_sig_fault" },
 	};
 	const char *fix = NULL;
 	char *symbols;

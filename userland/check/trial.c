@@ -15,7 +15,7 @@
 #define RING_SIZE (32 << 10)
 #define SPIN_TIME (4 * NSEC_PER_MSEC)
 /* A timer may tick at 100 Hz only, and a sleep may end before the thread is switched out. */
-#define ATTEMPTS  50
+#define ATTEMPTS 50
 
 uint32_t fault_address, mark_address;
 
@@ -62,7 +62,8 @@ int run_trial(struct trial trial)
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	sched_setaffinity(0, sizeof(one), &one);
 
-	result = event_open(&event, &trial.attr, trial.cpu_wide ? -1 : 0, trial.cpu_wide ? cpu : -1);
+	result =
+		event_open(&event, &trial.attr, trial.cpu_wide ? -1 : 0, trial.cpu_wide ? cpu : -1);
 	if (!result)
 		result = ring_map(&ring, &event, RING_SIZE);
 	if (!result)
@@ -131,4 +132,4 @@ void act_fault(void)
 	*page = 1;
 	munmap((void *)page, 1);
 	close(fd);
-}
+} /* NOLINT(clang-analyzer-core.StackAddressEscape): the address is compared, never followed */

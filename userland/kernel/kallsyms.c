@@ -29,7 +29,8 @@ static size_t add_symbols(struct kallsyms *kallsyms, char *line)
 		*(tab ? tab : end) = '\0';
 		if (*name == '$') /* ARM's mapping symbols */
 			continue;
-		add(kallsyms, start, (type[1] | ' ') == 't' || (type[1] | ' ') == 'w' ? name : NULL);
+		add(kallsyms, start,
+		    (type[1] | ' ') == 't' || (type[1] | ' ') == 'w' ? name : NULL);
 		if (!tab)
 			nr_built_in = kallsyms->count;
 	}

@@ -10,7 +10,7 @@
  * Every event has the same leading fields, because 3.0 has no PERF_SAMPLE_IDENTIFIER and the id
  * must be found before the event is known. These offsets follow from them.
  */
-#define SAMPLE_TIME_OFFSET  24
+#define SAMPLE_TIME_OFFSET 24
 #define STAMP_TIME_FROM_END 24
 
 /* Records are only word-aligned, which ARMv5's LDRD would not accept. */

@@ -11,7 +11,7 @@
  */
 #define CHECKSUM_BYTES 4096
 /* strip rewrites the ELF header, which the first segment includes. */
-#define CHECKSUM_SKIP  sizeof(Elf32_Ehdr)
+#define CHECKSUM_SKIP sizeof(Elf32_Ehdr)
 
 /* libelf would do this, but libarmstack has only memory to read and libc to read it with. */
 static void find_build_id(struct perfdata_file_id *id, const uint8_t *notes, uint32_t size)

@@ -16,11 +16,11 @@
 #define PERFDATA_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 
 /* The record types that perf's tools add to the kernel's, and their feature bit for formats. */
-#define PERFDATA_RECORD_ATTR	       64
-#define PERFDATA_RECORD_TRACING_DATA   66
+#define PERFDATA_RECORD_ATTR 64
+#define PERFDATA_RECORD_TRACING_DATA 66
 #define PERFDATA_RECORD_FINISHED_ROUND 68
-#define PERFDATA_RECORD_EVENT_UPDATE   78
-#define PERFDATA_FEATURE_TRACING_DATA  1
+#define PERFDATA_RECORD_EVENT_UPDATE 78
+#define PERFDATA_FEATURE_TRACING_DATA 1
 
 struct perfdata_section {
 	uint64_t offset;

@@ -18,10 +18,12 @@ struct attachment {
 static void refuse(pid_t pid, int error)
 {
 	if (error == EACCES || error == EPERM)
-		errx(1, "cannot record process %d: it belongs to another user, or has privileges. Run as root",
+		errx(1,
+		     "cannot record process %d: it belongs to another user, or has privileges. Run as root",
 		     pid);
 	if (error == EMFILE)
-		errx(1, "cannot record process %d: its threads need more open files than ulimit -n allows. Raise that, or use -a",
+		errx(1,
+		     "cannot record process %d: its threads need more open files than ulimit -n allows. Raise that, or use -a",
 		     pid);
 	errx(1, "cannot record process %d: %s", pid, strerror(error));
 }

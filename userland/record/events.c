@@ -6,30 +6,30 @@
 #include "record/events.h"
 #include "util/util.h"
 
-#define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
-#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-
 static const struct {
 	const char *name, *alias;
 	uint32_t type, config;
 	bool has_address;
 } counters[] = {
-	{ "cpu-clock", "task-clock", SOFTWARE(CPU_CLOCK), false },
-	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), false },
-	{ "page-faults", "", SOFTWARE(PAGE_FAULTS), true },
-	{ "minor-faults", "", SOFTWARE(PAGE_FAULTS_MIN), true },
-	{ "major-faults", "", SOFTWARE(PAGE_FAULTS_MAJ), true },
-	{ "alignment-faults", "", SOFTWARE(ALIGNMENT_FAULTS), true },
-	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), false },
-	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), false },
-	{ "instructions", "", HARDWARE(INSTRUCTIONS), false },
-	{ "cache-references", "", HARDWARE(CACHE_REFERENCES), false },
-	{ "cache-misses", "", HARDWARE(CACHE_MISSES), false },
-	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), false },
-	{ "branch-misses", "", HARDWARE(BRANCH_MISSES), false },
-	{ "bus-cycles", "", HARDWARE(BUS_CYCLES), false },
-	{ "stalled-cycles-frontend", "", HARDWARE(STALLED_CYCLES_FRONTEND), false },
-	{ "stalled-cycles-backend", "", HARDWARE(STALLED_CYCLES_BACKEND), false },
+	{ "cpu-clock", "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false },
+	{ "context-switches", "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, false },
+	{ "page-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true },
+	{ "minor-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, true },
+	{ "major-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, true },
+	{ "alignment-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, true },
+	{ "cpu-migrations", "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, false },
+	{ "cycles", "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false },
+	{ "instructions", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, false },
+	{ "cache-references", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, false },
+	{ "cache-misses", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, false },
+	{ "branches", "branch-instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+	  false },
+	{ "branch-misses", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, false },
+	{ "bus-cycles", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES, false },
+	{ "stalled-cycles-frontend", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
+	  false },
+	{ "stalled-cycles-backend", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
+	  false },
 };
 
 static const struct {

@@ -11,7 +11,7 @@
 #include "record/images.h"
 #include "record/procfs.h"
 
-#define SPARE_IMAGES	32
+#define SPARE_IMAGES 32
 #define MAX_MEMORY_COPY (4 << 20)
 
 struct image kernel_page;
@@ -114,18 +114,18 @@ static struct image *find_file(struct images *images, const struct mapped_code *
 	struct image *image;
 
 	image = try_file(images, code, format_text("/proc/%d/root%s", code->pid, mapping->path)) ?:
-		try_file(images, code, xstrdup(mapping->path));
+			try_file(images, code, xstrdup(mapping->path));
 	if (image)
 		return image;
 
 	known.inode = code->inode ?: proc_inode_of(code->pid, mapping);
 	if (!known.inode)
 		return NULL;
-	return try_file(images, &known, xstrdup(mapping->path)) ?:
-	       try_file(images, &known, format_text("/proc/%d/exe", code->pid)) ?:
-	       try_file(images, &known,
-			format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, code->pid,
-				  mapping->start, mapping->start + mapping->size));
+	return try_file(images, &known, xstrdup(mapping->path))				?:
+		       try_file(images, &known, format_text("/proc/%d/exe", code->pid)) ?:
+		       try_file(images, &known,
+				format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, code->pid,
+					    mapping->start, mapping->start + mapping->size));
 }
 
 /* ARM's linkers put the headers, the code and its tables in the first segment. */
@@ -143,7 +143,8 @@ static struct image *copy_memory(struct images *images, pid_t pid, uint64_t star
 
 	for (size_t i = 0; i < images->count; i++) {
 		image = images->all[i];
-		if (!image->file.st_ino && image->size == size && !memcmp(image->bytes, bytes, size)) {
+		if (!image->file.st_ino && image->size == size &&
+		    !memcmp(image->bytes, bytes, size)) {
 			munmap(bytes, size);
 			return image;
 		}
@@ -160,7 +161,8 @@ struct image *image_for(struct images *images, const struct mapped_code *code)
 		return &kernel_page;
 	if (!strcmp(mapping->path, "[vdso]"))
 		return copy_memory(images, getpid(), getauxval(AT_SYSINFO_EHDR), mapping->size);
-	if (mapping->path[0] != '/' || mapping->path[1] == '/' || starts_with(mapping->path, "/dev/"))
+	if (mapping->path[0] != '/' || mapping->path[1] == '/' ||
+	    starts_with(mapping->path, "/dev/"))
 		return NULL;
 
 	image = find_file(images, code);

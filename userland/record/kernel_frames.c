@@ -3,10 +3,10 @@
 #include "record/reasons.h"
 
 /* A symbol's mark is set when it is written to the file: its wait reason, and these. */
-#define MARK_REASON	      0x0f
+#define MARK_REASON 0x0f
 #define MARK_DROPS_USER_SPACE 0x10
 #define MARK_RESUMED_AT_START 0x20 /* entry code, which is returned to without a call */
-#define MARK_EXCEPTION	      0x40 /* the frame after it is an exact PC */
+#define MARK_EXCEPTION 0x40 /* the frame after it is an exact PC */
 
 static uint8_t mark_of(const char *name)
 {

@@ -21,7 +21,8 @@ void notice(const char *format, ...)
 void write_notices(struct perfdata_writer *out)
 {
 	for (size_t i = 0; i < nr_pending; i++) {
-		perfdata_write_own(out, PERFDATA_NOTICE, pending[i], strlen(pending[i]) + 1, NULL, 0);
+		perfdata_write_own(out, PERFDATA_NOTICE, pending[i], strlen(pending[i]) + 1, NULL,
+				   0);
 		free(pending[i]);
 	}
 	nr_pending = 0;

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define DEFAULT_FREQUENCY  1000
+#define DEFAULT_FREQUENCY 1000
 #define DEFAULT_STACK_SIZE (16 << 10)
 
 /* A number that was not given is 0. */

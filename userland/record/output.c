@@ -21,7 +21,8 @@ static int take_stdout(void)
 	int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 
 	if (isatty(STDOUT_FILENO))
-		errx(EXIT_USAGE, "-o - would write to a terminal, which garbles it: redirect it, and use 'adb exec-out' or 'ssh -T'");
+		errx(EXIT_USAGE,
+		     "-o - would write to a terminal, which garbles it: redirect it, and use 'adb exec-out' or 'ssh -T'");
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	return fd;
 }

@@ -16,7 +16,8 @@
 static void require(const char *what, enum feature feature)
 {
 	if (feature_fix(feature))
-		errx(1, "cannot record %s without %s: %s. 'armstack check' lists all that is missing",
+		errx(1,
+		     "cannot record %s without %s: %s. 'armstack check' lists all that is missing",
 		     what, probes[feature].meaning, feature_fix(feature));
 }
 
@@ -145,7 +146,8 @@ static uint64_t clock_period(uint64_t period)
 	tick = resolution.tv_nsec;
 	if (period >= tick)
 		return period;
-	notice("cpu-clock samples at %" PRIu64 " Hz, the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS",
+	notice("cpu-clock samples at %" PRIu64
+	       " Hz, the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS",
 	       (uint64_t)NSEC_PER_SEC / tick);
 	return tick;
 }

@@ -42,7 +42,7 @@ static const char *skip_fields(const char *text, int count)
 {
 	while (count--) {
 		text += strspn(text, " ");
-		text += strcspn(text, " \n");
+		text += strcspn(text, "\n ");
 	}
 	return text + strspn(text, " ");
 }
@@ -59,7 +59,8 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 		.state = *fields,
 		.parent = strtol(skip_fields(fields, STAT_PPID - STAT_STATE), NULL, 10),
 		.is_kernel_thread =
-			strtoul(skip_fields(fields, STAT_FLAGS - STAT_STATE), NULL, 10) & PF_KTHREAD,
+			strtoul(skip_fields(fields, STAT_FLAGS - STAT_STATE), NULL, 10) &
+			PF_KTHREAD,
 		.sp = strtoul(skip_fields(fields, STAT_KSTKESP - STAT_STATE), NULL, 10),
 		.pc = strtoul(skip_fields(fields, STAT_KSTKEIP - STAT_STATE), NULL, 10),
 	};

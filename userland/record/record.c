@@ -20,14 +20,14 @@
 
 /* A commit is made when the recorder is awake anyway, if it can wait for that. */
 #define COMMIT_INTERVAL (250 * NSEC_PER_MSEC)
-#define LONGEST_SLEEP	(250 * NSEC_PER_MSEC)
+#define LONGEST_SLEEP (250 * NSEC_PER_MSEC)
 /* A starting program maps file after file. They are read in batches this far apart. */
-#define TASKS_INTERVAL	(5 * NSEC_PER_MSEC)
+#define TASKS_INTERVAL (5 * NSEC_PER_MSEC)
 
-#define SAMPLES_IN_RING	    256
+#define SAMPLES_IN_RING 256
 #define MIN_SAMPLES_IN_RING 32
-#define WRITE_BUFFER_SIZE   (128 << 10)
-#define MAX_COMMAND_TEXT    1000
+#define WRITE_BUFFER_SIZE (128 << 10)
+#define MAX_COMMAND_TEXT 1000
 
 struct session {
 	struct record_options options;
@@ -177,7 +177,8 @@ static void begin_file(struct session *session, char **argv)
 		.page_size = getpagesize(),
 		.command = command,
 	};
-	void *tracing_data = make_tracing_data(setup.events, setup.nr_events, &setup.tracing_data_size);
+	void *tracing_data =
+		make_tracing_data(setup.events, setup.nr_events, &setup.tracing_data_size);
 	struct timespec wall;
 
 	for (size_t used; *argv && (used = strlen(command)) + 1 < sizeof(command); argv++)
@@ -190,15 +191,16 @@ static void begin_file(struct session *session, char **argv)
 	recorder->start = setup.time;
 	recorder->time = setup.time;
 	recorder->wall_start = setup.wall_time;
-	session->end = session->options.duration ? setup.time + session->options.duration :
-						   UINT64_MAX;
+	session->end =
+		session->options.duration ? setup.time + session->options.duration : UINT64_MAX;
 
 	perfdata_init(&session->writer, session->output.fd, xmalloc(WRITE_BUFFER_SIZE),
 		      WRITE_BUFFER_SIZE);
 	perfdata_begin(&session->writer, &setup);
 	write_notices(&session->writer);
 	if (perfdata_commit(&session->writer, setup.time, false))
-		errx(1, "cannot write %s: %s", session->output.name, strerror(session->writer.error));
+		errx(1, "cannot write %s: %s", session->output.name,
+		     strerror(session->writer.error));
 	free(tracing_data);
 }
 
@@ -208,7 +210,8 @@ static void meet_running_threads(struct session *session, struct running_threads
 	struct recorder *recorder = &session->recorder;
 
 	for (size_t i = 0; i < threads.count; i++) {
-		struct thread *thread = meet_thread(recorder, threads.all[i].pid, threads.all[i].tid);
+		struct thread *thread =
+			meet_thread(recorder, threads.all[i].pid, threads.all[i].tid);
 		bool unseen = thread->state == THREAD_UNSEEN;
 
 		if (unseen && session->plan.waits_event >= 0) {
@@ -274,7 +277,7 @@ static void commit(struct session *session)
 	struct recorder *recorder = &session->recorder;
 
 	follow_cpus(session);
-	for_each_thread(recorder, announce_long_wait);
+	visit_threads(recorder, announce_long_wait);
 	tasks_sweep(recorder);
 	perfdata_commit(&session->writer, recorder->time, false);
 	show_progress(recorder);
@@ -316,7 +319,8 @@ static void run(struct session *session)
 
 		if (wakeup.tasks)
 			timeout = least(timeout, TASKS_INTERVAL);
-		wakeup = taps_wait(&session->taps, timeout, !wakeup.tasks, &session->waking_signals);
+		wakeup =
+			taps_wait(&session->taps, timeout, !wakeup.tasks, &session->waking_signals);
 		if (wakeup.cpus)
 			follow_cpus(session);
 		filled = drain(session);
@@ -337,7 +341,8 @@ static void tell_of_gaps(struct session *session)
 		notice("armstack.ko missed %" PRIu64 " events, counted as lost", missed);
 	}
 	if (session->recorder.throttled)
-		notice("the kernel paused sampling %" PRIu64 " times: lower the rate, or raise kernel.perf_event_max_sample_rate",
+		notice("the kernel paused sampling %" PRIu64
+		       " times: lower the rate, or raise kernel.perf_event_max_sample_rate",
 		       session->recorder.throttled);
 	if (session->cpu_returns)
 		notice("a CPU came on line %u times, and each time ran briefly unrecorded",
@@ -356,12 +361,13 @@ static int finish(struct session *session)
 	drain(session);
 	rings_shake(&session->rings);
 	drain(session);
-	for_each_thread(recorder, thread_ends);
+	visit_threads(recorder, thread_ends);
 	clear_progress();
 	tell_of_gaps(session);
 	workload_stop(&session->workload);
 
-	error = output_close(&session->output, perfdata_commit(&session->writer, recorder->time, true));
+	error = output_close(&session->output,
+			     perfdata_commit(&session->writer, recorder->time, true));
 	show_summary(recorder, session->output.name);
 	if (error)
 		errx(1, "cannot write %s: %s. What was written before that can be read",

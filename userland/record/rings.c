@@ -9,7 +9,7 @@
 #include "util/util.h"
 
 #define MIN_SAMPLE_RING (128 << 10) /* holds the largest record */
-#define MAX_SMALL_RING	(256 << 10)
+#define MAX_SMALL_RING (256 << 10)
 
 /* A page fault is the one sample that the recorder can cause at will, on every kernel. */
 static int open_on_own_faults(struct event *event, int cpu, uint32_t watermark)
@@ -75,7 +75,8 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 		if (exact || rings->sample_ring_size <= MIN_SAMPLE_RING)
 			errx(1, "cannot map %u KiB of ring for each CPU: %s%s",
 			     rings->sample_ring_size >> 10, strerror(error),
-			     error == EPERM ? ". Lower -m, or raise kernel.perf_event_mlock_kb" : "");
+			     error == EPERM ? ". Lower -m, or raise kernel.perf_event_mlock_kb" :
+					      "");
 		for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
 			event_close(&rings->all[i].owner);
 		rings->sample_ring_size /= 2;

@@ -31,7 +31,8 @@ static void queue_wakeups_again(void)
 
 void keep_wakeups_with_waker(void)
 {
-	char *debugfs = find_mount("debugfs"), *path = concat(debugfs ?: "", "/sched_features", NULL);
+	char *debugfs = find_mount("debugfs"),
+	     *path = concat(debugfs ?: "", "/sched_features", NULL);
 	char *features = read_text("%s", path);
 
 	if (!features) {

@@ -53,10 +53,9 @@ static int read_user_state(const struct thread *thread, const struct proc_stat *
 		regs->r[7] = syscall;
 		regs->known |= UNWIND_KNOWN(7);
 	}
-	sample->stack = (struct unwind_range){
-		stack, regs->r[UNWIND_SP],
-		proc_read_memory(thread->tid, regs->r[UNWIND_SP], stack, STACK_SIZE)
-	};
+	sample->stack = (struct unwind_range){ stack, regs->r[UNWIND_SP],
+					       proc_read_memory(thread->tid, regs->r[UNWIND_SP],
+								stack, STACK_SIZE) };
 	return syscall;
 }
 

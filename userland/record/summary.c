@@ -59,7 +59,8 @@ void show_summary(const struct recorder *recorder, const char *output)
 	print_totals(recorder);
 	fprintf(stderr, "; %" PRIu64 " KiB to %s\n", (recorder->out->written + 1023) >> 10, output);
 
-	for (unsigned int i = 0; recorder->plan->nr_events > 1 && i < recorder->plan->nr_events; i++)
+	for (unsigned int i = 0; recorder->plan->nr_events > 1 && i < recorder->plan->nr_events;
+	     i++)
 		fprintf(stderr, "  %-20s %9" PRIu64 " samples, %5.1f%% whole\n",
 			recorder->plan->events[i].name, recorder->totals[i].samples,
 			whole_share(recorder->totals[i]));

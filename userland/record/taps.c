@@ -48,9 +48,11 @@ static int open_tap(struct taps *taps, const struct source *source, pid_t tid, i
 	attr.enable_on_exec = on_exec;
 	error = event_open(&tap.event, &attr, tid, cpu);
 	if (!error)
-		error = event_share_ring(&tap.event, &ring_of(taps->rings, cpu, source->ring)->owner);
-	if (!error && epoll_ctl(source->ring == RING_TASKS ? taps->tasks_epoll : taps->samples_epoll,
-				EPOLL_CTL_ADD, tap.event.fd, &readable))
+		error = event_share_ring(&tap.event,
+					 &ring_of(taps->rings, cpu, source->ring)->owner);
+	if (!error &&
+	    epoll_ctl(source->ring == RING_TASKS ? taps->tasks_epoll : taps->samples_epoll,
+		      EPOLL_CTL_ADD, tap.event.fd, &readable))
 		error = errno;
 	if (error) {
 		event_close(&tap.event);

@@ -6,7 +6,7 @@
 #include "record/waits.h"
 
 #define KEEP_GONE_THREADS (NSEC_PER_SEC / 2)
-#define MAX_SPACE_ID	  ((1 << 28) - 1)
+#define MAX_SPACE_ID ((1 << 28) - 1)
 
 static bool find_code(void *context, uint32_t address, struct unwind_mapping *mapping)
 {
@@ -226,7 +226,7 @@ static struct thread *next_thread(struct recorder *recorder, pid_t after)
 	return node ? (struct thread *)node->value : NULL;
 }
 
-void for_each_thread(struct recorder *recorder, void (*visit)(struct recorder *, struct thread *))
+void visit_threads(struct recorder *recorder, void (*visit)(struct recorder *, struct thread *))
 {
 	struct thread *thread;
 
@@ -287,9 +287,9 @@ static void mark_images(struct recorder *recorder __always_unused, struct thread
 
 void tasks_sweep(struct recorder *recorder)
 {
-	for_each_thread(recorder, free_if_long_gone);
+	visit_threads(recorder, free_if_long_gone);
 	if (images_want_sweep(&recorder->images)) {
-		for_each_thread(recorder, mark_images);
+		visit_threads(recorder, mark_images);
 		images_sweep(&recorder->images);
 	}
 }

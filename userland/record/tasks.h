@@ -28,7 +28,7 @@ void task_mapped(struct recorder *recorder, struct thread *thread, struct perfda
 bool catch_up_on_mappings(struct recorder *recorder, struct thread *thread);
 
 /* The function may not add threads. */
-void for_each_thread(struct recorder *recorder, void (*visit)(struct recorder *, struct thread *));
+void visit_threads(struct recorder *recorder, void (*visit)(struct recorder *, struct thread *));
 
 /* Frees threads that are long gone, and images that no process has used for a while. */
 void tasks_sweep(struct recorder *recorder);

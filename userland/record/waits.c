@@ -6,7 +6,7 @@
 #define LONG_WAIT (NSEC_PER_SEC / 2)
 
 #define THUMB_SVC 0xdf00
-#define ARM_SVC	  0xef000000
+#define ARM_SVC 0xef000000
 
 /* In a tracepoint's common_flags: TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ. */
 #define IN_INTERRUPT 0x18

@@ -9,8 +9,8 @@ static bool parse_declaration(char *declaration, struct trace_field *field)
 
 	field->is_array = bracket;
 	field->is_dynamic = starts_with(declaration, "__data_loc");
-	field->is_string = bracket && (starts_with(declaration, "char ") ||
-				       strstr(declaration, " char[]"));
+	field->is_string =
+		bracket && (starts_with(declaration, "char ") || strstr(declaration, " char[]"));
 	if (bracket && !field->is_dynamic)
 		*bracket = '\0';
 	name = strrchr(declaration, ' ');

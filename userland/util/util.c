@@ -71,8 +71,9 @@ uint64_t parse_integer(const char *option, const char *text, uint64_t min, uint6
 	errno = 0;
 	value = strtoull(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || errno || value < min || value > max)
-		errx(EXIT_USAGE, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-		     option, min, max, text);
+		errx(EXIT_USAGE,
+		     "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
+		     min, max, text);
 	return value;
 }
 
@@ -82,7 +83,8 @@ uint64_t parse_seconds(const char *option, const char *text)
 	double seconds = strtod(text, &end);
 
 	if (end == text || *end || !(seconds >= 0 && seconds <= 1e9))
-		errx(EXIT_USAGE, "%s takes a number of seconds, such as 2.5, not '%s'", option, text);
+		errx(EXIT_USAGE, "%s takes a number of seconds, such as 2.5, not '%s'", option,
+		     text);
 	return seconds * NSEC_PER_SEC;
 }
 

@@ -16,17 +16,16 @@
 #include <libiberty/splay-tree.h>
 
 #define NSEC_PER_MSEC 1000000ULL
-#define NSEC_PER_SEC  1000000000ULL
+#define NSEC_PER_SEC 1000000000ULL
 
 #define EXIT_USAGE 2
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
-#define __always_unused		__attribute__((unused))
+#define __always_unused __attribute__((unused))
 
 /* Adds a zeroed element to an array on the heap, and evaluates to its address. */
-#define APPEND(array, count)                                         \
-	((array) = grow_array(array, (count)++, sizeof(*(array))), \
-	 &(array)[(count) + (size_t)-1])
+#define APPEND(array, count) \
+	((array) = grow_array(array, (count)++, sizeof(*(array))), &(array)[(count) + (size_t)-1])
 
 void *grow_array(void *array, size_t count, size_t element_size);
 

@@ -6,9 +6,7 @@
 #define NAME in_plugin
 #endif
 
-void run_plugin(int milliseconds);
-
-FRAME static void NAME(int milliseconds)
+static FRAME void NAME(int milliseconds)
 {
 	nap(milliseconds);
 }

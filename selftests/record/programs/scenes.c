@@ -13,7 +13,7 @@
 
 static char **arguments;
 
-FRAME static void use_plugin(const char *path, const char *then_move_here, int remove)
+static FRAME void use_plugin(const char *path, const char *then_move_here, int remove)
 {
 	void *plugin = dlopen(path, RTLD_NOW);
 	void (*run)(int milliseconds);
@@ -30,32 +30,32 @@ FRAME static void use_plugin(const char *path, const char *then_move_here, int r
 }
 
 /* One after the other, so that the second takes the first one's place in memory. */
-FRAME static void load_plugins(void)
+static FRAME void load_plugins(void)
 {
 	use_plugin(arguments[0], NULL, 0);
 	use_plugin(arguments[1], NULL, 0);
 	NO_TAIL_CALL();
 }
 
-FRAME static void replace_plugin(void)
+static FRAME void replace_plugin(void)
 {
 	use_plugin(arguments[0], arguments[1], 0);
 	use_plugin(arguments[0], NULL, 1);
 	NO_TAIL_CALL();
 }
 
-FRAME static void nap_once(void)
+static FRAME void nap_once(void)
 {
 	nap(300);
 }
 
-FRAME static void *exec_nap(void *unused)
+static FRAME void *exec_nap(void *unused)
 {
 	execl(arguments[-2], "scenes", "nap", NULL);
 	return unused;
 }
 
-FRAME static void exec_from_thread(void)
+static FRAME void exec_from_thread(void)
 {
 	pthread_t thread;
 
@@ -63,21 +63,21 @@ FRAME static void exec_from_thread(void)
 	pause();
 }
 
-FRAME __attribute__((noreturn)) static void *block_for_ever(void *name)
+static FRAME __attribute__((noreturn)) void *block_for_ever(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	for (;;)
 		nap(1000000);
 }
 
-FRAME __attribute__((noreturn)) static void *tick_for_ever(void *name)
+static FRAME __attribute__((noreturn)) void *tick_for_ever(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	for (;;)
 		nap(50);
 }
 
-FRAME static void *nap_in_new_thread(void *name)
+static FRAME void *nap_in_new_thread(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	nap(100);
@@ -85,7 +85,7 @@ FRAME static void *nap_in_new_thread(void *name)
 }
 
 /* A blocked thread, a ticking one, a ticking child, and ever new threads. */
-FRAME static void serve(void)
+static FRAME void serve(void)
 {
 	pthread_t thread;
 
@@ -99,7 +99,7 @@ FRAME static void serve(void)
 	}
 }
 
-FRAME static void stay_blocked(void)
+static FRAME void stay_blocked(void)
 {
 	pthread_t thread;
 
@@ -108,12 +108,12 @@ FRAME static void stay_blocked(void)
 	tick_for_ever("ticking");
 }
 
-FRAME static void burn(void)
+static FRAME void burn(void)
 {
 	spin(strtol(arguments[0], NULL, 10));
 }
 
-FRAME static void touch_pages(void)
+static FRAME void touch_pages(void)
 {
 	size_t size = strtol(arguments[0], NULL, 10) * PAGE;
 	volatile char *pages =
@@ -124,7 +124,7 @@ FRAME static void touch_pages(void)
 		pages[i] = 1;
 }
 
-FRAME static void descend(int depth)
+static FRAME void descend(int depth)
 {
 	if (depth)
 		descend(depth - 1);
@@ -133,20 +133,20 @@ FRAME static void descend(int depth)
 	NO_TAIL_CALL();
 }
 
-FRAME static void fault_deep(void)
+static FRAME void fault_deep(void)
 {
 	descend(99);
 	NO_TAIL_CALL();
 }
 
 /* Each nap is two switches on an otherwise idle CPU. */
-FRAME static void switch_often(void)
+static FRAME void switch_often(void)
 {
 	for (long i = strtol(arguments[0], NULL, 10); i; i--)
 		usleep(300);
 }
 
-FRAME static void start_idlers(void)
+static FRAME void start_idlers(void)
 {
 	for (long i = strtol(arguments[0], NULL, 10); i; i--)
 		if (!fork())
@@ -157,11 +157,16 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	{ "plugins", load_plugins }, { "replace", replace_plugin },
-	{ "nap", nap_once },	     { "exec-from-thread", exec_from_thread },
-	{ "serve", serve },	     { "blocked", stay_blocked },
-	{ "burn", burn },	     { "faults", fault_deep },
-	{ "switches", switch_often }, { "idlers", start_idlers },
+	{ "plugins", load_plugins },
+	{ "replace", replace_plugin },
+	{ "nap", nap_once },
+	{ "exec-from-thread", exec_from_thread },
+	{ "serve", serve },
+	{ "blocked", stay_blocked },
+	{ "burn", burn },
+	{ "faults", fault_deep },
+	{ "switches", switch_often },
+	{ "idlers", start_idlers },
 };
 
 int main(int argc, char **argv)

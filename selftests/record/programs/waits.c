@@ -24,69 +24,69 @@ static int pipe_ends[2], socket_ends[2], file;
 static char block[FILE_SIZE] __attribute__((aligned(4096)));
 static volatile const char *mapped;
 
-FRAME static void in_sleep(void)
+static FRAME void in_sleep(void)
 {
 	nap(1000);
 }
 
-FRAME static void in_mutex(void)
+static FRAME void in_mutex(void)
 {
 	MUST(!pthread_mutex_lock(&mutex));
 }
 
-FRAME static void in_pipe(void)
+static FRAME void in_pipe(void)
 {
 	MUST(read(pipe_ends[0], block, 1) == 1);
 }
 
-FRAME static void in_socket(void)
+static FRAME void in_socket(void)
 {
 	MUST(recv(socket_ends[0], block, 1, 0) == 1);
 }
 
-FRAME static void in_poll(void)
+static FRAME void in_poll(void)
 {
 	MUST(!poll(NULL, 0, 900));
 }
 
-FRAME static void in_child(void)
+static FRAME void in_child(void)
 {
 	MUST(wait(NULL) > 0);
 }
 
-FRAME static void on_signal(int number)
+static FRAME void on_signal(int number)
 {
 	nap(number ? 800 : 0);
 }
 
-FRAME static void in_signal(void)
+static FRAME void in_signal(void)
 {
 	MUST(!raise(SIGUSR1));
 }
 
 /* Two of these share a CPU, so each is runnable while the other runs. */
-FRAME static void in_spin(void)
+static FRAME void in_spin(void)
 {
 	spin(300);
 }
 
-FRAME static void in_disk_read(void)
+static FRAME void in_disk_read(void)
 {
 	MUST(pread(file, block, FILE_SIZE, 0) == FILE_SIZE);
 }
 
-FRAME static void in_fault(void)
+static FRAME void in_fault(void)
 {
 	for (int i = 0; i < FILE_SIZE; i += 4096)
 		(void)mapped[i];
 }
 
-FRAME static void in_disk_mutex(void)
+static FRAME void in_disk_mutex(void)
 {
 	MUST(!pthread_mutex_lock(&disk_mutex));
 }
 
-FRAME static void in_holding(void)
+static FRAME void in_holding(void)
 {
 	in_disk_read();
 	MUST(!pthread_mutex_unlock(&disk_mutex));
@@ -156,7 +156,7 @@ static struct waiter {
 
 #define NR_WAITERS (sizeof(waiters) / sizeof(waiters[0]))
 
-FRAME static void outer(struct waiter *waiter)
+static FRAME void outer(struct waiter *waiter)
 {
 	uint64_t start = nanoseconds(CLOCK_MONOTONIC), ran = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
 
@@ -165,7 +165,7 @@ FRAME static void outer(struct waiter *waiter)
 	waiter->off_cpu = nanoseconds(CLOCK_MONOTONIC) - start - ran;
 }
 
-FRAME static void *run_waiter(void *argument)
+static FRAME void *run_waiter(void *argument)
 {
 	struct waiter *waiter = argument;
 
@@ -190,7 +190,7 @@ static void start_waiter(const char *name)
 	errx(2, "no thread is called %s", name);
 }
 
-FRAME static void release_waiters(void)
+static FRAME void release_waiters(void)
 {
 	nap(1200);
 	pthread_mutex_unlock(&mutex);

@@ -80,6 +80,7 @@ struct recorder {
 	struct stacks *stacks;
 
 	struct event_totals totals[MAX_EVENTS];
+	uint64_t completed; /* stacks deeper than the dump that a history made whole */
 	uint64_t lost;
 	uint64_t throttled;
 };

@@ -117,6 +117,7 @@ static void add_user_frames(struct recorder *recorder, struct stack *stack, stru
 	store_frames(entry, stacks->frames, result.nr_frames);
 	stack->nr += 1 + result.nr_frames;
 	stack->stop = result.stop;
+	recorder->completed += result.nr_borrowed != 0;
 }
 
 struct stack make_stack(struct recorder *recorder, struct thread *thread,

@@ -64,6 +64,9 @@ void show_summary(const struct recorder *recorder, const char *output)
 		fprintf(stderr, "  %-20s %9" PRIu64 " samples, %5.1f%% whole\n",
 			recorder->plan->events[i].name, recorder->totals[i].samples,
 			whole_share(recorder->totals[i]));
+	if (recorder->completed)
+		fprintf(stderr, "  %" PRIu64 " stacks past the dump were completed from others\n",
+			recorder->completed);
 	if (recorder->lost)
 		warnx("to lose less, give the rings more room (-m), or lower the stack size (-s) or the rate");
 }

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# libarmstack's tests. make soak-library takes SAMPLES samples, a million by default.
+
+SAMPLER_TESTS := $(KSELFTEST)/sampler
+SAMPLER_STAGE := $(B)/sampler-stage
+SAMPLER_TEST_CFLAGS := -I$(SAMPLER) -fno-optimize-sibling-calls -fno-builtin
+SAMPLER_LINK := -L$(B)/arm -larmstack -pthread
+LINT_CFLAGS += -I$(SAMPLER)
+PACKAGES_test += pkgconf linux-perf
+
+$(B)/arm/selftests/sampler/%.o: EXTRA_CFLAGS += $(SAMPLER_TEST_CFLAGS)
+
+$(SAMPLER_TESTS)/api_test: $(call objects,arm,selftests/sampler/api_test.c) $(B)/arm/libarmstack.a
+	$(call link,arm,-static -pthread)
+
+$(SAMPLER_TESTS)/scenes: $(call objects,arm,selftests/sampler/scenes.c) $(B)/arm/libarmstack.so
+	$(call link,arm,$(SAMPLER_LINK))
+
+$(SAMPLER_TESTS)/soak: selftests/sampler/soak.cc selftests/sampler/work.h $(B)/arm/libarmstack.so
+	$(call say,CXX,$@)
+	@mkdir -p $(@D)
+	$(Q)$(ARM_CXX) -O2 -Wall -Wextra -Werror $(SAMPLER_TEST_CFLAGS) -o $@ $< $(SAMPLER_LINK)
+
+# Only one of the two has a build id: the library tells files apart with or without.
+$(SAMPLER_TESTS)/plugin_a.so: PLUGIN := -DNAME=plugin_a -DWORDS=4 -Wl,--section-start=.own=0x700
+$(SAMPLER_TESTS)/plugin_b.so: PLUGIN := -DNAME=plugin_b -DWORDS=40 \
+	-Wl,--section-start=.own=0x800,--build-id=none
+$(SAMPLER_TESTS)/plugin_%.so: selftests/sampler/plugin.c $(B)/arm/compiler
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(ARM_CC) -O2 -shared -fPIC -nostartfiles $(PLUGIN) \
+		-Wl,--section-start=.text=0x600,-z,norelro,--section-start=.dynamic=0x2000 -o $@ $<
+
+# As a user would: the manual's example, against the installed library, found by pkg-config.
+$(SAMPLER_STAGE)/example.c: docs/library.md $(B)/arm/libarmstack.a $(B)/arm/libarmstack.so \
+		$(SAMPLER)/libarmstack.pc.in
+	$(call sampler-install,$(SAMPLER_STAGE),/opt/armstack,/opt/armstack/lib)
+	$(Q)awk '/^```$$/ && on { exit } on; /^```c$$/ { on = 1 }' $< >$@
+
+$(SAMPLER_TESTS)/example-static: LINKAGE := --static
+$(SAMPLER_TESTS)/example $(SAMPLER_TESTS)/example-static: $(SAMPLER_STAGE)/example.c
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(ARM_CC) -O2 -Wall -Wextra -Werror $(LINKAGE) -o $@ $< $$(PKG_CONFIG_SYSROOT_DIR=$(<D) \
+		PKG_CONFIG_LIBDIR=$(<D)/opt/armstack/lib/pkgconfig \
+		pkg-config $(LINKAGE) --cflags --libs libarmstack)
+
+$(SAMPLER_TESTS)/installed/$(SAMPLER_SONAME): $(SAMPLER_STAGE)/example.c
+	$(Q)install -D $(<D)/opt/armstack/lib/$(@F) $@
+
+SAMPLER_SOAK_FILES := $(addprefix $(SAMPLER_TESTS)/,soak plugin_a.so plugin_b.so)
+
+GUEST_TESTS += $(SAMPLER_TESTS)/api_test
+GUEST_TEST_FILES += $(SAMPLER_SOAK_FILES) \
+	$(addprefix $(SAMPLER_TESTS)/,scenes example example-static installed/$(SAMPLER_SONAME))
+HOST_TESTS += $(addprefix selftests/sampler/,test_linking.py test_recordings.py test_soak.py)
+HOST_TEST_FILES += $(B)/host/armstack
+
+export ARM_CC
+export SAMPLER_PROOF = $(SAMPLER_OBJECTS) $(SAMPLER_PROOF_FLAGS)
+
+PACKAGES_soak-library += $(PACKAGES_test)
+
+.PHONY: soak-library
+soak-library: guest $(SAMPLER_SOAK_FILES) $(B)/host/armstack
+	$(Q)SAMPLES=$(or $(SAMPLES),1000000) PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 \
+		selftests/sampler/test_soak.py

@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""SAMPLES samples in threads that live in malloc, dlopen and exceptions, without privileges."""
+
+import os
+from collections import Counter
+
+import guest
+import tap
+from recordings import HERE, SAMPLE, folded, lost, of_kind, weight
+
+SAMPLES = int(os.environ.get("SAMPLES", 20000))
+
+
+def soak(samples, frequency, icount):
+    result = guest.run(f"""cd {HERE} && su user -c './soak 0 >/out/plain &&
+        ARMSTACK_OUTPUT=/out/soak.data ARMSTACK_FREQUENCY={frequency} \
+            ./soak {samples} >/out/sampled'""", icount=icount, timeout=300 + SAMPLES // 200)
+    assert len(result.text("plain").split()) == 6
+    assert result.text("sampled") == result.text("plain")
+    assert not result.stderr, result.stderr
+
+    path = result.out / "soak.data"
+    stops = Counter(body[-8] for body in of_kind(path, SAMPLE))
+    taken = sum(stops.values())
+    print(f"# {taken} samples, {stops[0] / taken:.2%} whole, {lost(path)} lost: {dict(stops)}")
+    assert taken >= samples
+
+    stacks = folded(path)
+    total = sum(stacks.values())
+    for job, place in (("in_malloc;allocating;", ";malloc;"), ("in_dlopen", ";dlopen;"),
+                       ("in_exceptions", ";__cxa_throw;")):
+        share = weight(stacks, job, place) / total
+        print(f"# {share:.1%} in {place.strip(';')}")
+        assert share > 0.01
+    misplaced = [stack for stack in stacks if "allocating" in stack
+                 and "in_malloc;allocating;" not in stack and "[incomplete]" not in stack]
+    assert not misplaced, misplaced
+    assert stops[0] > 0.9 * taken
+    assert not weight(stacks, "[incomplete];handle_signal")
+
+
+def test_one_cpu_at_a_high_rate():
+    soak(SAMPLES, 100000, icount=True)
+
+
+def test_two_cpus():
+    # Fewer, as the emulator's real-time timers are slow on a busy host.
+    soak(SAMPLES // 20, 1000, icount=False)
+
+
+tap.main()

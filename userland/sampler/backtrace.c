@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+
+#include "sampler/walker.h"
+
+/* Fills in the registers that a caller's rule can use, and the address just after. */
+static inline __attribute__((always_inline)) void capture_regs(struct unwind_regs *regs)
+{
+	uint32_t here;
+
+	__asm__ volatile("str r7, [%1, #28]\n\t"
+			 "mov %0, r11\n\t"
+			 "str %0, [%1, #44]\n\t"
+			 "mov %0, sp\n\t"
+			 "str %0, [%1, #52]\n\t"
+			 "adr %0, 1f\n\t"
+			 ".balign 4\n"
+			 "1:"
+			 : "=&l"(here)
+			 : "l"(regs->r)
+			 : "memory");
+	regs->r[UNWIND_PC] = here;
+#ifdef __thumb__
+	regs->r[UNWIND_CPSR] = 0x30;
+#else
+	regs->r[UNWIND_CPSR] = 0x10;
+#endif
+	regs->known = UNWIND_KNOWN(7) | UNWIND_KNOWN(11) | UNWIND_KNOWN(UNWIND_SP) |
+		      UNWIND_KNOWN(UNWIND_PC) | UNWIND_KNOWN(UNWIND_CPSR);
+}
+
+int armstack_backtrace(const void *ucontext, void **addresses, int max, const char **stop)
+{
+	int saved_errno = errno, own_frames = !ucontext, count = 0;
+	struct walker *walker = walker_claim();
+	struct unwind_result result;
+	struct unwind_regs regs = {};
+
+	if (!walker) {
+		if (stop)
+			*stop = "busy";
+		return 0;
+	}
+	if (max < 0)
+		max = 0;
+	if (max > ARMSTACK_MAX_DEPTH - own_frames)
+		max = ARMSTACK_MAX_DEPTH - own_frames;
+	if (ucontext)
+		regs_from_context(&regs, ucontext);
+	else
+		capture_regs(&regs);
+
+	result = walker_walk(walker, &regs, NULL, max + own_frames);
+	for (uint32_t i = own_frames; i < result.nr_frames && count < max; i++)
+		addresses[count++] = (void *)(uintptr_t)unwind_frame_address(&walker->frames[i]);
+	walker_release(walker);
+	if (stop)
+		*stop = result.stop == UNWIND_WHOLE ? NULL : unwind_stop_name(result.stop);
+	errno = saved_errno;
+	return count;
+}

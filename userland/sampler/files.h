@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The ELF files whose code the unwinder reads. Their bytes stay readable for good: a file that the
+ * process started with is read where it is, and any other through a mapping of our own, which a
+ * dlclose() on another thread cannot take away. Signal-safe.
+ */
+#ifndef SAMPLER_FILES_H
+#define SAMPLER_FILES_H
+
+#include "perfdata/writer.h"
+#include "sampler/procmaps.h"
+#include "unwind/unwind.h"
+
+#define MAX_FILES 1024
+
+struct code_file {
+	struct unwind_image image; /* its id is set last, when the rest can be read */
+	uint32_t offsets[UNWIND_MAX_SEGMENTS]; /* of each segment, in the file */
+	struct perfdata_file_id id;
+	const char *path;
+	/* Words that tell this file from others, at their link-time addresses. */
+	struct {
+		uint32_t address;
+		uint32_t value;
+	} marks[4];
+	uint32_t nr_marks; /* 0 in a file that cannot be unloaded */
+};
+
+/* A range of executable addresses. */
+struct placement {
+	uint32_t start;
+	uint32_t end;
+	uint32_t offset;
+	uint32_t bias;
+	const struct code_file *file;
+};
+
+bool files_find_resident(uint32_t address, struct placement *placement);
+bool files_load(const struct region *region, struct placement *placement);
+
+/* Whether the file is still where it was found. */
+bool placement_holds(const struct placement *placement);
+
+#endif

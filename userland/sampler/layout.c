@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "sampler/armstack.h"
+#include "sampler/layout.h"
+#include "sampler/sys.h"
+
+/* Spares a JIT's every sample a reading of /proc/self/maps. */
+#define GAP_LIFETIME (NSEC_PER_SEC / 10)
+
+static const struct code_file sigpage = { .path = "[sigpage]" };
+static const struct code_file vectors = { .path = "[vectors]" };
+
+static bool covers(const struct layout_entry *entry, uint32_t address)
+{
+	return address >= entry->placement.start && address < entry->placement.end;
+}
+
+static bool in_gap(const struct layout *layout, uint32_t address)
+{
+	for (size_t i = 0; i < COUNT_OF(layout->gaps); i++) {
+		const struct layout_gap *gap = &layout->gaps[i];
+
+		if (address >= gap->start && address < gap->end && armstack_now() < gap->expiry)
+			return true;
+	}
+	return false;
+}
+
+static bool discover(struct layout *layout, uint32_t address, struct placement *placement)
+{
+	struct region region;
+
+	if (address / PAGE == 0xffff0) {
+		*placement = (struct placement){ 0xffff0000, 0xffff1000, .file = &vectors };
+		return true;
+	}
+	if (files_find_resident(address, placement))
+		return true;
+	if (in_gap(layout, address) || !word_is_readable(address) ||
+	    !procmaps_find(&layout->buffer, address, &region))
+		return false;
+	if (!strcmp(region.path, sigpage.path)) {
+		*placement = (struct placement){ region.start, region.end, .file = &sigpage };
+		return true;
+	}
+	if (region.executable && files_load(&region, placement))
+		return true;
+	layout->gaps[layout->next_gap++ % COUNT_OF(layout->gaps)] =
+		(struct layout_gap){ region.start, region.end, armstack_now() + GAP_LIFETIME };
+	return false;
+}
+
+static struct layout_entry *add_entry(struct layout *layout, const struct placement *placement)
+{
+	struct layout_entry *entry = layout->entries;
+
+	for (; entry < layout->entries + layout->nr_entries; entry++)
+		if (entry->placement.start < placement->end &&
+		    placement->start < entry->placement.end)
+			layout->outdated = true;
+	if (layout->nr_entries == LAYOUT_ENTRIES) {
+		layout->outdated = true;
+		return NULL;
+	}
+	layout->nr_entries++;
+	*entry = (struct layout_entry){ .placement = *placement };
+	return entry;
+}
+
+static struct layout_entry *lookup(struct layout *layout, uint32_t address)
+{
+	struct placement placement;
+
+	for (uint32_t i = 0; i < layout->nr_entries; i++)
+		if (covers(&layout->entries[i], address))
+			return &layout->entries[i];
+	return discover(layout, address, &placement) ? add_entry(layout, &placement) : NULL;
+}
+
+static bool find(void *context, uint32_t address, struct unwind_mapping *mapping)
+{
+	struct layout *layout = context;
+	const struct layout_entry *entry = lookup(layout, address);
+
+	if (!entry)
+		return false;
+	/* The file may have been overwritten since it was unloaded, and then cannot be read. */
+	if (!placement_holds(&entry->placement)) {
+		layout->outdated = true;
+		return false;
+	}
+	if (entry->placement.file->image.id)
+		*mapping = (struct unwind_mapping){ &entry->placement.file->image,
+						    entry->placement.bias };
+	else
+		unwind_kernel_page(entry->placement.start, mapping);
+	return true;
+}
+
+bool layout_reset(struct layout *layout)
+{
+	bool wrapped = layout->space.id == INT32_MAX;
+
+	if (wrapped || !layout->space.id)
+		layout->space = (struct unwind_space){ MAX_FILES, find, layout };
+	layout->space.id++;
+	layout->nr_entries = 0;
+	layout->nr_visited = 0;
+	layout->outdated = false;
+	return wrapped;
+}
+
+bool layout_check(struct layout *layout, const struct unwind_frame *frames, uint32_t count)
+{
+	struct layout_entry *entry = NULL;
+
+	layout->visit++;
+	layout->nr_visited = 0;
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t address = unwind_frame_address(&frames[i]);
+
+		if (entry && covers(entry, address))
+			continue;
+		entry = lookup(layout, address);
+		if (!entry || entry->visit == layout->visit)
+			continue;
+		entry->visit = layout->visit;
+		layout->visited[layout->nr_visited++] = entry;
+		if (!placement_holds(&entry->placement))
+			layout->outdated = true;
+	}
+	return !layout->outdated;
+}
+
+void layout_check_all(struct layout *layout)
+{
+	for (uint32_t i = 0; i < layout->nr_entries; i++)
+		if (!placement_holds(&layout->entries[i].placement))
+			layout->outdated = true;
+}

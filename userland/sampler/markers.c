@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <string.h>
+
+#include "sampler/labels.h"
+#include "sampler/recording.h"
+#include "sampler/sys.h"
+
+static void write_marker(const char *name, uint64_t start, uint64_t end)
+{
+	struct perfdata_marker marker = { recording.pid, sys_gettid(), start, end };
+	uint64_t buffer[(ARMSTACK_MAX_NAME + 65) / sizeof(uint64_t)];
+	char text[ARMSTACK_MAX_NAME + 1];
+	size_t length = name_length(name);
+	struct perfdata_writer writer;
+
+	memcpy(text, name, length);
+	text[length] = '\0';
+	recording_writer(&writer, buffer, sizeof(buffer));
+	perfdata_write_own(&writer, PERFDATA_MARKER, &marker, sizeof(marker), text, length + 1);
+	recording_flush(&writer);
+}
+
+void armstack_mark_interval(const char *name, uint64_t start, uint64_t end)
+{
+	int saved_errno = errno;
+	sigset_t mask;
+
+	if (!load_acquire(&recording.active))
+		return;
+	block_signals_but(recording.signal, &mask);
+	if (recording_enter()) {
+		write_marker(name ? name : "", start, end > start ? end : start);
+		recording_leave();
+	}
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	errno = saved_errno;
+}
+
+void armstack_mark(const char *name)
+{
+	uint64_t now;
+
+	if (!load_acquire(&recording.active))
+		return;
+	now = armstack_now();
+	armstack_mark_interval(name, now, now);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "sampler/sys.h"
+#include "sampler/walker.h"
+
+#define NR_WALKERS 16
+
+/* The stacks of one walk: the thread's own, a signal's, a coroutine's. */
+struct stacks {
+	struct unwind_range ranges[4];
+	uint32_t count;
+};
+
+static struct walker walkers[NR_WALKERS];
+static uint32_t claimed[NR_WALKERS];
+
+struct walker *walker_claim(void)
+{
+	for (int i = 0; i < NR_WALKERS; i++) {
+		struct walker *walker = &walkers[i];
+
+		if (__atomic_exchange_n(&claimed[i], 1, __ATOMIC_ACQUIRE))
+			continue;
+		if (!walker->unwinder) {
+			walker->unwinder = unwind_init(walker->memory, sizeof(walker->memory));
+			layout_reset(&walker->layout);
+		}
+		return walker;
+	}
+	return NULL;
+}
+
+void walker_release(struct walker *walker)
+{
+	store_release(&claimed[walker - walkers], 0);
+}
+
+void walkers_reclaim(void)
+{
+	for (int i = 0; i < NR_WALKERS; i++) {
+		if (claimed[i]) {
+			memset(&walkers[i], 0, sizeof(walkers[i]));
+			claimed[i] = 0;
+		}
+	}
+}
+
+void regs_from_context(struct unwind_regs *regs, const ucontext_t *context)
+{
+	const char *machine = (const char *)&context->uc_mcontext;
+
+	/* struct sigcontext has r0-r15 and the CPSR in this order too. */
+	memcpy(regs->r, machine + offsetof(mcontext_t, arm_r0), sizeof(regs->r));
+	regs->known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
+}
+
+/* Where a stack's end is not known, its range doubles for as long as the walk needs more. */
+static bool grow(struct unwind_range *range)
+{
+	uint32_t before = range->size;
+
+	while (range->size < 2 * before + PAGE && word_is_readable(range->start + range->size))
+		range->size += PAGE;
+	return range->size > before;
+}
+
+static bool own_stack_holds(struct stack_bounds *own, uint32_t sp)
+{
+	if (!own || sp < own->bottom || sp >= own->top)
+		return false;
+	/* An overflow, or a runtime's own guard pages, can put SP below what is readable. */
+	while (sp < own->readable && word_is_readable(own->readable - 1))
+		own->readable = (own->readable - 1) & -PAGE;
+	return sp >= own->readable;
+}
+
+/* Makes more of the stack at sp available. False if there is no more. */
+static bool widen(struct stacks *stacks, struct stack_bounds *own, uint32_t sp)
+{
+	struct unwind_range *range = stacks->ranges;
+	uint32_t start = sp & -PAGE;
+
+	for (; range < stacks->ranges + stacks->count; range++)
+		if (sp - range->start < range->size)
+			return !(own && range->start + range->size == own->top) && grow(range);
+	if (stacks->count == COUNT_OF(stacks->ranges))
+		return false;
+	stacks->count++;
+	*range = (struct unwind_range){ pointer_to(start), start, 0 };
+	if (!own_stack_holds(own, sp))
+		return grow(range);
+	range->size = own->top - start;
+	return true;
+}
+
+static void forget_layout(struct walker *walker)
+{
+	if (layout_reset(&walker->layout))
+		unwind_flush(walker->unwinder);
+}
+
+struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
+				 struct stack_bounds *stack, uint32_t max_frames)
+{
+	struct stacks stacks = { .count = 0 };
+	struct unwind_request request = {
+		.space = &walker->layout.space,
+		.regs = regs,
+		.stacks = stacks.ranges,
+		.max_frames = max_frames,
+		.frames = walker->frames,
+	};
+	struct unwind_result result;
+
+	widen(&stacks, stack, regs->r[UNWIND_SP]);
+	for (int attempt = 0; attempt < 2; attempt++) {
+		do {
+			request.nr_stacks = stacks.count;
+			result = unwind(walker->unwinder, &request);
+		} while (result.stop == UNWIND_STACK_CUT &&
+			 widen(&stacks, stack,
+			       unwind_frame_sp(&walker->frames[result.nr_frames - 1])));
+
+		/* The walk may have ended on an address that an unloaded file once had. */
+		if (result.stop == UNWIND_BAD_RETURN)
+			layout_check_all(&walker->layout);
+		if (layout_check(&walker->layout, walker->frames, result.nr_frames))
+			return result;
+		forget_layout(walker);
+	}
+	return (struct unwind_result){ .nr_frames = 1, .stop = UNWIND_NO_CODE };
+}
+
+void walker_place(struct walker *walker, uint32_t address)
+{
+	walker->frames[0] = (struct unwind_frame){ address, 1 };
+	if (layout_check(&walker->layout, walker->frames, 1))
+		return;
+	forget_layout(walker);
+	layout_check(&walker->layout, walker->frames, 1);
+}

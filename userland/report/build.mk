@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# html.c embeds the page with .incbin, which the compiler's dependency files do not show.
+# page.c embeds the page with .incbin, which the compiler's dependency files do not show.
 
-$(foreach flavour,$(FLAVOURS),$(B)/$(flavour)/userland/report/html.o): \
+$(foreach flavour,$(FLAVOURS),$(B)/$(flavour)/userland/report/page.o): \
 	$(wildcard userland/report/page/*)

@@ -126,7 +126,7 @@ static void add_markers(struct track *track, const struct thread *thread)
 			waker = wait->waker->thread ? thread_text(wait->waker->thread) :
 						      "an interrupt";
 		add_marker(track, &marker, NR_FRAME_KINDS + wait->state,
-			   json_pack("{ss ss* s{so so}}", "type", "Wait", "waker", waker, "cause",
+			   json_pack("{ss,ss*,s{so,so}}", "type", "Wait", "waker", waker, "cause",
 				     "time", milliseconds(wait->start), "stack",
 				     firefox_stack_or_null(&track->tables, wait->stack)));
 	}
@@ -147,7 +147,7 @@ static json_t *describe_track(const struct entry *entry)
 
 		process->name = name_printf(earlier ? "%u.%zu" : "%u", thread->pid, earlier);
 	}
-	return json_pack("{ss ss ss ss so sb so sn so so s[]}", "name", name, "processName",
+	return json_pack("{ss,ss,ss,ss,so,sb,so,sn,so,so,s[]}", "name", name, "processName",
 			 leader->name, "processType", "default", "pid", process->name, "tid",
 			 tid->count == 1 ?
 				 json_integer(thread->tid) :
@@ -237,7 +237,7 @@ static json_t *describe_categories(void)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(colours); i++)
 		json_array_append_new(
-			categories, json_pack("{ss ss s[s]}", "name",
+			categories, json_pack("{ss,ss,s[s]}", "name",
 					      i < NR_FRAME_KINDS ? kind_names[i] :
 								   state_names[i - NR_FRAME_KINDS],
 					      "color", colours[i], "subcategories", "Other"));
@@ -249,15 +249,15 @@ static json_t *describe_recording(const struct profile *profile)
 	const char *const *notes;
 	size_t nr_notes = get_notes(&notes);
 	json_t *schema =
-		json_pack("[{ss s[sss] s[]} {ss s[ss] s[{ss ss ss}]}]", "name", "Marker", "display",
+		json_pack("[{ss,s[sss],s[]},{ss,s[ss],s[{ss,ss,ss}]}]", "name", "Marker", "display",
 			  "marker-chart", "marker-table", "timeline-overview", "data", "name",
 			  "Wait", "display", "marker-chart", "marker-table", "data", "key", "waker",
 			  "label", "Woken by", "format", "string");
 	json_t *extra =
-		json_pack("[{ss s[{ss ss so}]}]", "label", "armstack", "entries", "label", "Notes",
+		json_pack("[{ss,s[{ss,ss,so}]}]", "label", "armstack", "entries", "label", "Notes",
 			  "format", "list", "value", json_strings(notes, nr_notes));
 
-	return json_pack("{si si ss so so si si sb sb sb so so so}", "version", GECKO_VERSION,
+	return json_pack("{si,si,ss,so,so,si,si,sb,sb,sb,so,so,so}", "version", GECKO_VERSION,
 			 "preprocessedProfileVersion", PROCESSED_VERSION, "product",
 			 profile->command, "interval", milliseconds(sample_interval(profile)),
 			 "startTime", milliseconds(profile->reader.start->wall_time), "processType",

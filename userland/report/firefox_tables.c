@@ -8,11 +8,14 @@ struct position {
 	json_int_t index;
 };
 
-/* By stack id: its position in the last tables that used it. Stacks are too many to hash. */
-static struct slot {
+/* A stack's position in the last tables that used it. */
+struct slot {
 	uint32_t owner;
 	uint32_t index;
-} * slots;
+};
+
+/* By stack id: stacks are too many to hash. */
+static struct slot *slots;
 
 json_t *firefox_new_table(const char *const *columns)
 {

@@ -2,16 +2,7 @@
 /* One offline page: the files in page/, and the profile as JSON. page/data.js reads that. */
 #include "report/formats.h"
 #include "report/json.h"
-
-#define INCLUDE(file) ".incbin \"userland/report/page/" file "\"\n"
-#define EMBED(name, files)                                                      \
-	asm(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden")))
-
-EMBED(page_markup, INCLUDE("page.html"));
-EMBED(page_style, INCLUDE("page.css"));
-EMBED(page_script, INCLUDE("data.js") INCLUDE("timeline.js") INCLUDE("waits.js") INCLUDE("flame.js")
-			   INCLUDE("main.js"));
+#include "report/page.h"
 
 /* Rows of numbers, as one flat array. As jansson values, a million would take gigabytes. */
 struct rows {
@@ -60,7 +51,7 @@ static json_t *write_view(const struct report *report, size_t index)
 		time = sample->time;
 	}
 	end_rows(&rows);
-	return json_pack("{ss ss ss sb sb sI sI}", "name", view->name, "event", event->name, "unit",
+	return json_pack("{ss,ss,ss,sb,sb,sI,sI}", "name", view->name, "event", event->name, "unit",
 			 view->unit, "wall", event_is_wall_time(event), "waits",
 			 event->kind == EVENT_WAITS, "recorded", (json_int_t)event->nr_recorded,
 			 "cut", (json_int_t)event->nr_cut);
@@ -101,7 +92,7 @@ static json_t *write_thread(FILE *out, const struct thread *thread)
 		json_array_append_new(markers, json_pack("[IIs]", (json_int_t)marker->start,
 							 (json_int_t)marker->end, marker->name));
 	}
-	return json_pack("{si sI sI si ss ss sb sI sI so}", "id", thread->id, "pid",
+	return json_pack("{si,sI,sI,si,ss,ss,sb,sI,sI,so}", "id", thread->id, "pid",
 			 (json_int_t)thread->pid, "tid", (json_int_t)thread->tid, "leader",
 			 thread->leader->id, "name", thread->name, "process", thread->leader->name,
 			 "shown", thread_is_shown(thread), "born", (json_int_t)thread->born, "died",
@@ -183,7 +174,7 @@ static void write_profile(const struct report *report)
 
 	fputs("<script type=\"application/json\" id=\"profile-0\">", report->out);
 	json_write(report->out,
-		   json_pack("{ss sI sI sI sI so so so so so so}", "command", profile->command,
+		   json_pack("{ss,sI,sI,sI,sI,so,so,so,so,so,so}", "command", profile->command,
 			     "from", (json_int_t)profile->from, "to", (json_int_t)profile->to,
 			     "lost", (json_int_t)profile->lost, "pageSize",
 			     (json_int_t)profile->reader.start->page_size, "notes",

@@ -311,6 +311,7 @@ static void print_notes(const struct report *report, bool in_text)
 	const char *const *notes;
 	size_t count = get_notes(&notes);
 
+	fflush(report->out);
 	if (in_text && isatty(fileno(report->out)))
 		return;
 	for (size_t i = 0; i < count; i++)

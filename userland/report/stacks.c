@@ -2,6 +2,11 @@
 #include "report/names.h"
 #include "report/stacks.h"
 
+struct branch {
+	struct key key;
+	struct stack *stack;
+};
+
 struct table all_frames;
 struct stack **all_stacks;
 size_t nr_stacks;
@@ -25,10 +30,7 @@ const struct frame *frame_tag(const char *text)
 static struct stack **callee_slot(struct stack *caller, const struct frame *frame)
 {
 	static struct table branches;
-	struct {
-		struct key key;
-		struct stack *stack;
-	} * branch;
+	struct branch *branch;
 
 	if (caller && (!caller->first_callee || caller->first_callee->frame == frame))
 		return &caller->first_callee;

@@ -34,7 +34,7 @@ function showHeader() {
   ].join(" · ");
 
   const lines = [...profile.notes, ...profile.stops.map(([count, reason, place]) =>
-    `${counted(count, "stack")} cut by ${reason} at ${place}`)];
+    `${counted(count, "stack")} cut at ${place}: ${reason}`)];
   $("notes").hidden = !lines.length;
   $("notes").firstChild.append(lines[0] + (lines.length > 1 ? ` (and ${lines.length - 1} more)` : ""));
   for (const line of lines) $("notes").lastChild.append(element("li", {}, line));

@@ -8,6 +8,7 @@ import os
 import random
 import resource
 import struct
+from pathlib import Path
 
 import tap
 from programs import library
@@ -151,6 +152,7 @@ def test_mutated_recordings():
     rng, path = random.Random(SEED), save(b"")
     seeds = [scene().bytes(stream=stream) for scene in (freeze, memory, hostile)
              for stream in (False, True)]
+    seeds += [Path(__file__).with_name("version-1.data").read_bytes()]
     for _ in range(RUNS):
         data, name = rng.choice(seeds), rng.choice(FORMATS)
         data = mutate(rng, data, [(0, len(data))])

@@ -38,6 +38,7 @@ def boot():
         step check armstack check --json
         mkdir kept; echo earlier >kept/perf.data
         {refusals}
+        armstack record -o /dev/null -- scenes burn 600 2>/dev/ttyAMA1
         record status -- sh -c 'exit 7'
         armstack record -o - -- sh -c 'echo noise; scenes nap' 2>stream.err | cat >stream.data
 
@@ -113,6 +114,18 @@ def test_unprivileged_user_gets_what_is_allowed():
 
 def test_exit_status_is_the_commands():
     assert status(boot(), "status") == 7
+
+
+def test_progress_shows_on_a_terminal_only():
+    assert "recording: " in boot().stdout and "recording: " not in messages(boot(), "INT")
+
+
+def test_coarse_timers_are_told_of_and_keep_the_weights():
+    coarse = run("step check armstack check; record burn -e cpu-clock -- scenes burn 1000",
+                 bootargs="highres=off")
+    assert "CONFIG_HIGH_RES_TIMERS" in coarse.text("check.out")
+    assert "the tick rate" in messages(coarse, "burn")
+    assert_near(weight(stacks(coarse, "burn", "cpu-clock"), "main", "burn"), 1000 * MS)
 
 
 def test_stream():

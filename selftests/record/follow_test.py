@@ -42,6 +42,8 @@ def systems():
         scenes nap & record short -p $!
         record all -a -d 1 -- sh -c 'scenes burn 100; scenes nap; sleep 5'
         killall scenes old-child
+        scenes burn 600 & scenes burn 600 & sleep 0.1
+        record contended -p $! -d 0.5; wait
         record quiet -a -d 2
         record busy -a -- scenes switches 2500
         if [ -e /proc/sys/kernel/pid_max ]; then
@@ -149,6 +151,12 @@ def test_running_process_with_threads_and_children():
         assert_near(weight(found, thread), 1000 * MS)
     assert weight(whole(systems(), "attached"), "nap_in_new_thread", "[sleep]") >= 880 * MS
     assert_near(weight(found, "blocked", "[sleep]"), 1000 * MS)
+
+
+def test_thread_that_was_runnable_at_the_start():
+    found = stacks(systems(), "contended")
+    assert weight(found) > 200 * MS
+    assert_near(weight(found, "[runnable]"), weight(found))
 
 
 def test_recording_ends_with_its_process():

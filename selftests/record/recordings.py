@@ -50,8 +50,8 @@ def once(boot):
     return cached
 
 
-def run(script, icount=True):
-    return guest.run(f"{PROLOGUE}{script}\ntrue", icount=icount, timeout=400)
+def run(script, icount=True, bootargs=""):
+    return guest.run(f"{PROLOGUE}{script}\ntrue", icount=icount, timeout=400, bootargs=bootargs)
 
 
 def status(run, name):

@@ -256,6 +256,7 @@ static void start(struct session *session, char **argv)
 				threads.all[i].tid;
 		meet_running_threads(session, options->all ? list_all_threads() : threads);
 	}
+	recorder->met_all = true;
 	run_first();
 	if (options->command)
 		workload_start(&session->workload);

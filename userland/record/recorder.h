@@ -72,6 +72,7 @@ struct recorder {
 
 	splay_tree threads, processes;
 	size_t nr_live_threads;
+	bool met_all; /* the threads that were there at the start */
 	uint32_t last_space_id;
 	unsigned int gaps; /* times that task records were lost, or a CPU went unwatched */
 	struct images images;

@@ -66,8 +66,13 @@ void snapshot_wait(struct recorder *recorder, struct thread *thread)
 	struct proc_stat stat;
 	int syscall = -1;
 
-	if (!proc_stat(thread->process->pid, thread->tid, &stat) || stat.state == 'R')
+	if (!proc_stat(thread->process->pid, thread->tid, &stat))
 		return;
+	/* It may be on a CPU or waiting for one: its first switch will tell. */
+	if (stat.state == 'R') {
+		thread->wait.trailer.wait = PERFDATA_WAIT_RUNNABLE;
+		return;
+	}
 	read_kernel_frames(recorder, thread, &sample, callchain);
 	if (!stat.is_kernel_thread)
 		syscall = read_user_state(thread, &stat, &sample, stack);

@@ -90,7 +90,7 @@ struct thread *add_thread(struct recorder *recorder, pid_t pid, pid_t tid)
 	struct thread *thread = xcalloc(1, sizeof(*thread)), *earlier = find_thread(recorder, tid);
 
 	thread->tid = tid;
-	thread->since = recorder->start;
+	thread->since = recorder->met_all ? recorder->time : recorder->start;
 	thread->process = lookup(recorder->processes, pid) ?: add_process(recorder, pid);
 	thread->process->nr_threads++;
 	if (earlier)

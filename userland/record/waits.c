@@ -150,8 +150,10 @@ void thread_switched_in(struct recorder *recorder, struct thread *thread)
 		break;
 	case THREAD_UNSEEN:
 		/* If it ran before /proc was read, what /proc showed was a later wait. */
-		if (!wait->has_stack || recorder->time < wait->stack_read)
+		if (recorder->time < wait->stack_read || !wait->trailer.wait)
 			forget_stack(wait);
+		if (!wait->has_stack)
+			wait->trailer.stop = PERFDATA_STOP_NO_REGISTERS;
 		write_wait(recorder, thread, 0);
 		break;
 	case THREAD_WAITING:

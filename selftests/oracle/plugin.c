@@ -224,7 +224,14 @@ static void system_call(uint64_t id, unsigned int cpu, int64_t number, uint64_t 
 			uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6,
 			uint64_t a7)
 {
-	(void)id, (void)cpu, (void)a2, (void)a3, (void)a4, (void)a5, (void)a6, (void)a7;
+	(void)id;
+	(void)cpu;
+	(void)a2;
+	(void)a3;
+	(void)a4;
+	(void)a5;
+	(void)a6;
+	(void)a7;
 	shadow_system_call(&self->shadow, number, a0, a1);
 	if (number != ARM_BRK && number != ARM_MUNMAP && number != ARM_MPROTECT &&
 	    number != ARM_MMAP2)
@@ -236,7 +243,8 @@ static void system_call(uint64_t id, unsigned int cpu, int64_t number, uint64_t 
 
 static void finished(uint64_t id, void *data)
 {
-	(void)id, (void)data;
+	(void)id;
+	(void)data;
 	if (getpid() == first_process)
 		tally_write(options.out);
 }

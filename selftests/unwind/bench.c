@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Times the unwinder on this program's own stack. With ICOUNT=1, a nanosecond is an instruction. */
-#include <link.h>
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <time.h>
 #include <ucontext.h>
 
+#include "../bench/chain.h"
 #include "fixture.h"
 
 #define ROUNDS 1000
@@ -27,9 +28,8 @@ static void measure(const char *title, struct fixture *fixture, int rounds)
 	struct unwind_result result = { 0 };
 	double start = nanoseconds();
 
-	for (int i = 0; i < rounds; i++) {
+	for (int i = 0; i < rounds; i++)
 		result = fixture_unwind(fixture);
-	}
 	printf("| %s | %.1f |\n", title, (nanoseconds() - start) / rounds / result.nr_frames);
 	if (result.stop != UNWIND_WHOLE || result.nr_frames < 100) {
 		fprintf(stderr, "the walk ended early: %s\n", unwind_stop_name(result.stop));
@@ -37,7 +37,7 @@ static void measure(const char *title, struct fixture *fixture, int rounds)
 	}
 }
 
-static int measure_all(int unused)
+static void measure_all(void)
 {
 	ucontext_t context;
 	const mcontext_t *now = &context.uc_mcontext;
@@ -54,28 +54,11 @@ static int measure_all(int unused)
 	fixture->request.history = fixture->history;
 	measure("warm, with a history of the same stack", fixture, ROUNDS);
 	fixture_free(fixture);
-	return unused;
 }
 
-/* 100 distinct functions, each calling the one before. */
-#define LINK(name, callee)                            \
-	__attribute__((noipa)) static int name(int n) \
-	{                                             \
-		volatile int local[2] = { n };        \
-                                                      \
-		return callee(n) + local[0];          \
-	}
-#define FIVE(p, callee) \
-	LINK(p##1, callee) LINK(p##2, p##1) LINK(p##3, p##2) LINK(p##4, p##3) LINK(p, p##4)
-#define TWENTY(p, callee) FIVE(p##a, callee) FIVE(p##b, p##a) FIVE(p##c, p##b) FIVE(p, p##c)
-
-/* clang-format off */
-TWENTY(f, measure_all) TWENTY(g, f) TWENTY(h, g) TWENTY(i, h) TWENTY(outermost, i)
-	/* clang-format on */
-
-	int main(int argc, char **argv)
+int main(int argc, char **argv)
 {
-	const ElfW(Phdr) *segment = (const void *)getauxval(AT_PHDR);
+	const Elf32_Phdr *segment = (const void *)getauxval(AT_PHDR);
 
 	/* Static, and described without its tables, so that every rule comes from the code. */
 	while (segment->p_type != PT_LOAD)
@@ -84,5 +67,6 @@ TWENTY(f, measure_all) TWENTY(g, f) TWENTY(h, g) TWENTY(i, h) TWENTY(outermost, 
 						   segment->p_filesz };
 	image.entry = getauxval(AT_ENTRY);
 	stack_top = (uintptr_t)argv;
-	return outermost(argc) < 0;
+	call_chain(CHAIN_LENGTH, measure_all);
+	return argc != 1;
 }

@@ -41,7 +41,7 @@ fuzz-unwind: $(B)/unwind/fuzzer
 	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -len_control=0 -timeout=5 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=selftests/unwind/findings/ $(<D)/corpus
 
-$(B)/unwind/bench-root/%: selftests/unwind/bench.c \
+$(B)/unwind/bench-root/%: selftests/unwind/bench.c selftests/bench/chain.c \
 		$(call objects,arm,selftests/unwind/fixture.c $(UNWIND_SRCS))
 	$(call say,CC,$@)
 	@mkdir -p $(@D)

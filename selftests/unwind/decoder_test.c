@@ -18,10 +18,9 @@ static uint32_t core_register(unsigned int id)
 {
 	if (id >= ARM_REG_R0 && id <= ARM_REG_R12)
 		return REG(id - ARM_REG_R0);
-	return id == ARM_REG_SP ? REG(SP) :
-	       id == ARM_REG_LR ? REG(LR) :
-	       id == ARM_REG_PC ? REG(PC) :
-				  0;
+	if (id == ARM_REG_SP || id == ARM_REG_LR)
+		return REG(id == ARM_REG_SP ? SP : LR);
+	return id == ARM_REG_PC ? REG(PC) : 0;
 }
 
 static uint32_t our_writes(const struct insn *insn)
@@ -197,8 +196,9 @@ static void test(const char *name, enum set set, void (*check)(csh capstone, uin
 	for (uint32_t i = 0; i < (set == NARROW ? 0xe800 : NR_RANDOM); i++) {
 		buffer[0] = set == NARROW ? i : next_random(&seed) | (set == WIDE ? 0xe000 : 0);
 		/* An IT would change how Capstone reads the instructions after it. */
-		if (set == NARROW ? i >> 8 != 0xbf :
-				    set == ARM || thumb_is_wide(buffer[0] & 0xffff))
+		if (set == NARROW && i >> 8 == 0xbf)
+			continue;
+		if (set != WIDE || thumb_is_wide(buffer[0] & 0xffff))
 			check(capstone, set == ARM ? 0 : THUMB);
 	}
 	cs_close(&capstone);

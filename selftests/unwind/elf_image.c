@@ -9,7 +9,7 @@
 
 bool elf_image_load(const char *path, uint32_t id, struct unwind_image *image, uint32_t *base)
 {
-	static Elf *volatile files[MAX_FILES]; /* never closed, and so never leaked */
+	static void *files[MAX_FILES]; /* never closed, and so never leaked */
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const Elf32_Ehdr *header;
 	const Elf32_Phdr *segment;

@@ -13,7 +13,8 @@
 #define PUSH_R4_LR 0xb510
 #define POP_R4_PC 0xbd10
 #define BLX_R3 0x4798
-#define BL_BACK(halves) 0xf7ff, 0x10000 - (halves)-2
+#define BL 0xf7ff
+#define BACK(halves) (0xfffe - (halves))
 
 /* clang-format off */
 static const uint16_t code[] __attribute__((aligned(4))) = {
@@ -22,12 +23,12 @@ static const uint16_t code[] __attribute__((aligned(4))) = {
 	/*  4 recursive */ PUSH_R4_LR, BLX_R3, POP_R4_PC,
 	/*  7 other */     PUSH_R4_LR, BLX_R3, POP_R4_PC,
 	/* 10 with r7 */   0xb580, 0xaf00, BLX_R3, 0x46bd, 0xbd80,
-	/* 15 twin */      PUSH_R4_LR, BL_BACK(12), POP_R4_PC,
-	/* 19 its rival */ PUSH_R4_LR, BL_BACK(16), POP_R4_PC,
+	/* 15 twin */      PUSH_R4_LR, BL, BACK(12), POP_R4_PC,
+	/* 19 its rival */ PUSH_R4_LR, BL, BACK(16), POP_R4_PC,
 	/* 23 restorer */  0x27ad, 0xdf00,
 	/* 25 trap */      0xde00,
 	/* 26 itt eq; addeq sp, #8; popeq; add sp, #8; pop */
-	                   0xbf04, 0xb002, POP_R4_PC, 0xb002, POP_R4_PC,
+	0xbf04, 0xb002, POP_R4_PC, 0xb002, POP_R4_PC,
 	/* 31 clone */     0x2778, 0xdf00, 0x2800, 0xd000, 0x4770, BLX_R3, 0xde00,
 };
 /* clang-format on */

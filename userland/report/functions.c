@@ -38,9 +38,9 @@ static uint8_t *marks_at(const struct sweep *sweep, uint32_t at)
 	static uint8_t nowhere;
 
 	nowhere = 0;
-	return range_has(sweep->code, at & ~THUMB, 2) ?
-		       &sweep->marks[(at - sweep->code->start) / 2] :
-		       &nowhere;
+	if (!range_has(sweep->code, at & ~THUMB, 2))
+		return &nowhere;
+	return &sweep->marks[(at - sweep->code->start) / 2];
 }
 
 static void mark_data(const struct sweep *sweep, uint32_t at, uint32_t size)
@@ -112,9 +112,9 @@ static uint32_t padding_at(const struct unwind_range *code, uint32_t at)
 	if (word == 0xe320f000 || word == 0xe1a00000 ||
 	    (half == 0xf3af && half_at(code, at + 2) == 0x8000))
 		return 4;
-	return half == 0xbf00 || half == 0x46c0 || half == 0xd4d4 || (!half && (at & 2 || !word)) ?
-		       2 :
-		       0;
+	if (half == 0xbf00 || half == 0x46c0 || half == 0xd4d4)
+		return 2;
+	return !half && (at & 2 || !word) ? 2 : 0;
 }
 
 static void sweep_code(struct sweep *sweep)

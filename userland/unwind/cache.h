@@ -23,7 +23,7 @@ enum cache_key {
 #define FRAMED 0x80000000u
 
 /* The plain_size of a rule that is not plain, but has its depths set. */
-static ALWAYS_INLINE uint32_t framed_size(uint32_t base, uint32_t greatest_depth)
+static inline ALWAYS_INLINE uint32_t framed_size(uint32_t base, uint32_t greatest_depth)
 {
 	return FRAMED | base << 8 | greatest_depth;
 }
@@ -50,19 +50,19 @@ struct cache {
 };
 
 /* Ids start at 1, so no tag matches zeroed memory. */
-static ALWAYS_INLINE uint32_t cache_tag(uint32_t id, uint32_t key)
+static inline ALWAYS_INLINE uint32_t cache_tag(uint32_t id, uint32_t key)
 {
 	return id << 4 | key;
 }
 
-static ALWAYS_INLINE uint32_t cache_salt(uint32_t tag)
+static inline ALWAYS_INLINE uint32_t cache_salt(uint32_t tag)
 {
 	return tag * 0x9e3779b1u >> 10;
 }
 
 /* Where an entry is if it was the last of its set to be used. Nearby code never collides. */
-static ALWAYS_INLINE struct cache_entry *cache_home(struct cache_entry *entries, uint32_t mask,
-						    uint32_t address, uint32_t salt)
+static inline ALWAYS_INLINE struct cache_entry *
+cache_home(struct cache_entry *entries, uint32_t mask, uint32_t address, uint32_t salt)
 {
 	return (struct cache_entry *)((uint8_t *)entries + ((address + salt) << 4 & mask));
 }

@@ -9,6 +9,13 @@ static uint32_t case_size(uint32_t kind)
 	return kind == TABLE_BYTES ? 1 : kind == TABLE_HALVES ? 2 : 4;
 }
 
+static bool is_branch(const struct unwind_range *code, uint32_t at, uint32_t mode)
+{
+	uint32_t word = word_at(code, at);
+
+	return mode == THUMB ? (word & 0xd000f800) == 0x9000f000 : word >> 24 == 0xea;
+}
+
 static uint32_t case_target(const struct unwind_range *code, const struct cases *cases)
 {
 	uint32_t at = cases->entry;
@@ -23,12 +30,9 @@ static uint32_t case_target(const struct unwind_range *code, const struct cases 
 	case TABLE_OFFSETS:
 		return cases->table + word_at(code, at);
 	default:
-		if (cases->mode == THUMB)
-			return at == cases->table ||
-					       (word_at(code, at) & 0xd000f800) == 0x9000f000 ?
-				       at | THUMB :
-				       0;
-		return at == cases->table || word_at(code, at) >> 24 == 0xea ? at : 0;
+		if (at != cases->table && !is_branch(code, at, cases->mode))
+			return 0;
+		return at | cases->mode;
 	}
 }
 
@@ -56,6 +60,7 @@ void unwind_cases_open(struct cases *cases, const struct insn *insn, uint32_t pc
 	cases->entry = insn->imm;
 	cases->kind = insn->rd;
 	cases->mode = pc & THUMB;
-	cases->end =
-		insn->imm + case_size(insn->rd) * (count && count < MAX_CASES ? count : MAX_CASES);
+	if (!count || count > MAX_CASES)
+		count = MAX_CASES;
+	cases->end = insn->imm + case_size(insn->rd) * count;
 }

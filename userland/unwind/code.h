@@ -5,7 +5,7 @@
 
 #include "unwind.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define ALWAYS_INLINE __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 
 /* Bit 0 of a code address, as the processor uses it. */
@@ -14,14 +14,15 @@
 typedef uint16_t __attribute__((may_alias)) target_u16;
 typedef uint32_t __attribute__((may_alias)) target_u32;
 
-static ALWAYS_INLINE bool range_has(const struct unwind_range *range, uint32_t at, uint32_t size)
+static inline ALWAYS_INLINE bool range_has(const struct unwind_range *range, uint32_t at,
+					   uint32_t size)
 {
 	uint32_t offset = at - range->start;
 
 	return offset < range->size && range->size - offset >= size;
 }
 
-static ALWAYS_INLINE const void *range_bytes(const struct unwind_range *range, uint32_t at)
+static inline ALWAYS_INLINE const void *range_bytes(const struct unwind_range *range, uint32_t at)
 {
 	return (const uint8_t *)range->bytes + (at - range->start);
 }
@@ -33,13 +34,13 @@ static inline bool range_is_usable(const struct unwind_range *range)
 }
 
 /* These two give 0, which matches no pattern we look for, outside the range. */
-static ALWAYS_INLINE uint32_t half_at(const struct unwind_range *range, uint32_t at)
+static inline ALWAYS_INLINE uint32_t half_at(const struct unwind_range *range, uint32_t at)
 {
 	return range_has(range, at, 2) && !(at & 1) ? *(const target_u16 *)range_bytes(range, at) :
 						      0;
 }
 
-static ALWAYS_INLINE uint32_t word_at(const struct unwind_range *range, uint32_t at)
+static inline ALWAYS_INLINE uint32_t word_at(const struct unwind_range *range, uint32_t at)
 {
 	return range_has(range, at, 4) && !(at & 3) ? *(const target_u32 *)range_bytes(range, at) :
 						      0;
@@ -60,12 +61,12 @@ static inline const struct unwind_range *image_segment(const struct unwind_image
 	return NULL;
 }
 
-static ALWAYS_INLINE uint32_t bits(uint32_t word, unsigned int low, unsigned int count)
+static inline ALWAYS_INLINE uint32_t bits(uint32_t word, unsigned int low, unsigned int count)
 {
 	return (word >> low) & ((1u << count) - 1);
 }
 
-static ALWAYS_INLINE uint32_t sign_extend(uint32_t word, unsigned int width)
+static inline ALWAYS_INLINE uint32_t sign_extend(uint32_t word, unsigned int width)
 {
 	return (uint32_t)((int32_t)(word << (32 - width)) >> (32 - width));
 }
@@ -80,7 +81,7 @@ static inline uint32_t count_bits(uint32_t mask)
 	return count;
 }
 
-static ALWAYS_INLINE uint32_t lowest_bit(uint32_t mask)
+static inline ALWAYS_INLINE uint32_t lowest_bit(uint32_t mask)
 {
 	return 31 - (uint32_t)__builtin_clz(mask & -mask);
 }

@@ -142,8 +142,8 @@ static void narrow_conditional(uint32_t half, uint32_t at, struct insn *insn)
 }
 
 /* A6.2 */
-static ALWAYS_INLINE void narrow(const struct unwind_range *code, uint32_t half, uint32_t at,
-				 struct insn *insn)
+static inline ALWAYS_INLINE void narrow(const struct unwind_range *code, uint32_t half, uint32_t at,
+					struct insn *insn)
 {
 	uint32_t low = half & 7, mid = bits(half, 3, 3), high = bits(half, 8, 3),
 		 byte = half & 0xff;

@@ -55,7 +55,7 @@ void unwind_explore_confirm(struct explorer *explorer)
 }
 
 /* Notes that the path has come to the start of a block. True if the rule there is known. */
-static ALWAYS_INLINE bool arrive(struct explorer *explorer)
+static inline ALWAYS_INLINE bool arrive(struct explorer *explorer)
 {
 	const struct cache *cache = explorer->cache;
 	struct path *path = &explorer->path;
@@ -150,10 +150,10 @@ static bool take_other_path(struct explorer *explorer)
 {
 	while (explorer->newest != explorer->oldest && explorer->steps_left) {
 		struct pending *pending = &explorer->pending[(explorer->newest - 1) % MAX_PENDING];
-		uint32_t pc = pending->cases.table ?
-				      unwind_cases_next(explorer->code, &pending->cases) :
-				      pending->path.pc;
+		uint32_t pc = pending->path.pc;
 
+		if (pending->cases.table)
+			pc = unwind_cases_next(explorer->code, &pending->cases);
 		explorer->steps_left--;
 		if (!pending->cases.table || !pc)
 			explorer->newest--;
@@ -238,7 +238,7 @@ static bool svc_returns(const struct machine *machine)
 	return number != value_constant(NR_EXIT) && number != value_constant(NR_EXIT_GROUP);
 }
 
-static ALWAYS_INLINE enum outcome run(struct explorer *explorer)
+static inline ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 {
 	struct machine *machine = &explorer->path.machine;
 	const struct insn *insn = &explorer->insn;
@@ -261,8 +261,9 @@ static ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 		machine_call(machine);
 		if (insn->cond != COND_ALWAYS || explorer->path.pc == explorer->goal)
 			return GO_ON;
-		return unwind_data_follows_call(explorer->code, explorer->path.pc) ? PATH_ENDS :
-										     NEW_BLOCK;
+		if (unwind_data_follows_call(explorer->code, explorer->path.pc))
+			return PATH_ENDS;
+		return NEW_BLOCK;
 	case OP_BX:
 		machine->regs[PC] = machine->regs[insn->rm];
 		return PATH_JUMPS;
@@ -276,7 +277,7 @@ static ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 	}
 }
 
-static ALWAYS_INLINE void fetch(struct explorer *explorer)
+static inline ALWAYS_INLINE void fetch(struct explorer *explorer)
 {
 	struct path *path = &explorer->path;
 	uint32_t it = path->conditions.it;

@@ -101,9 +101,9 @@ static uint32_t find_frame(const struct unwind_history *history, const struct un
 		else
 			high = middle;
 	}
-	return low < history->capacity && same_frame(&history->frames[low], frame) ?
-		       low :
-		       history->capacity;
+	if (low < history->capacity && same_frame(&history->frames[low], frame))
+		return low;
+	return history->capacity;
 }
 
 /* The two stacks must share their frames at the cut, and the saved registers of one of them. */

@@ -50,8 +50,8 @@ struct insn {
 	uint8_t cond;
 	bool descending; /* a pair whose higher register is at the lower address */
 	uint8_t rd, rn, rm;
-	uint32_t
-		regs; /* for every op but OP_STORE: the registers written, less step's and a call's */
+	/* The registers stored, or else written, apart from those that step or a call changes. */
+	uint32_t regs;
 	uint32_t imm;
 	uint32_t step;
 };
@@ -59,7 +59,8 @@ struct insn {
 void unwind_decode_arm(const struct unwind_range *code, uint32_t at, struct insn *insn);
 void unwind_decode_thumb(const struct unwind_range *code, uint32_t at, struct insn *insn);
 
-static ALWAYS_INLINE void decode(const struct unwind_range *code, uint32_t pc, struct insn *insn)
+static inline ALWAYS_INLINE void decode(const struct unwind_range *code, uint32_t pc,
+					struct insn *insn)
 {
 	if (pc & THUMB)
 		unwind_decode_thumb(code, pc - THUMB, insn);
@@ -67,14 +68,14 @@ static ALWAYS_INLINE void decode(const struct unwind_range *code, uint32_t pc, s
 		unwind_decode_arm(code, pc, insn);
 }
 
-static ALWAYS_INLINE bool thumb_is_wide(uint32_t first_half)
+static inline ALWAYS_INLINE bool thumb_is_wide(uint32_t first_half)
 {
 	return first_half >= 0xe800;
 }
 
 /* What the two decoders build instructions with. */
 
-static ALWAYS_INLINE void insn_begin(struct insn *insn, uint32_t size)
+static inline ALWAYS_INLINE void insn_begin(struct insn *insn, uint32_t size)
 {
 	insn->op = OP_OTHER;
 	insn->size = (uint8_t)size;
@@ -83,15 +84,15 @@ static ALWAYS_INLINE void insn_begin(struct insn *insn, uint32_t size)
 	insn->regs = 0;
 }
 
-static ALWAYS_INLINE void insn_writes(struct insn *insn, uint32_t regs)
+static inline ALWAYS_INLINE void insn_writes(struct insn *insn, uint32_t regs)
 {
 	insn->regs = regs;
 	if (regs & REG(PC))
 		insn->op = OP_INVALID;
 }
 
-static ALWAYS_INLINE void insn_compute(struct insn *insn, enum insn_op op, uint32_t rd, uint32_t rn,
-				       uint32_t imm)
+static inline ALWAYS_INLINE void insn_compute(struct insn *insn, enum insn_op op, uint32_t rd,
+					      uint32_t rn, uint32_t imm)
 {
 	insn->op = op;
 	insn->rd = (uint8_t)rd;
@@ -100,22 +101,22 @@ static ALWAYS_INLINE void insn_compute(struct insn *insn, enum insn_op op, uint3
 	insn_writes(insn, REG(rd));
 }
 
-static ALWAYS_INLINE void insn_combine(struct insn *insn, enum insn_op op, uint32_t rd, uint32_t rn,
-				       uint32_t rm)
+static inline ALWAYS_INLINE void insn_combine(struct insn *insn, enum insn_op op, uint32_t rd,
+					      uint32_t rn, uint32_t rm)
 {
 	insn->rm = (uint8_t)rm;
 	insn_compute(insn, op, rd, rn, 0);
 }
 
-static ALWAYS_INLINE void insn_compare(struct insn *insn, uint32_t rn, uint32_t imm)
+static inline ALWAYS_INLINE void insn_compare(struct insn *insn, uint32_t rn, uint32_t imm)
 {
 	insn->op = OP_COMPARE;
 	insn->rn = (uint8_t)rn;
 	insn->imm = imm;
 }
 
-static ALWAYS_INLINE void insn_transfer(struct insn *insn, bool load, uint32_t regs, uint32_t rn,
-					uint32_t offset, uint32_t step)
+static inline ALWAYS_INLINE void insn_transfer(struct insn *insn, bool load, uint32_t regs,
+					       uint32_t rn, uint32_t offset, uint32_t step)
 {
 	insn->op = load ? OP_LOAD : OP_STORE;
 	insn->regs = regs;
@@ -125,26 +126,27 @@ static ALWAYS_INLINE void insn_transfer(struct insn *insn, bool load, uint32_t r
 }
 
 /* The P, U and W bits (24, 23 and 21) of the single and paired transfers. */
-static ALWAYS_INLINE void insn_indexed(struct insn *insn, bool load, uint32_t regs, uint32_t rn,
-				       uint32_t offset, bool before, bool writeback)
+static inline ALWAYS_INLINE void insn_indexed(struct insn *insn, bool load, uint32_t regs,
+					      uint32_t rn, uint32_t offset, bool before,
+					      bool writeback)
 {
 	insn_transfer(insn, load, regs, rn, before ? offset : 0, writeback ? offset : 0);
 }
 
-static ALWAYS_INLINE void insn_jump(struct insn *insn, enum insn_op op, uint32_t target)
+static inline ALWAYS_INLINE void insn_jump(struct insn *insn, enum insn_op op, uint32_t target)
 {
 	insn->op = op;
 	insn->imm = target;
 }
 
-static ALWAYS_INLINE void insn_bx(struct insn *insn, uint32_t rm)
+static inline ALWAYS_INLINE void insn_bx(struct insn *insn, uint32_t rm)
 {
 	insn->op = OP_BX;
 	insn->rm = (uint8_t)rm;
 }
 
-static ALWAYS_INLINE void insn_table(struct insn *insn, enum table_kind kind, uint32_t table,
-				     uint32_t index)
+static inline ALWAYS_INLINE void insn_table(struct insn *insn, enum table_kind kind, uint32_t table,
+					    uint32_t index)
 {
 	insn_jump(insn, OP_TABLE, table);
 	insn->rd = kind;

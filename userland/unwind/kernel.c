@@ -2,7 +2,6 @@
 /* Code that the kernel supplies or returns to: signal trampolines and the helper page. */
 #include "sources.h"
 
-#define SIGINFO_SIZE 128
 #define PAGE_BYTES 4096
 
 /* Documentation/arm/kernel_user_helpers.rst */
@@ -48,12 +47,6 @@ static uint32_t system_call_at(const struct unwind_range *code, uint32_t pc, uin
 	*size = move.size;
 	decode(code, pc + move.size, &svc);
 	return svc.op == OP_SVC ? move.imm : 0;
-}
-
-static bool is_svc(const struct unwind_range *code, uint32_t pc)
-{
-	return pc & THUMB ? half_at(code, pc - THUMB) >> 8 == 0xdf :
-			    word_at(code, pc) >> 24 == 0xef;
 }
 
 bool unwind_rule_for_trampoline(const struct site *site, struct rule *rule)

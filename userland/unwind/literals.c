@@ -102,8 +102,9 @@ bool unwind_data_follows_call(const struct unwind_range *code, uint32_t pc)
 {
 	if (half_at(code, pc & ~THUMB) == LLD_PADDING)
 		return true;
-	return pc & THUMB ? thumb_data_follows(code, pc - THUMB) :
-			    arm_data_follows(word_at(code, pc));
+	if (pc & THUMB)
+		return thumb_data_follows(code, pc - THUMB);
+	return arm_data_follows(word_at(code, pc));
 }
 
 /* The halfword before a run of possible first halves ends an instruction, so parity decides. */

@@ -32,7 +32,7 @@ uint32_t unwind_machine_load(const struct machine *machine, uint32_t address);
 void unwind_machine_run(struct machine *machine, const struct unwind_range *code,
 			const struct insn *insn);
 
-static ALWAYS_INLINE void machine_call(struct machine *machine)
+static inline ALWAYS_INLINE void machine_call(struct machine *machine)
 {
 	machine->regs[0] = VALUE_UNKNOWN;
 	machine->regs[1] = VALUE_UNKNOWN;
@@ -59,7 +59,7 @@ static inline bool machine_has_saved(const struct machine *machine, uint32_t slo
 	return machine->slots[slot] && !machine_released(machine, machine->slots[slot]);
 }
 
-static ALWAYS_INLINE bool insn_is_push(const struct insn *insn)
+static inline ALWAYS_INLINE bool insn_is_push(const struct insn *insn)
 {
 	return insn->op == OP_STORE && insn->rn == SP && (int32_t)insn->step < 0;
 }

@@ -82,8 +82,9 @@ static int word_score(const struct unwind_range *code, uint32_t at, uint32_t nei
 	if (bits(word, 25, 3) == 5 && cond <= COND_ALWAYS) {
 		int branch = branch_score(code, at, word);
 
-		return branch < 0 || cond == COND_ALWAYS ? branch :
-							   branch + top_byte_score[word >> 24];
+		if (branch < 0 || cond == COND_ALWAYS)
+			return branch;
+		return branch + top_byte_score[word >> 24];
 	}
 	if (word >> 8 == 0xe8bd8b)
 		return -6; /* the end of a Thumb VPOP, then POP */

@@ -43,11 +43,6 @@ bool unwind_in_process_entry(const struct site *site)
 	       !uses_return_address(site, entry);
 }
 
-static bool is_svc(const struct unwind_range *code, uint32_t pc)
-{
-	return pc & THUMB ? half_at(code, pc - THUMB) == 0xdf00 : word_at(code, pc) == 0xef000000;
-}
-
 static bool is_clone(const struct unwind_range *code, uint32_t svc)
 {
 	uint32_t stride = svc & THUMB ? 2 : 4;

@@ -15,9 +15,16 @@ enum {
 	NR_CLONE3 = 435,
 };
 
-static ALWAYS_INLINE uint8_t it_advance(uint32_t it)
+static inline ALWAYS_INLINE uint8_t it_advance(uint32_t it)
 {
 	return it & 7 ? (uint8_t)((it & 0xe0) | (it << 1 & 0x1f)) : 0;
+}
+
+static inline bool is_svc(const struct unwind_range *code, uint32_t pc)
+{
+	if (pc & THUMB)
+		return half_at(code, pc - THUMB) >> 8 == 0xdf;
+	return word_at(code, pc) >> 24 == 0xef;
 }
 
 /* calls.c */

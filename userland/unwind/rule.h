@@ -29,27 +29,27 @@ enum value_kind {
 	VALUE_CONSTANT = 0x80, /* offset */
 };
 
-static ALWAYS_INLINE uint32_t value_kind(uint32_t value)
+static inline ALWAYS_INLINE uint32_t value_kind(uint32_t value)
 {
 	return value & 0xf0;
 }
 
-static ALWAYS_INLINE uint32_t value_base(uint32_t value)
+static inline ALWAYS_INLINE uint32_t value_base(uint32_t value)
 {
 	return value & 0xf;
 }
 
-static ALWAYS_INLINE int32_t value_offset(uint32_t value)
+static inline ALWAYS_INLINE int32_t value_offset(uint32_t value)
 {
 	return (int32_t)value >> 8;
 }
 
-static ALWAYS_INLINE uint32_t value_of(uint32_t reg)
+static inline ALWAYS_INLINE uint32_t value_of(uint32_t reg)
 {
 	return VALUE_REGISTER | reg;
 }
 
-static ALWAYS_INLINE uint32_t value_add(uint32_t value, uint32_t addend)
+static inline ALWAYS_INLINE uint32_t value_add(uint32_t value, uint32_t addend)
 {
 	uint32_t sum = (uint32_t)value_offset(value) + addend;
 
@@ -58,12 +58,12 @@ static ALWAYS_INLINE uint32_t value_add(uint32_t value, uint32_t addend)
 	return sum << 8 | (value & 0xff);
 }
 
-static ALWAYS_INLINE uint32_t value_constant(uint32_t number)
+static inline ALWAYS_INLINE uint32_t value_constant(uint32_t number)
 {
 	return value_add(VALUE_CONSTANT, number);
 }
 
-static ALWAYS_INLINE uint32_t value_load(uint32_t address)
+static inline ALWAYS_INLINE uint32_t value_load(uint32_t address)
 {
 	return address & VALUE_REGISTER ? address ^ (VALUE_REGISTER | VALUE_MEMORY) : VALUE_UNKNOWN;
 }

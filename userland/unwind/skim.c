@@ -22,15 +22,12 @@ enum {
 };
 
 /* The registers written, or with FRAME_REGS among them if the instruction needs decoding. */
-static ALWAYS_INLINE uint32_t wide_writes(uint32_t first, uint32_t second)
+static inline ALWAYS_INLINE uint32_t wide_writes(uint32_t first, uint32_t second)
 {
 	uint32_t rt = REG(second >> 12), rd = REG(bits(second, 8, 4));
 
-	if ((first & 0xfe80) == 0xf880) /* load or store with a 12-bit offset */
-		return first >> 4 == 0xf9a || first >> 4 == 0xf98 || first >> 4 > 0xf9b ?
-			       FRAME_REGS :
-		       first & 0x10 ? rt :
-				      rt & FRAME_REGS;
+	if ((first & 0xff80) == 0xf880) /* load or store with a 12-bit offset */
+		return first & 0x10 ? rt : rt & FRAME_REGS;
 	if (second & 0x8000)
 		return FRAME_REGS;
 	if (first >> 11 == 0x1e || first >> 9 == 0x75) /* arithmetic */
@@ -38,7 +35,7 @@ static ALWAYS_INLINE uint32_t wide_writes(uint32_t first, uint32_t second)
 	return FRAME_REGS;
 }
 
-static ALWAYS_INLINE uint32_t mixed_writes(uint32_t half)
+static inline ALWAYS_INLINE uint32_t mixed_writes(uint32_t half)
 {
 	uint32_t rd = REG((half & 7) | bits(half, 7, 1) << 3);
 

@@ -57,5 +57,9 @@ bool unwind_rule_for_kernel_page(const struct unwind_image *image, uint32_t addr
 				 struct rule *rule);
 
 #define HELPER_PAGE 0xffff0000u
+#define SIGINFO_SIZE 128 /* before the ucontext in a real-time signal's frame */
+
+/* choose.c: asks the sources in the right order. It may change the site's mode. */
+void unwind_choose_rule(struct site *site, enum cache_key key, struct rule *rule);
 
 #endif

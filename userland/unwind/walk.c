@@ -4,7 +4,6 @@
 #include "walk.h"
 
 /* arch/arm/kernel/signal.c */
-#define SIGINFO_SIZE 128
 #define UCONTEXT_R0 32
 #define OLD_FRAME_MAGIC 0x5ac3c35a
 
@@ -191,16 +190,17 @@ static enum unwind_stop step_interrupted(struct walk *walk)
 		rule = resolve(walk, pc, KEY_ANY_MODE);
 	if (!rule)
 		return UNWIND_NO_CODE;
-	if (rule->kind == RULE_EITHER_MODE)
-		return step_either(walk, pc, KEY_EXACT, pc | THUMB, KEY_EXACT) ?
-			       GO_ON :
-			       UNWIND_UNKNOWN_MODE;
+	if (rule->kind == RULE_EITHER_MODE) {
+		if (step_either(walk, pc, KEY_EXACT, pc | THUMB, KEY_EXACT))
+			return GO_ON;
+		return UNWIND_UNKNOWN_MODE;
+	}
 	if (rule->kind == RULE_EITHER_WAY) {
 		pc |= rule->pc;
+		if (!has_cpsr && step_either(walk, pc, KEY_IF_TRUE, pc, KEY_IF_FALSE))
+			return GO_ON;
 		if (!has_cpsr)
-			return step_either(walk, pc, KEY_IF_TRUE, pc, KEY_IF_FALSE) ?
-				       GO_ON :
-				       UNWIND_NO_REGISTER;
+			return UNWIND_NO_REGISTER;
 		rule = resolve(walk, pc,
 			       condition_holds(rule->sp, cpsr) ? KEY_IF_TRUE : KEY_IF_FALSE);
 		if (!rule)

@@ -5,20 +5,20 @@
  */
 #include "walk.h"
 
-/* ARM mode shifts and tests for free, and takes a third fewer instructions here. */
+/* ARM mode shifts and tests for free, and so takes fewer instructions here. */
 #if defined(__thumb__) && defined(__ARM_ARCH_ISA_ARM)
-#define HOT NOINLINE __attribute__((target("arm")))
+#define HOT __attribute__((noinline, target("arm")))
 #else
 #define HOT NOINLINE
 #endif
 
-static ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
+static inline ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
 {
 	return *(const target_u32 *)(top - depth);
 }
 
-static ALWAYS_INLINE void restore_frame_pointers(struct walk *walk, const struct rule *rule,
-						 uintptr_t top)
+static inline ALWAYS_INLINE void restore_frame_pointers(struct walk *walk, const struct rule *rule,
+							uintptr_t top)
 {
 	if (rule->r7_depth)
 		walk->at.r7 = saved_word(top, rule->r7_depth);
@@ -54,8 +54,8 @@ static HOT void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
 }
 
 /* For frames that hang from r7 or r11, or have arguments above the return address. */
-static ALWAYS_INLINE void run_based_on(struct walk *walk, uint32_t tag, uint32_t ceiling,
-				       uint32_t base)
+static inline ALWAYS_INLINE void run_based_on(struct walk *walk, uint32_t tag, uint32_t ceiling,
+					      uint32_t base)
 {
 	struct cache_entry *entries = walk->unwinder->cache.entries;
 	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);

@@ -26,7 +26,8 @@ static void inner_handler(int signal)
 
 static void outer_handler(int signal, siginfo_t *info, void *context)
 {
-	(void)info, (void)context;
+	(void)info;
+	(void)context;
 	raise(SIGUSR2);
 	run_shapes(signal);
 }
@@ -66,7 +67,7 @@ APART static void endless_loop(void)
 	}
 }
 
-APART __attribute__((noreturn)) static void never_returns(int status)
+__attribute__((noreturn)) static APART void never_returns(int status)
 {
 	run_shapes(status);
 	exit(status);

@@ -159,6 +159,7 @@ part_kernel() {
 }
 
 [ $# -gt 0 ] || set -- synthetic stock frames burst switches system kernel
+sleep 5 # until the work that follows a boot has died down
 echo "Linux $(uname -r)"
 [ ! -e $LIVE_STACK ] || echo "dumps bounded to the live stack: $(cat $LIVE_STACK)"
 for part; do

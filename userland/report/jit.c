@@ -61,7 +61,8 @@ static bool add_line(splay_tree tree, const char *line)
 
 static bool read_map(splay_tree tree, const char *folder, const char *within, uint32_t pid)
 {
-	char *path = xasprintf("%s%s/perf-%u.map", folder, within, pid), *text = NULL, *rest, *line;
+	char *path = format_text("%s%s/perf-%u.map", folder, within, pid), *text = NULL, *rest,
+	     *line;
 	struct stat status;
 	size_t bad = 0;
 

@@ -98,16 +98,6 @@ static bool has_code(Elf *elf)
 	return false;
 }
 
-/* On some hosts libelf hands out pointers into the file, however they are aligned. */
-static const char *read_image(struct elf_image *image, Elf *elf)
-{
-	const Elf32_Ehdr *header = elf32_getehdr(elf);
-
-	if (header && (header->e_phoff | header->e_shoff) % sizeof(Elf32_Word))
-		return "its headers are damaged";
-	return elf_image_read(image, elf);
-}
-
 static const char *compare_ids(const struct perfdata_file_id *recorded,
 			       const struct perfdata_file_id *found)
 {
@@ -153,7 +143,7 @@ static void try_file(struct search *search, char *path, const struct debug_link 
 		free(path);
 		return;
 	}
-	why = read_image(&image, elf);
+	why = elf_image_read(&image, elf);
 	if (!why)
 		why = link && !binary->id.size ? check_crc(elf, link) :
 						 compare_ids(&binary->id, &image.id);

@@ -33,6 +33,10 @@ const char *elf_image_read(struct elf_image *image, Elf *elf)
 	if (!header || header->e_machine != EM_ARM || header->e_ident[EI_DATA] != ELFDATA2LSB)
 		return "not for 32-bit little-endian ARM";
 
+	/* libelf may hand out pointers into the file, however they are aligned. */
+	if ((header->e_phoff | header->e_shoff) % sizeof(Elf32_Word))
+		return "its headers are damaged";
+
 	bytes = elf_rawfile(elf, &size);
 	segments = elf32_getphdr(elf);
 	if (!bytes || !segments || elf_getphdrnum(elf, &count))

@@ -31,6 +31,7 @@ void *grow_array(void *array, size_t count, size_t element_size);
 
 /* On the heap. libiberty's xasprintf() overruns its buffer on "%llu" where long has 32 bits. */
 char *format_text(const char *format, ...) __printf(1, 2);
+#pragma GCC poison xasprintf xvasprintf
 
 /* The whole file as a string on the heap, or NULL and errno. It suits /proc and /sys. */
 char *read_text(const char *path_format, ...) __printf(1, 2);

@@ -72,9 +72,13 @@ def printed(name):
     return [int(word) for word in result().text(name).split()]
 
 
-def need_prompt_signals():
-    if "next tick" in result().text("faults.err"):
-        raise tap.Skip("this kernel holds perf's signal until its next tick")
+def is_late(name):
+    return "next tick" in result().text(f"{name}.err")
+
+
+def need_prompt_signals(name="faults"):
+    if is_late(name):
+        raise tap.Skip("this kernel holds the event's signal until its next tick")
 
 
 def need_module():
@@ -83,7 +87,7 @@ def need_module():
 
 
 def check_faults(name, tolerance):
-    need_prompt_signals()
+    need_prompt_signals(name)
     stacks = folded(data(name))
     for caller, counted in zip(("calls_memset", "calls_memcpy"), printed(name), strict=True):
         sampled = weight(stacks, "scenes;", ";__libc_start_main;", f";main;faults;{caller};")
@@ -111,8 +115,9 @@ def test_a_frequency_weights_samples_by_the_faults_between_them():
 def test_late_signals_give_no_wrong_frames():
     stacks, path = folded(data("faults")), data("faults")
     assert 5000 <= sum(stacks.values()) + lost(path) < 5300
-    if "next tick" in result().text("faults.err"):
-        assert all("[incomplete]" in stack for stack in stacks) and of_kind(path, NOTICE)
+    for name in filter(is_late, ("faults", "cow", "page_fault")):
+        stops = [body[-8] for body in of_kind(data(name), SAMPLE)]
+        assert stops and all(stops) and of_kind(data(name), NOTICE), name
 
 
 def test_a_blocked_signal_gives_counted_losses_and_no_wrong_frames():
@@ -146,11 +151,12 @@ def test_the_depth_limit_cuts_and_says_so():
 
 def test_libraries_that_share_an_address_are_told_apart():
     stacks = folded(data("plugins"))
-    assert printed("plugins")[0] > 0
     right = [weight(stacks, f";main;plugins;uses_{x};use_plugin;plugin_{x};own_frame;in_plugin;")
              for x in "ab"]
     assert all(right) and sum(right) == weight(stacks, ";use_plugin;", ";in_plugin;"), stacks
     assert sum(right) > 0.8 * weight(stacks, ";in_plugin;"), stacks
+    if printed("plugins") == [0]:
+        raise tap.Skip("this kernel never gave the two one address")
 
 
 def test_threads_and_children_are_followed():
@@ -216,7 +222,7 @@ def test_the_modules_page_faults():
 
 def test_the_modules_copies():
     need_module()
-    need_prompt_signals()
+    need_prompt_signals("cow")
     assert 500 <= weight(folded(data("cow")), ";main;cow;writes_shared;") <= 505
 
 

@@ -187,43 +187,62 @@ uint64_t event_untold_loss(const struct event *event)
 	return (count - event->count) / event->period;
 }
 
-static bool fault_is_signalled(volatile char *page, int signal)
+static bool take_signal(int signal)
 {
 	uint64_t set = 1ULL << (signal - 1);
 	const long no_time[2] = { 0, 0 };
+	bool taken = false;
 
-	syscall(SYS_rt_sigtimedwait, &set, NULL, no_time, KERNEL_SIGSET);
-	*page = 1;
-	return syscall(SYS_rt_sigtimedwait, &set, NULL, no_time, KERNEL_SIGSET) == signal;
+	while (syscall(SYS_rt_sigtimedwait, &set, NULL, no_time, KERNEL_SIGSET) == signal)
+		taken = true;
+	return taken;
 }
 
-/* From 3.1 the signal is sent by irq_work, which ARM ran only from the tick until 3.13. */
-bool event_signals_promptly(int signal)
+/* With a file, the fault is a copy-on-write too. */
+static bool fault_is_signalled(int file, int signal)
 {
-	static const struct perf_event_attr faults = {
+	volatile char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+	bool signalled;
+
+	if (page == MAP_FAILED)
+		return false;
+	take_signal(signal);
+	*page = 1;
+	signalled = take_signal(signal);
+	munmap((void *)page, PAGE);
+	return signalled;
+}
+
+/*
+ * ARM's old kernels run irq_work only from the tick. 3.0 sends a tracepoint's signal that way,
+ * and later ones every signal. One try could meet a tick by chance; eight do not.
+ */
+bool event_signals_promptly(const struct perf_event_attr *wanted, int signal)
+{
+	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_PAGE_FAULTS,
 		.sample_period = 1,
 		.exclude_kernel = 1,
 	};
-	enum {
-		TRIES = 8
-	};
-	char *pages = mmap(NULL, TRIES * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			   -1, 0);
 	struct event event = {};
-	int signalled = 0;
+	int file = -1;
+	bool prompt;
 
-	if (pages == MAP_FAILED)
-		return false;
-	if (!event_open(&event, &faults, signal)) {
-		event_enable(&event);
-		for (int i = 0; i < TRIES; i++)
-			signalled += fault_is_signalled(pages + i * PAGE, signal);
-		event_close(&event);
-		/* Takes the signal of any fault since. */
-		fault_is_signalled(pages, signal);
+	if (wanted->type == PERF_TYPE_TRACEPOINT) {
+		attr.type = wanted->type;
+		attr.config = wanted->config;
+		attr.exclude_kernel = 0;
+		file = sys_open("/proc/self/exe", O_RDONLY);
 	}
-	munmap(pages, TRIES * PAGE);
-	return signalled == TRIES;
+	prompt = !event_open(&event, &attr, signal);
+	event_enable(&event);
+	for (int i = 0; prompt && i < 8; i++)
+		prompt = fault_is_signalled(file, signal);
+	event_close(&event);
+	take_signal(signal);
+	if (file >= 0)
+		sys_close(file);
+	return prompt;
 }

@@ -57,6 +57,6 @@ bool event_next(struct event *event, uint32_t head, struct overflow *overflow);
 uint64_t event_untold_loss(const struct event *event);
 
 /* Whether this kernel signals at the event, not at the next tick. Block the signal first. */
-bool event_signals_promptly(int signal);
+bool event_signals_promptly(const struct perf_event_attr *attr, int signal);
 
 #endif

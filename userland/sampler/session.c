@@ -305,9 +305,9 @@ static int prepare(const struct armstack_options *options, pid_t owner)
 
 static void begin(bool is_first)
 {
-	recording.prompt = event_signals_promptly(recording.signal);
+	recording.prompt = event_signals_promptly(&recording.spec.attr, recording.signal);
 	if (is_first && !recording.prompt && recording.spec.is_fault)
-		warn("this kernel holds perf's signal until its next tick, so faults have no callers; use armstack record");
+		warn("this kernel holds this event's signal until its next tick, so faults have no callers; use armstack record");
 	write_process();
 	store_release(&recording.active, 1);
 	for (struct thread *thread = threads; thread; thread = thread->next)

@@ -100,7 +100,7 @@ TEST(storm_of_fork_exec_exit_and_mmap)
 {
 	long wanted = strtol(getenv("STORM_SAMPLES") ?: "20000", NULL, 10);
 	long tainted = read_number("/proc/sys/kernel/tainted");
-	struct event events[3 * MAX_CPUS];
+	struct event events[4 * MAX_CPUS];
 	struct totals totals = { 0 };
 	size_t count = 0;
 	pid_t churners[3];
@@ -111,6 +111,7 @@ TEST(storm_of_fork_exec_exit_and_mmap)
 		events[count++] = watch(PERF_COUNT_SW_CPU_CLOCK, 1000000, cpu);
 		events[count++] = watch(PERF_COUNT_SW_CONTEXT_SWITCHES, 1, cpu);
 		events[count++] = watch(PERF_COUNT_SW_PAGE_FAULTS, 1, cpu);
+		events[count++] = watch(PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, cpu);
 	}
 	for (size_t i = 0; i < ARRAY_LEN(churners); i++)
 		churners[i] = spawn(churn_processes);

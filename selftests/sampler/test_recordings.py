@@ -31,7 +31,7 @@ AS_ROOT = {
     "cycles": "ARMSTACK_EVENT=cycles ARMSTACK_INCLUDE_KERNEL=1 ./scenes faults",
     "kernel": "ARMSTACK_INCLUDE_KERNEL=1 ./scenes faults",
     "cow": "ARMSTACK_EVENT=armstack:cow ./scenes cow",
-    "page_fault": "ARMSTACK_EVENT=armstack:page_fault ./scenes faults",
+    "page_fault": "ARMSTACK_EVENT=faults ./scenes faults",
 }
 
 

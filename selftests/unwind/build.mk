@@ -38,6 +38,7 @@ $(B)/unwind/fuzzer: $(UNWIND_SRCS) $(UNWIND_TEST_SRCS) $(wildcard userland/unwin
 
 .PHONY: fuzz-unwind bench-unwind
 fuzz-unwind: $(B)/unwind/fuzzer
+	@mkdir -p selftests/unwind/findings
 	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -len_control=0 -timeout=5 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=selftests/unwind/findings/ $(<D)/corpus
 

@@ -22,7 +22,6 @@ static const struct {
 	{ "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
 	{ "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
 	{ "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
 	{ "minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
 	{ "major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
 	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
@@ -140,6 +139,14 @@ static int parse_name(struct event_spec *spec)
 			 name);
 }
 
+/* The short names mean what they do to armstack record and armstack report. */
+static const char *full_name(const char *name)
+{
+	if (!strcmp(name, "cow"))
+		return MODULE_SYSTEM ":cow";
+	return strcmp(name, "faults") ? name : MODULE_SYSTEM ":page_fault";
+}
+
 static int set_rate(struct event_spec *spec, const struct armstack_options *options)
 {
 	uint32_t frequency = options->frequency;
@@ -174,7 +181,7 @@ int event_spec_parse(struct event_spec *spec, const struct armstack_options *opt
 	int error;
 
 	memset(spec, 0, sizeof(*spec));
-	snprintf(spec->name, sizeof(spec->name), "%s", options->event);
+	snprintf(spec->name, sizeof(spec->name), "%s", full_name(options->event));
 	error = parse_name(spec);
 	if (error)
 		return error;

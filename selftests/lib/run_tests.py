@@ -48,7 +48,8 @@ def run(name: str, command: list[str], settings: dict[str, str], totals: Totals)
     print(f"# {name}", flush=True)
     started = time.monotonic()
     lines = []
-    environment = {**os.environ, "IN": "", "OUT": "", "ICOUNT": "", "MAKEFLAGS": "", **settings}
+    unset = dict.fromkeys(("IN", "OUT", "ICOUNT", "MAKEFLAGS", "MAKELEVEL"), "")
+    environment = {**os.environ, **unset, **settings}
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           env=environment, text=True, errors="replace") as test:
         assert test.stdout

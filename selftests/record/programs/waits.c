@@ -170,6 +170,7 @@ static FRAME void *run_waiter(void *argument)
 	struct waiter *waiter = argument;
 
 	prctl(PR_SET_NAME, waiter->name);
+	waiter->life = nanoseconds(CLOCK_MONOTONIC);
 	if (waiter->prepare)
 		waiter->prepare();
 	pthread_barrier_wait(&ready);
@@ -183,7 +184,6 @@ static void start_waiter(const char *name)
 	for (struct waiter *waiter = waiters; waiter < waiters + NR_WAITERS; waiter++) {
 		if (strcmp(name, waiter->name))
 			continue;
-		waiter->life = nanoseconds(CLOCK_MONOTONIC);
 		MUST(!pthread_create(&waiter->thread, NULL, run_waiter, waiter));
 		return;
 	}

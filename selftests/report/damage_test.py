@@ -53,6 +53,12 @@ def test_killed_recorder_leaves_its_open_waits():
     assert "unfinished: it is complete up to 3.000 s" in done.stderr
 
 
+def test_killed_program_is_read_to_its_last_sample():
+    scene = Recording()
+    scene.cpu(1, 3400, ["main"])
+    assert "unfinished: it ends at 3.400 s" in run(scene.bytes(finished=False)).stderr
+
+
 def test_cut_file_is_read_as_far_as_it_goes():
     for stream in (False, True):
         whole, last = freeze().bytes(stream=stream), 0

@@ -173,14 +173,17 @@ static int backtrace_survives_junk(void)
 	return cut > 1900;
 }
 
+/* The real SP is kept inverted, or the unwinder would find it. */
 static FRAME void spin_without_stack(uintptr_t sp)
 {
 	uint32_t turns = 1000000, saved;
 
 	__asm__ volatile("mov %1, sp\n\t"
+			 "mvn %1, %1\n\t"
 			 "mov sp, %2\n"
 			 "1:\tsubs %0, #1\n\t"
 			 "bne 1b\n\t"
+			 "mvn %1, %1\n\t"
 			 "mov sp, %1"
 			 : "+l"(turns), "=&l"(saved)
 			 : "l"(sp)

@@ -15,22 +15,15 @@
 static struct unwind_image image = { .id = 1, .nr_segments = 1 };
 static uintptr_t stack_top;
 
-static double nanoseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1e9 + now.tv_nsec;
-}
-
 static void measure(const char *title, struct fixture *fixture, int rounds)
 {
 	struct unwind_result result = { 0 };
-	double start = nanoseconds();
+	uint64_t start = nanoseconds(CLOCK_THREAD_CPUTIME_ID), spent;
 
 	for (int i = 0; i < rounds; i++)
 		result = fixture_unwind(fixture);
-	printf("| %s | %.1f |\n", title, (nanoseconds() - start) / rounds / result.nr_frames);
+	spent = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start;
+	printf("| %s | %.1f |\n", title, (double)spent / rounds / result.nr_frames);
 	if (result.stop != UNWIND_WHOLE || result.nr_frames < 100) {
 		fprintf(stderr, "the walk ended early: %s\n", unwind_stop_name(result.stop));
 		exit(1);

@@ -48,6 +48,9 @@ $(B)/unwind/bench-root/%: selftests/unwind/bench.c selftests/bench/chain.c \
 	@mkdir -p $(@D)
 	$(Q)$(ARM_CC) $(COMMON_CFLAGS) -$* -static -o $@ $^
 
+# So that the benchmark cannot rot unseen.
+HOST_TEST_FILES += $(B)/unwind/bench-root/O2
+
 PACKAGES_bench-unwind += $(GUEST_PACKAGES)
 bench-unwind: guest $(B)/unwind/bench-root/O2 $(B)/unwind/bench-root/O0
 	$(Q)IN=$(B)/unwind/bench-root ICOUNT=1 $(RUN_GUEST) \

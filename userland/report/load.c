@@ -346,13 +346,18 @@ static void read_record(struct tasks *tasks, const struct perfdata_record *recor
 static void note_damage(const struct profile *profile)
 {
 	const struct perfdata_reader *reader = &profile->reader;
-	double seconds = (double)since_start(profile, reader->progress) / NSEC_PER_SEC;
+	uint64_t progress = since_start(profile, reader->progress);
 
 	if (reader->unread)
 		add_note("%s is cut short or damaged at byte %zu: its last %zu bytes were not read",
 			 reader->name, reader->size - reader->unread, reader->unread);
-	if (!reader->finished)
-		add_note("the recording is unfinished: it is complete up to %.3f s", seconds);
+	/* libarmstack writes each sample at once, and so marks no progress until it stops. */
+	if (!reader->finished && progress)
+		add_note("the recording is unfinished: it is complete up to %.3f s",
+			 (double)progress / NSEC_PER_SEC);
+	else if (!reader->finished)
+		add_note("the recording is unfinished: it ends at %.3f s",
+			 (double)since_start(profile, reader->end) / NSEC_PER_SEC);
 	if (reader->malformed)
 		add_note("%s is damaged: %zu malformed records were skipped", reader->name,
 			 reader->malformed);

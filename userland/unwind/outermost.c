@@ -24,10 +24,9 @@ static bool is_reached_from(const struct site *site, uint32_t start)
 static bool uses_return_address(const struct site *site, uint32_t start)
 {
 	const struct machine *machine = &site->explorer->path.machine;
-	enum event event;
 
 	unwind_explore_from(site->explorer, site->code, start, 0, MAX_STEPS);
-	while ((event = unwind_explore(site->explorer)) != EVENT_DONE) {
+	while (unwind_explore(site->explorer) != EVENT_DONE) {
 		if (machine->regs[LR] == value_of(LR))
 			return true;
 		unwind_explore_abandon(site->explorer);

@@ -203,7 +203,7 @@ static FRAME void release_waiters(void)
 int main(int argc, char **argv)
 {
 	MUST(!pipe(pipe_ends) && !socketpair(AF_UNIX, SOCK_STREAM, 0, socket_ends));
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	pthread_mutex_lock(&mutex);
 	pthread_barrier_init(&ready, NULL, argc);
 	for (int i = 1; i < argc; i++)

@@ -26,3 +26,5 @@ THUMB(	bic	lr, lr, #1	)
 	movs	pc, lr
 UNWIND(	.fnend		)
 ENDPROC(armstack_detour)
+
+	.section .note.GNU-stack, "", %progbits

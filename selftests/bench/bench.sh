@@ -8,6 +8,8 @@ set -u
 
 cd "$(dirname "$0")" || exit
 PATH=$PWD:$PATH
+# So that each run of Python does the same work.
+export PYTHONDONTWRITEBYTECODE=1 PYTHONHASHSEED=1
 LIVE_STACK=/sys/module/kernel/parameters/perf_live_stack
 
 calc() {
@@ -80,7 +82,8 @@ stock() {
 
 part_stock() {
 	stock sqlite3 -init work.sql :memory: .quit
-	stock xz -6 -T1 -c /usr/bin/sqlite3 /usr/bin/lua5.4 /usr/bin/armstack /bin/busybox
+	stock xz -6 -T1 -c /usr/bin/sqlite3 /usr/bin/lua5.4 /bin/busybox /lib/arm-linux-gnueabihf/libc.so.6 \
+		/lib/arm-linux-gnueabihf/libm.so.6 /usr/bin/armstack
 	stock lua5.4 work.lua
 	stock python3.11 work.py
 }
@@ -89,7 +92,8 @@ part_frames() {
 	echo "one backtrace, warm"
 	frames libarmstack.so armstack_backtrace
 	frames libc.so.6 backtrace
-	frames libunwind.so.8 unw_backtrace
+	# By tables alone, which is its fastest way.
+	UNW_ARM_UNWIND_METHOD=4 frames libunwind.so.8 unw_backtrace
 }
 
 part_burst() {

@@ -9,6 +9,7 @@
 #define MAX_FRAMES 256
 
 static int (*trace)(void **addresses, int size);
+static int (*our_trace)(const void *context, void **addresses, int size, const char **stop);
 static uint64_t spent;
 static int depth;
 
@@ -18,7 +19,8 @@ static void take_one(void)
 	uint64_t start = nanoseconds(CLOCK_MONOTONIC), idle = nanoseconds(CLOCK_MONOTONIC) - start;
 
 	start = nanoseconds(CLOCK_MONOTONIC);
-	depth = trace(addresses, MAX_FRAMES);
+	depth = our_trace ? our_trace(NULL, addresses, MAX_FRAMES, NULL) :
+			    trace(addresses, MAX_FRAMES);
 	spent += nanoseconds(CLOCK_MONOTONIC) - start - idle;
 }
 
@@ -34,6 +36,7 @@ int main(int argc, char **argv)
 	trace = library ? (int (*)(void **, int))dlsym(library, argv[2]) : NULL;
 	if (!trace)
 		errx(1, "%s", dlerror());
+	our_trace = dlsym(library, "armstack_backtrace");
 
 	for (int i = -REPEATS / 10; i < REPEATS; i++) {
 		if (!i)
@@ -41,6 +44,8 @@ int main(int argc, char **argv)
 		shuffle_chain(&seed);
 		call_chain(CHAIN_LENGTH, take_one);
 	}
+	if (depth < CHAIN_LENGTH)
+		errx(1, "%s found only %d frames", argv[2], depth);
 	printf("%-28s %6d frames %8.1f a frame\n", argv[2], depth, (double)spent / REPEATS / depth);
 	return 0;
 }

@@ -121,11 +121,16 @@ def test_progress_shows_on_a_terminal_only():
 
 
 def test_coarse_timers_are_told_of_and_keep_the_weights():
-    coarse = run("step check armstack check; record burn -e cpu-clock -- scenes burn 1000",
-                 bootargs="highres=off")
+    coarse = run("""
+        step check armstack check
+        record burn -e cpu-clock -- scenes burn 1000
+        step library env LD_PRELOAD=libarmstack.so ARMSTACK_OUTPUT=library.data \\
+            ARMSTACK_INCLUDE_KERNEL=1 scenes burn 1000
+        """, bootargs="highres=off")
     assert "CONFIG_HIGH_RES_TIMERS" in coarse.text("check.out")
-    assert "the tick rate" in messages(coarse, "burn")
-    assert_near(weight(stacks(coarse, "burn", "cpu-clock"), "main", "burn"), 1000 * MS)
+    for name in ("burn", "library"):
+        assert "the tick rate" in messages(coarse, name)
+        assert_near(weight(stacks(coarse, name, "cpu-clock"), "scenes"), 1000 * MS)
 
 
 def test_stream():

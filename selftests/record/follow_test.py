@@ -20,7 +20,7 @@ def commands():
         cp $lib/first.so /tmp/plugin.so; cp $lib/second.so /tmp/new.so; sleep 0.1
         record replace -- scenes replace /tmp/plugin.so /tmp/new.so
         record children -- sh -c 'scenes nap; scenes nap & exec scenes nap'
-        record execs -F 5000 -- sh -c 'for i in $(seq 50); do /bin/true; done'
+        record execs -F 30000 -- sh -c 'for i in $(seq 50); do /bin/true; done'
         record thread-exec -- $lib/scenes exec-from-thread
         record blocked -d 1 -- scenes blocked
         record faults -e page-faults -- scenes faults 10000

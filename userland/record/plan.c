@@ -132,8 +132,8 @@ static uint64_t usable_frequency(uint64_t wanted)
 /* The period is each sample's weight, so it must be the one that the timer really gives. */
 static uint64_t clock_period(uint64_t period)
 {
-	uint64_t wanted = NSEC_PER_SEC / period, usable, tick;
-	struct timespec resolution;
+	uint64_t wanted = NSEC_PER_SEC / period, usable, least;
+	struct timespec tick;
 
 	if (period < MIN_CLOCK_PERIOD)
 		errx(EXIT_USAGE, "-c counts nanoseconds of cpu-clock, and %d is the least",
@@ -142,14 +142,18 @@ static uint64_t clock_period(uint64_t period)
 	if (usable < wanted)
 		period = NSEC_PER_SEC / usable;
 
-	clock_getres(CLOCK_MONOTONIC, &resolution);
-	tick = resolution.tv_nsec;
-	if (period >= tick)
+	/*
+	 * A coarse timer is checked at the tick, on old kernels against a time that can be a tick
+	 * old. So it fires up to two ticks late, and silently skips any shorter period.
+	 */
+	clock_getres(CLOCK_MONOTONIC, &tick);
+	least = 5ULL * tick.tv_nsec / 2;
+	if (period >= least)
 		return period;
 	notice("cpu-clock samples at %" PRIu64
-	       " Hz, the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS",
-	       (uint64_t)NSEC_PER_SEC / tick);
-	return tick;
+	       " Hz, below the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS",
+	       (uint64_t)NSEC_PER_SEC / least);
+	return least;
 }
 
 /* Gives the event its rate. A hardware event that cannot work becomes cpu-clock. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "sampler/eventspec.h"
 #include "sampler/log.h"
@@ -139,6 +140,19 @@ static int parse_name(struct event_spec *spec)
 			 name);
 }
 
+/* As in the recorder: a coarse timer fires up to two ticks late, and skips any shorter period. */
+static void fit_to_tick(struct event_spec *spec)
+{
+	struct timespec tick;
+	uint64_t least;
+
+	clock_getres(CLOCK_MONOTONIC, &tick);
+	least = 5ULL * tick.tv_nsec / 2;
+	spec->is_slowed = spec->attr.sample_period < least;
+	if (spec->is_slowed)
+		spec->attr.sample_period = least;
+}
+
 /* The short names mean what they do to armstack record and armstack report. */
 static const char *full_name(const char *name)
 {
@@ -193,6 +207,8 @@ int event_spec_parse(struct event_spec *spec, const struct armstack_options *opt
 	error = set_rate(spec, options);
 	if (error)
 		return error;
+	if (spec->is_clock)
+		fit_to_tick(spec);
 
 	/* An event in user mode is signalled before the thread can enter a system call. */
 	attr->exclude_kernel = !(options->flags & ARMSTACK_INCLUDE_KERNEL) && !description->format;

@@ -12,6 +12,7 @@ struct event_spec {
 	struct perf_event_attr attr;
 	struct perfdata_event description;
 	bool is_clock;
+	bool is_slowed; /* the timers cannot give the rate that was asked */
 	bool is_fault; /* it belongs to one instruction, and has an address */
 	uint32_t address_offset; /* in a tracepoint's raw data */
 	char name[64];

@@ -308,6 +308,8 @@ static void begin(bool is_first)
 	recording.prompt = event_signals_promptly(&recording.spec.attr, recording.signal);
 	if (is_first && !recording.prompt && recording.spec.is_fault)
 		warn("this kernel holds this event's signal until its next tick, so faults have no callers; use armstack record");
+	if (is_first && recording.spec.is_slowed)
+		warn("the clock samples below the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS");
 	write_process();
 	store_release(&recording.active, 1);
 	for (struct thread *thread = threads; thread; thread = thread->next)

@@ -62,6 +62,8 @@ FACTS: dict[str, Callable[[Tree], bool]] = {
         for name in ("core", "callchain")),
     "hotplug_frees_swevents": lambda tree: tree.has(
         "core", "swevent_hlist_release", "perf_event_exit_cpu"),
+    "sleeping_spinlocks": lambda tree: tree.has(
+        "kernel/Kconfig.preempt", r"config\s+PREEMPT_RT"),
     "our_stack_copy": lambda tree: tree.has(
         "kernel/events/user_copy.c", "perf_output_user_bytes"),
     "can_add_data_src": lambda tree:

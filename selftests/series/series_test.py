@@ -66,7 +66,7 @@ def evaluate(root, expressions, *flags):
 
 def test_old_tree_gets_every_patch_but_the_optional_one():
     said, files = round_trip(trees.old())
-    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 15]
+    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 15, 16]
     assert "WITH=12-live-stack" in said
     assert "key_up(&perf_sched_events);\n\t}" in files[CORE]
     assert "perf_callchain_store(chain, state->ARM_pc)" in files["arch/arm/kernel/perf_callchain.c"]

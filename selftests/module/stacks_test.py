@@ -17,6 +17,7 @@ armstack record -e cow,faults,context-switches -o /tmp/perf.data -- /kselftest/m
 for event in cow faults context-switches; do
     armstack report -i /tmp/perf.data -e $event --format folded -o /out/$event
 done
+armstack report -i /tmp/perf.data -e faults --split outcome --format folded -o /out/outcomes
 """
 
 
@@ -80,6 +81,11 @@ def test_minor_faults():
 
 def test_major_faults():
     expect("faults", ["main", "read_from_disk"], 23)
+
+
+def test_the_recorder_does_not_read_the_program_s_data_ahead_of_it():
+    assert "/disk/" not in recording().stderr, recording().stderr
+    assert [weight for _, _, weight in stacks_through("outcomes", "read_from_disk")] == [23]
 
 
 def test_failed_faults():

@@ -128,15 +128,15 @@ def test_cpu_time():
 def check_disk_wait(thread, function, reason):
     """How much of it is spent runnable is up to the scheduler; the rest has one reason.
 
-    Old kernels can charge the time from wake-up to running to the thread's own CPU clock.
+    The thread's own measure is a floor: kernels charge part of each switch to its CPU clock.
     """
     found = stacks(two_cpus(), thread)
-    off_cpu = own_measures(two_cpus(), thread)[thread][0]
+    off_cpu, life = own_measures(two_cpus(), thread)[thread]
     blocked = weight(found, function) - weight(found, function, "[runnable]")
     print(f"# {thread}: {weight(found, function) / MS:.1f} ms of {off_cpu / MS:.1f}, "
           f"{blocked / MS:.1f} blocked")
     assert blocked > 0
-    assert 0.95 * blocked <= off_cpu <= 1.05 * weight(found, function)
+    assert 0.95 * off_cpu <= weight(found, function) <= life
     assert_near(weight(found, function, reason), blocked)
 
 

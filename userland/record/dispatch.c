@@ -41,7 +41,7 @@ static const char *mmap2_path(const struct mmap2_fields *fields)
 }
 
 static void on_mmap(struct recorder *recorder, struct thread *thread,
-		    const struct mmap_record *record)
+		    const struct mmap_record *record, bool executable)
 {
 	const struct mmap2_fields *more = (const void *)record->path;
 	bool has_more = record->header.type == PERF_RECORD_MMAP2;
@@ -49,7 +49,7 @@ static void on_mmap(struct recorder *recorder, struct thread *thread,
 		.start = record->start,
 		.size = record->size,
 		.offset = record->offset,
-		.executable = !(record->header.misc & PERF_RECORD_MISC_MMAP_DATA),
+		.executable = executable,
 		.path = has_more ? mmap2_path(more) : record->path,
 	};
 
@@ -104,7 +104,7 @@ static void on_record(struct recorder *recorder, struct thread *thread,
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		on_mmap(recorder, thread, (const void *)record);
+		on_mmap(recorder, thread, (const void *)record, true);
 		break;
 	case PERF_RECORD_COMM: /* one thread can name another */
 		task_named(recorder, meet_thread(recorder, comm->pid, comm->tid), comm->comm,
@@ -152,7 +152,14 @@ void dispatch(struct recorder *recorder, const struct perf_event_header *record,
 	if (!source)
 		return;
 
-	if (record->type != PERF_RECORD_SAMPLE) {
+	if (source->attr.mmap_data) {
+		/* It also gets a second copy of each fork and exit. */
+		thread = record->type == PERF_RECORD_MMAP ?
+				 thread_of(recorder, stamp, origin->root) :
+				 NULL;
+		if (thread)
+			on_mmap(recorder, thread, (const void *)record, false);
+	} else if (record->type != PERF_RECORD_SAMPLE) {
 		thread = thread_of(recorder, stamp, origin->root);
 		if (thread)
 			on_record(recorder, thread, record);

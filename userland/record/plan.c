@@ -70,10 +70,13 @@ static void plan_tasks(struct plan *plan, const struct record_options *options)
 	attr->task = 1;
 	attr->comm = 1;
 	attr->mmap = 1;
-	attr->mmap_data = plan->data_mappings;
 	/* It adds the inode. If a vendor gave the bit another meaning, plain records still come. */
 	attr->mmap2 = 1;
 	attr->mmap2 = !try_open(*attr);
+
+	/* Before 3.10 a record does not say whether it maps code, so data has its own event. */
+	if (plan->data_mappings)
+		add_records(plan, options, RING_TASKS)->attr.mmap_data = 1;
 }
 
 static void plan_wakers(struct plan *plan, const struct record_options *options)

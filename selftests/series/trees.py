@@ -45,7 +45,8 @@ def middle():
 def debian():
     """What the tool reads of Debian's source."""
     root = scratch() / "linux"
-    for pattern in ("Makefile", "init/Kconfig", "kernel/events/*", "include/**/linux/perf_event.h",
+    for pattern in ("Makefile", "init/Kconfig", "kernel/events/*", "kernel/Kconfig.preempt",
+                    "include/**/linux/perf_event.h",
                     "arch/arm/Kconfig", "arch/arm/kernel/Makefile", "arch/arm/kernel/perf_*",
                     "arch/arm/include/**/*.h", "drivers/perf/arm_pmu.c"):
         for source in DEBIAN.glob(pattern):

@@ -45,7 +45,8 @@ def soak(samples, frequency, icount):
                  and "in_malloc;allocating;" not in stack and "[incomplete]" not in stack]
     assert not misplaced, misplaced
     assert stops[0] > 0.85 * (taken - stops[LATE] * signals_wait_for_the_tick(icount))
-    assert not weight(stacks, "[incomplete];handle_signal")
+    # A late signal cannot tell a sample of the last handler's return from any other.
+    assert signals_wait_for_the_tick(icount) or not weight(stacks, "[incomplete];handle_signal")
 
 
 def test_one_cpu_at_a_high_rate():

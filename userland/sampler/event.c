@@ -156,6 +156,9 @@ bool event_next(struct event *event, uint32_t head, struct overflow *overflow)
 			/* News of a loss would have come before any record past this point. */
 			if ((int32_t)(event->tail - event->overrun_at) > 0)
 				event->overrun = false;
+			/* As it shortens the period, a kernel can report one event many times. */
+			if (event->attr->freq && record->count == event->count)
+				continue;
 			decode(event, record, overflow);
 			return true;
 		}

@@ -26,7 +26,7 @@ def test_exceptions_give_no_wrong_frames():
     """While one is being thrown, libgcc overwrites the only copy of a return address."""
     for name in oracle.programs():
         if "++" in name:
-            check(name, oracle.run_program(name), 90, 0.1)
+            check(name, oracle.run_program(name), 90, 0.01)
 
 
 def test_a_seeded_sample_of_stock_programs():

@@ -238,3 +238,23 @@ case_helper:
 	here "a constant that reads as IT", 0, IN_LR
 	push {r3-r5, lr}
 	pop {r3-r5, pc}
+
+	thumb_code
+	here "a throw, about to load the registers of its target", 0, NO_CALLER
+	mov ip, r3
+	mov lr, r4
+	str r5, [ip, #-4]!
+	ldm r0, {r0-r11}
+	mov sp, ip
+	pop {pc}
+
+	thumb_code
+	here "longjmp, with SP and LR scrambled in its buffer", 0, NO_CALLER
+	ldr r3, [ip], #4
+	ldr r4, [ip], #4
+	eor r3, r3, r2
+	eor r4, r4, r2
+	mov sp, r3
+	mov lr, r4
+	ldm ip!, {r4-r11}
+	bx lr

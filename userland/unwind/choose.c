@@ -41,6 +41,8 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 			rule->flags |= RULE_AFTER_CLONE;
 		return RULE_STEP;
 	}
+	if (ending == ENDING_SWITCH)
+		return RULE_NONE;
 	if (unwind_in_thread_entry(site))
 		return RULE_OUTERMOST;
 	forward = *rule;

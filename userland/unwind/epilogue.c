@@ -58,10 +58,19 @@ static bool has_changed_saved_register(const struct machine *machine)
 	return false;
 }
 
+/* longjmp and a throw set SP, and load r4-r11 from somewhere other than the frame they leave. */
+static bool has_loaded_context(const struct machine *machine)
+{
+	uint32_t r11 = machine->regs[R11], sp = machine->regs[SP];
+
+	return machine->rebased && r11 & VALUE_MEMORY && value_base(r11) != SP &&
+	       (sp == VALUE_UNKNOWN || value_base(r11) != value_base(sp));
+}
+
 struct search {
 	struct explorer *explorer;
 	struct rule *rule;
-	bool framed, has_goto, has_tail_call, has_fallback;
+	bool framed, has_goto, has_tail_call, has_fallback, switches;
 	bool needs_care; /* skimming may have lost a value that matters */
 };
 
@@ -110,6 +119,10 @@ static bool at_jump(struct search *search)
 	bool returns = target == value_of(LR);
 
 	search->needs_care |= machine->regs[SP] == VALUE_UNKNOWN;
+	if (has_loaded_context(machine)) {
+		search->switches = true;
+		return false;
+	}
 	if (is_goto(search->explorer) && has_changed_saved_register(machine))
 		unwind_explore_confirm(search->explorer);
 	if (insn->op == OP_LOAD)
@@ -218,7 +231,9 @@ static bool at_event(struct search *search, enum event event)
 static enum ending search_from(const struct site *site, bool skim, struct rule *rule)
 {
 	struct explorer *explorer = site->explorer;
-	struct search search = { explorer, rule, site->is_return, false, false, false, false };
+	struct search search = {
+		explorer, rule, site->is_return, false, false, false, false, false
+	};
 	enum event event;
 
 	unwind_explore_from(explorer, site->code, site->pc, 0, MAX_STEPS);
@@ -240,6 +255,8 @@ static enum ending search_from(const struct site *site, bool skim, struct rule *
 	}
 	if (search.has_fallback)
 		return ENDING_RETURN;
+	if (search.switches)
+		return ENDING_SWITCH;
 	if (search.framed)
 		return ENDING_FRAMED;
 	if (search.has_goto)

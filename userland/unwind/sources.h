@@ -28,6 +28,7 @@ enum ending {
 	ENDING_TAIL_CALL, /* the rule holds if a jump through a register leaves the function */
 	ENDING_GOTO, /* none found; there are computed jumps, and no sign of a frame */
 	ENDING_NONE, /* none found, and no sign of a frame */
+	ENDING_SWITCH, /* longjmp or a throw, where any register may be the target's */
 	ENDING_LOST, /* never returned: a quick search must be done again with care */
 	ENDING_FRAMED, /* none found, but the code behaves as if registers had been saved */
 };

@@ -10,6 +10,7 @@
  */
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -56,6 +57,8 @@ static int run(char **argv, struct rusage *usage)
 	int status;
 
 	if (!child) {
+		/* Interpreters hash addresses, so random ones change how much work they do. */
+		personality(ADDR_NO_RANDOMIZE);
 		execvp(argv[0], argv);
 		err(127, "%s", argv[0]);
 	}

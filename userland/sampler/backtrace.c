@@ -31,7 +31,7 @@ static inline __attribute__((always_inline)) void capture_regs(struct unwind_reg
 
 int armstack_backtrace(const void *ucontext, void **addresses, int max, const char **stop)
 {
-	int saved_errno = errno, own_frames = !ucontext, count = 0;
+	int saved_errno = errno, own_frames = !ucontext, count;
 	struct walker *walker = walker_claim();
 	struct unwind_result result;
 	struct unwind_regs regs = {};
@@ -51,8 +51,13 @@ int armstack_backtrace(const void *ucontext, void **addresses, int max, const ch
 		capture_regs(&regs);
 
 	result = walker_walk(walker, &regs, NULL, max + own_frames);
-	for (uint32_t i = own_frames; i < result.nr_frames && count < max; i++)
-		addresses[count++] = (void *)(uintptr_t)unwind_frame_address(&walker->frames[i]);
+	count = (int)result.nr_frames - own_frames;
+	if (count > max)
+		count = max;
+#pragma GCC unroll 8
+	for (int i = 0; i < count; i++)
+		addresses[i] =
+			(void *)(uintptr_t)unwind_frame_address(walker->frames + own_frames + i);
 	walker_release(walker);
 	if (stop)
 		*stop = result.stop == UNWIND_WHOLE ? NULL : unwind_stop_name(result.stop);

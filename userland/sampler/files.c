@@ -82,28 +82,41 @@ static void add_resident(const struct dl_phdr_info *info, struct code_file *file
 	publish(file);
 }
 
+static bool holds_this_code(const struct dl_phdr_info *info)
+{
+	uint32_t address = (uintptr_t)add_resident - info->dlpi_addr;
+
+	for (const Elf32_Phdr *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
+		if (at->p_type == PT_LOAD && address - at->p_vaddr < at->p_memsz)
+			return true;
+	return false;
+}
+
 /*
  * dlopen() adds to the end of the loader's list, so all up to the loader itself was there at the
- * start, and stays. A static program has no loader, and only itself and the vDSO.
+ * start, and stays. A static program has no loader, and only itself and the vDSO. Whatever holds
+ * this code is there for as long as it can run.
  */
 static int visit_object(struct dl_phdr_info *info, size_t size, void *loader)
 {
 	static struct procmaps_buffer buffer;
+	static bool can_unload;
 	bool is_vdso = (uintptr_t)info->dlpi_phdr / PAGE == getauxval(AT_SYSINFO_EHDR) / PAGE;
 	const char *path = is_vdso ? "[vdso]" : info->dlpi_name;
 	struct code_file *file;
 	struct region region;
 
 	(void)size;
-	if (nr_files && !loader && !is_vdso)
-		return 1;
+	if (can_unload && !is_vdso && !holds_this_code(info))
+		return 0;
+	can_unload |= !loader || info->dlpi_addr == (uintptr_t)loader;
 	/* The loader has no name for the program, and others may be relative or links. */
 	if (procmaps_find(&buffer, (uintptr_t)info->dlpi_phdr, &region) && *region.path)
 		path = region.path;
 	file = new_file(path);
 	if (file)
 		add_resident(info, file);
-	return loader && info->dlpi_addr == (uintptr_t)loader;
+	return 0;
 }
 
 /* Early, so that the program's own constructors can take backtraces. */

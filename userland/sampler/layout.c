@@ -111,19 +111,33 @@ bool layout_reset(struct layout *layout)
 	return wrapped;
 }
 
+/* A placement's ends are even, so the Thumb bit makes no difference. */
+static const struct unwind_frame *skip_frames_in(const struct placement *placement,
+						 const struct unwind_frame *frame,
+						 const struct unwind_frame *end)
+{
+	uint32_t start = placement->start, size = placement->end - start;
+
+#pragma GCC unroll 8
+	for (; frame != end; frame++)
+		if (frame->pc - start >= size)
+			break;
+	return frame;
+}
+
 bool layout_check(struct layout *layout, const struct unwind_frame *frames, uint32_t count)
 {
-	struct layout_entry *entry = NULL;
+	const struct unwind_frame *end = frames + count;
 
 	layout->visit++;
 	layout->nr_visited = 0;
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t address = unwind_frame_address(&frames[i]);
+	while (frames != end) {
+		struct layout_entry *entry = lookup(layout, unwind_frame_address(frames++));
 
-		if (entry && covers(entry, address))
+		if (!entry)
 			continue;
-		entry = lookup(layout, address);
-		if (!entry || entry->visit == layout->visit)
+		frames = skip_frames_in(&entry->placement, frames, end);
+		if (entry->visit == layout->visit)
 			continue;
 		entry->visit = layout->visit;
 		layout->visited[layout->nr_visited++] = entry;

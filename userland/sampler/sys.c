@@ -24,6 +24,9 @@ bool word_equals(uint32_t address, uint32_t value)
 
 bool word_is_readable(uint32_t address)
 {
+	/* This function's own frame needs no probe. */
+	if (address / PAGE == (uintptr_t)&address / PAGE)
+		return true;
 	return word_equals(address & ~3u, 0) || errno == EAGAIN;
 }
 

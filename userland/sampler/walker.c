@@ -5,6 +5,7 @@
 #include "sampler/walker.h"
 
 #define NR_WALKERS 16
+#define LIKELY_STACK (64 << 10)
 
 /* The stacks of one walk: the thread's own, a signal's, a coroutine's. */
 struct stacks {
@@ -65,6 +66,14 @@ static bool grow(struct unwind_range *range)
 	return range->size > before;
 }
 
+/* A walk starts again each time its range grows, so begin with as much as the last one needed. */
+static void reach_for(struct unwind_range *range, uint32_t last_sp)
+{
+	while (last_sp - range->start < LIKELY_STACK && last_sp - range->start >= range->size &&
+	       word_is_readable(range->start + range->size))
+		range->size += PAGE;
+}
+
 static bool own_stack_holds(struct stack_bounds *own, uint32_t sp)
 {
 	if (!own || sp < own->bottom || sp >= own->top)
@@ -113,7 +122,8 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 	};
 	struct unwind_result result;
 
-	widen(&stacks, stack, regs->r[UNWIND_SP]);
+	if (widen(&stacks, stack, regs->r[UNWIND_SP]) && !stack)
+		reach_for(stacks.ranges, walker->outermost_sp);
 	for (int attempt = 0; attempt < 2; attempt++) {
 		do {
 			request.nr_stacks = stacks.count;
@@ -122,6 +132,9 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 			 widen(&stacks, stack,
 			       unwind_frame_sp(&walker->frames[result.nr_frames - 1])));
 
+		if (result.nr_frames)
+			walker->outermost_sp =
+				unwind_frame_sp(&walker->frames[result.nr_frames - 1]);
 		/* The walk may have ended on an address that an unloaded file once had. */
 		if (result.stop == UNWIND_BAD_RETURN)
 			layout_check_all(&walker->layout);

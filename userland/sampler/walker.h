@@ -24,6 +24,7 @@ struct stack_bounds {
 struct walker {
 	struct unwinder *unwinder;
 	struct layout layout;
+	uint32_t outermost_sp; /* of the last walk */
 	struct unwind_frame frames[ARMSTACK_MAX_DEPTH];
 	uint64_t callchain[MAX_CALLCHAIN];
 	uint64_t output[MAX_CALLCHAIN + 1024];

@@ -59,29 +59,25 @@ static inline ALWAYS_INLINE void run_based_on(struct walk *walk, uint32_t tag, u
 {
 	struct cache_entry *entries = walk->unwinder->cache.entries;
 	uint32_t mask = walk->unwinder->cache.mask, salt = cache_salt(tag);
-	uint32_t pc = walk->at.pc, sp = walk->at.sp, room = ceiling - sp;
-	uintptr_t top = (uintptr_t)range_bytes(walk->stack, sp);
+	uint32_t pc = walk->at.pc, sp = walk->at.sp;
+	uintptr_t copy = (uintptr_t)range_bytes(walk->stack, sp) - sp;
 	struct unwind_frame *next = walk->next;
 
 	do {
 		const struct cache_entry *entry = cache_home(entries, mask, pc, salt);
-		uint32_t deepest = entry->plain_size ^ framed_size(base, 0), size;
+		uint32_t deepest = entry->plain_size ^ framed_size(base, 0), above;
 
 		if (entry->address != pc || entry->tag != tag || deepest > UINT8_MAX)
 			break;
-		size = (uint32_t)value_offset(entry->rule.sp);
-		if (base != SP)
-			size += (base == R7 ? walk->at.r7 : walk->at.r11) - sp;
-		if (__builtin_sub_overflow(room, size, &room) || size < deepest)
-			break;
-		if (size & 3)
+		above = base == SP ? sp : base == R7 ? walk->at.r7 : walk->at.r11;
+		above += (uint32_t)value_offset(entry->rule.sp);
+		if (above > ceiling || above < sp + deepest || above & 3)
 			break;
 		next->pc = pc;
 		next->sp = sp;
-		sp += size;
-		top += size;
-		pc = saved_word(top, entry->rule.pc_depth);
-		restore_frame_pointers(walk, &entry->rule, top);
+		sp = above;
+		pc = saved_word(copy + sp, entry->rule.pc_depth);
+		restore_frame_pointers(walk, &entry->rule, copy + sp);
 	} while (++next != walk->end);
 	walk->at.pc = pc;
 	walk->at.sp = sp;
@@ -112,6 +108,9 @@ void unwind_walk_cached(struct walk *walk, uint32_t ceiling)
 	uint32_t tag = cache_tag(walk->request->space->id, KEY_RETURN | KEY_IN_SPACE);
 	const struct unwind_range *stack = walk->stack;
 
+	/* So that SP plus a depth cannot wrap. */
+	if (ceiling > UINT32_MAX - UINT8_MAX)
+		ceiling = UINT32_MAX - UINT8_MAX;
 	if (!range_has(stack, walk->at.sp, 4) || ceiling <= walk->at.sp)
 		return;
 	if (ceiling > stack->start + stack->size)

@@ -22,17 +22,16 @@ PERF_EVENTS = "cpu-clock/period=5000000/,context-switches/period=2/,page-faults/
 PERF_WHOLE = re.compile(r" (_start|_dl_start\w*|__libc_start_main\S*|start_thread|_*clone)$", re.M)
 
 # The sleeper keeps taking the only CPU, so switches fall on all kinds of instruction.
-START = """
+RECORD = """
 cd /inputs
 export PYTHONHOME=/usr
 while :; do usleep 1000; done &
-"""
-STEP = """
-armstack record -F 4000 -e {events} -o /tmp/ours -- {command} >/dev/null 2>/out/{n}.summary || exit
-armstack report -i /tmp/ours >/out/{n}.report
+armstack record -F 4000 -e {events} -o /tmp/ours -- {command} >/dev/null 2>/out/summary || exit
 perf record -q --call-graph dwarf -e {perf_events} -o /tmp/theirs -- {command} >/dev/null
-perf script -i /tmp/theirs -F event,ip,sym >/out/{n}.perf 2>/dev/null
-rm -f /tmp/ours /tmp/theirs
+kill $!
+armstack report -i /tmp/ours >/out/report
+perf script -i /tmp/theirs -F event,ip,sym >/out/perf 2>/dev/null
+true
 """
 
 
@@ -49,30 +48,33 @@ def theirs(script: str, event: str) -> str:
     return f"{100 * whole[True] / whole.total():.0f}%" if whole else "none"
 
 
-def print_row(name: str, number: int, result: guest.Result) -> bool:
-    shares = [ours(result.text(f"{number}.summary"), event) for event in EVENTS]
-    perf = ", ".join(theirs(result.text(f"{number}.perf"), event) for event in EVENTS)
-    print(f"| {name} | " + " | ".join(f"{share}% of {count}" for count, share in shares)
-          + f" | {perf} |")
+def record(command: list[str]) -> guest.Result:
+    (ROOT / "inputs/record.sh").write_text(RECORD.format(
+        events=",".join(EVENTS), perf_events=PERF_EVENTS, command="/" + shlex.join(command)))
+    return guest.run("sh /inputs/record.sh", icount=True, overlay=ROOT)
+
+
+def print_row(name: str, result: guest.Result) -> bool:
+    shares = [ours(result.text("summary"), event) for event in EVENTS]
+    perf = ", ".join(theirs(result.text("perf"), event) for event in EVENTS)
+    print(f"| {name} | " + " | ".join(f"{share}% of {count:,}" for count, share in shares)
+          + f" | {perf} |", flush=True)
     return all(share >= 99 for _, share in shares)
 
 
 def main() -> int:
-    commands = {name: command for name, command in stock.commands(SCALE).items()
-                if any(word in name for word in sys.argv[1:] or [""])}
-    steps = "".join(STEP.format(n=number, events=",".join(EVENTS), perf_events=PERF_EVENTS,
-                                command="/" + shlex.join(command))
-                    for number, command in enumerate(commands.values()))
     stock.write_inputs(ROOT / "inputs", SCALE)
-    (ROOT / "inputs/record.sh").write_text(START + steps + "kill $!\n")
-    result = guest.run("sh /inputs/record.sh", icount=True, overlay=ROOT, timeout=3600)
     print("| program | " + " | ".join(EVENTS) + " | perf |\n|---|--:|--:|--:|--:|")
-    met = [print_row(name, number, result) for number, name in enumerate(commands)]
-    for number, name in enumerate(commands):
-        reasons = result.text(f"{number}.report").partition("== Why stacks were cut ==")[2]
-        if reasons:
-            print(f"\n{name} was cut by:" + reasons.split("\n\n")[0].rstrip())
-    return not all(met)
+    met, reasons = True, {}
+    for name, command in stock.commands(SCALE).items():
+        if any(word in name for word in sys.argv[1:] or [""]):
+            result = record(command)
+            met &= print_row(name, result)
+            reasons[name] = result.text("report").partition("== Why stacks were cut ==")[2]
+    for name, text in reasons.items():
+        if text:
+            print(f"\n{name} was cut by:" + text.split("\n\n")[0].rstrip())
+    return not met
 
 
 sys.exit(main())

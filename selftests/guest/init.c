@@ -6,10 +6,12 @@
  * and the verdict by ttyAMA3, so nothing that is printed can pass for one.
  */
 #include <fcntl.h>
+#include <linux/random.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/signalfd.h>
@@ -50,6 +52,15 @@ static void mount_all(void)
 	mount("devpts", "/dev/pts", "devpts", 0, NULL);
 	mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
 	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL);
+}
+
+/* The board has no source of entropy, so getrandom() would block for ever. */
+static void claim_entropy(void)
+{
+	int fd = open("/dev/urandom", O_WRONLY), bits = 4096;
+
+	must(fd >= 0 && !ioctl(fd, RNDADDTOENTCNT, &bits), "RNDADDTOENTCNT");
+	close(fd);
 }
 
 static int open_serial(const char *path)
@@ -180,6 +191,7 @@ int main(void)
 	long size = 0;
 
 	mount_all();
+	claim_entropy();
 	setenv("PATH", "/usr/local/bin:/usr/bin:/usr/sbin:/bin:/sbin", 1);
 	setenv("HOME", "/", 1);
 	finish(spawn((char *[]){ "busybox", "--install", "-s", NULL }, 1, 2), "busybox --install");

@@ -7,8 +7,8 @@ import subprocess
 
 import guest
 import tap
-from recordings import (MS, assert_near, lost, messages, once, report, run, stacks, succeeded,
-                        weight)
+from recordings import (MS, assert_near, lost, messages, once, report, run, stacks, status,
+                        succeeded, weight)
 
 
 @once
@@ -24,6 +24,8 @@ def commands():
         record thread-exec -- $lib/scenes exec-from-thread
         record blocked -d 1 -- scenes blocked
         record faults -e page-faults -- scenes faults 10000
+        record grow -e page-faults -s 32768 -- scenes grow
+        record minor -e minor-faults -- scenes faults 100
         record tenth -e page-faults -c 10 -- scenes faults 1000
         record rate -e cpu-clock -F 250 -- scenes burn 200
         record cycles -e cycles -- scenes burn 200
@@ -114,6 +116,19 @@ def test_burst_of_faults_under_100_frames():
     assert lost(commands(), "faults") == 0
     assert [stack.count("descend") for stack, _ in found] == [100]
     assert 10000 <= weight(found) <= 10002
+
+
+def test_faults_in_exec_and_in_a_growing_stack_are_whole():
+    found = whole(commands(), "grow", "page-faults")
+    assert found == stacks(commands(), "grow", "page-faults")
+    assert weight(found, "grow_stack", "grow") >= 3
+
+
+def test_minor_faults_are_sampled_or_refused():
+    if status(commands(), "minor"):
+        assert "never reports them: use page-faults" in messages(commands(), "minor")
+    else:
+        assert_near(weight(whole(commands(), "minor", "minor-faults"), "touch_pages"), 100)
 
 
 def test_period_and_frequency_keep_the_weights():

@@ -53,6 +53,19 @@ static int bad_options_are_explained(void)
 	       armstack_stop() == -EINVAL;
 }
 
+static int minor_faults_are_sampled_or_refused(void)
+{
+	static volatile char untouched[65 * 4096];
+	struct armstack_stats stats = { .size = sizeof(stats) };
+	int error = armstack_start(OPTIONS(.output = OUTPUT, .event = "minor-faults"));
+
+	if (error)
+		return error == -ENOTSUP && strstr(logged, "use page-faults");
+	for (size_t i = 0; i < sizeof(untouched); i += 4096)
+		untouched[i] = 1;
+	return !armstack_stop() && !armstack_get_stats(&stats) && stats.samples + stats.lost >= 64;
+}
+
 static int options_can_grow(void)
 {
 	struct {
@@ -357,6 +370,7 @@ static const struct {
 	int (*run)(void);
 } tests[] = {
 	TEST(bad_options_are_explained),
+	TEST(minor_faults_are_sampled_or_refused),
 	TEST(options_can_grow),
 	TEST(backtrace_gives_the_return_addresses),
 	TEST(backtrace_works_in_a_crash_handler),

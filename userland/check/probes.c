@@ -224,6 +224,15 @@ static const char *probe_timers(void)
 		"build the kernel with CONFIG_HIGH_RES_TIMERS, and on SMP CONFIG_LOCAL_TIMERS");
 }
 
+/* ARM's early kernels test for them with a flag whose value is 0. */
+static const char *probe_minor_faults(void)
+{
+	struct trial trial = faults(is_our_fault);
+
+	trial.attr.config = PERF_COUNT_SW_PAGE_FAULTS_MIN;
+	return verdict(trial, PARANOID(1), "this kernel never reports them: use page-faults");
+}
+
 static const char *probe_system_wide(void)
 {
 	struct trial trial = faults(is_our_fault);
@@ -353,6 +362,8 @@ const struct probe probes[NR_FEATURES] = {
 		probe_kernel_symbols, FEATURE_KERNEL_FRAMES, false },
 	[FEATURE_TIMERS] = { "timers", "cpu-clock faster than the tick",
 		probe_timers, FEATURE_PERF_EVENTS, false },
+	[FEATURE_MINOR_FAULTS] = { "minor-faults", "record -e minor-faults",
+		probe_minor_faults, FEATURE_PERF_EVENTS, false },
 	[FEATURE_SYSTEM_WIDE] = { "system-wide", "record -a",
 		probe_system_wide, FEATURE_PERF_EVENTS, false },
 	[FEATURE_HARDWARE] = { "hardware", "cycles and other hardware events",

@@ -186,14 +186,16 @@ static void settle_rate(struct perfdata_event *event, const struct record_option
 }
 
 static void plan_samples(struct plan *plan, const struct record_options *options,
-			 const struct perfdata_event *event)
+			 const struct perfdata_event *event, uint64_t config)
 {
 	struct source *source = add_source(plan, options, ROLE_SAMPLES,
-					   sample_attr(event->type, event->config, event->period));
+					   sample_attr(event->type, config, event->period));
 	int error;
 
 	if (event->format || is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS))
 		require(event->name, FEATURE_SWITCH_FRAMES);
+	if (is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) && feature_fix(FEATURE_MINOR_FAULTS))
+		errx(1, "cannot record %s: %s", event->name, feature_fix(FEATURE_MINOR_FAULTS));
 	source->event = event - plan->events;
 	source->attr.freq = event->freq;
 	/* With this field and a fixed period, a software event ignores the period. */
@@ -208,6 +210,17 @@ static void plan_samples(struct plan *plan, const struct record_options *options
 	if (error)
 		errx(1, "cannot record %s: this kernel or CPU does not have it (%s)", event->name,
 		     strerror(error));
+}
+
+/*
+ * The kernel's page-faults event can come before the fault is handled, when a stack that is growing
+ * cannot be copied yet. These two come after.
+ */
+static void plan_handled_faults(struct plan *plan, const struct record_options *options,
+				const struct perfdata_event *event)
+{
+	plan_samples(plan, options, event, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+	plan_samples(plan, options, event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 static void plan_event(struct plan *plan, const struct record_options *options, const char *name)
@@ -227,8 +240,11 @@ static void plan_event(struct plan *plan, const struct record_options *options, 
 	if (is_software(&event, PERF_COUNT_SW_CONTEXT_SWITCHES)) {
 		plan->waits_event = plan->nr_events++;
 		plan_waits(plan, options);
+	} else if (is_software(&event, PERF_COUNT_SW_PAGE_FAULTS) &&
+		   !feature_fix(FEATURE_MINOR_FAULTS)) {
+		plan_handled_faults(plan, options, &plan->events[plan->nr_events++]);
 	} else {
-		plan_samples(plan, options, &plan->events[plan->nr_events++]);
+		plan_samples(plan, options, &plan->events[plan->nr_events++], event.config);
 	}
 }
 

@@ -37,7 +37,7 @@ struct source {
 struct plan {
 	struct perfdata_event events[MAX_EVENTS];
 	unsigned int nr_events;
-	struct source sources[MAX_EVENTS + 5];
+	struct source sources[MAX_EVENTS + 6];
 	unsigned int nr_sources;
 	int waits_event; /* the index of context-switches, or -1 */
 	bool data_mappings;

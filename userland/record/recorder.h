@@ -49,6 +49,7 @@ struct thread {
 	/* Two taps can cover a thread that began while they were being opened. This one counts. */
 	pid_t root;
 	bool outsider; /* not being recorded, and known only for having woken one that is */
+	bool renamed; /* as by exec, and its stack has not been seen since */
 	enum thread_state state;
 	uint64_t since;
 	uint32_t cpu;

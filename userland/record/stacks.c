@@ -120,6 +120,14 @@ static void add_user_frames(struct recorder *recorder, struct stack *stack, stru
 	recorder->completed += result.nr_borrowed != 0;
 }
 
+/* For when the kernel's frames do not say so: an old kernel's walk ends in assembly. */
+static bool is_in_exec(struct thread *thread, const struct sample *sample, bool in_kernel)
+{
+	if (!in_kernel || sample->stack.size)
+		thread->renamed = false;
+	return thread->renamed;
+}
+
 struct stack make_stack(struct recorder *recorder, struct thread *thread,
 			const struct sample *sample)
 {
@@ -129,7 +137,8 @@ struct stack make_stack(struct recorder *recorder, struct thread *thread,
 		     stack = no_user;
 
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
-	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP])
+	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP] &&
+	    !is_in_exec(thread, sample, kernel.nr))
 		add_user_frames(recorder, &stack, thread, sample);
 	/* Once the memory is gone, the registers are those of a program that no longer exists. */
 	return kernel.drops_user_space && stack.stop != UNWIND_WHOLE ? no_user : stack;

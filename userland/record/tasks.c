@@ -267,6 +267,7 @@ void task_named(struct recorder *recorder, struct thread *thread, const char *co
 	}
 	if (exec)
 		maps_clear(&process->maps);
+	thread->renamed = true;
 	write_comm(recorder, thread, comm, exec);
 }
 

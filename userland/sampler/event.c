@@ -202,19 +202,41 @@ static bool take_signal(int signal)
 }
 
 /* With a file, the fault is a copy-on-write too. */
-static bool fault_is_signalled(int file, int signal)
+static bool cause_fault(int file)
 {
 	volatile char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
-	bool signalled;
 
 	if (page == MAP_FAILED)
 		return false;
-	take_signal(signal);
 	*page = 1;
-	signalled = take_signal(signal);
 	munmap((void *)page, PAGE);
-	return signalled;
+	return true;
+}
+
+static bool fault_is_signalled(int file, int signal)
+{
+	take_signal(signal);
+	return cause_fault(file) && take_signal(signal);
+}
+
+bool kernel_counts_minor_faults(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = PERF_ATTR_SIZE_VER0,
+		.config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+		.exclude_kernel = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	uint64_t count = 1;
+
+	if (fd < 0)
+		return true;
+	if (cause_fault(-1))
+		syscall(SYS_read, fd, &count, sizeof(count));
+	sys_close(fd);
+	return count;
 }
 
 /*

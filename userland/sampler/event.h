@@ -59,4 +59,7 @@ uint64_t event_untold_loss(const struct event *event);
 /* Whether this kernel signals at the event, not at the next tick. Block the signal first. */
 bool event_signals_promptly(const struct perf_event_attr *attr, int signal);
 
+/* ARM's early kernels open that event, but never count it. */
+bool kernel_counts_minor_faults(void);
+
 #endif

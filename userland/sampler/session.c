@@ -287,6 +287,10 @@ static int prepare(const struct armstack_options *options, pid_t owner)
 		error = add_this_thread();
 	if (error)
 		return error;
+	if (recording.spec.attr.type == PERF_TYPE_SOFTWARE &&
+	    recording.spec.attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN &&
+	    !kernel_counts_minor_faults())
+		return log_error(ENOTSUP, "this kernel never reports minor-faults: use page-faults");
 	begin_counting();
 	recording.signal = options->signal;
 	recording.flags = options->flags;

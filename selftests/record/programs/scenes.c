@@ -139,6 +139,23 @@ static FRAME void fault_deep(void)
 	NO_TAIL_CALL();
 }
 
+/* SP moves to each new page before anything touches it. */
+static FRAME void grow(int depth)
+{
+	volatile char frame[1000];
+
+	frame[0] = depth;
+	if (frame[0])
+		grow(depth - 1);
+	NO_TAIL_CALL();
+}
+
+static FRAME void grow_stack(void)
+{
+	grow(24);
+	NO_TAIL_CALL();
+}
+
 /* Each nap is two switches on an otherwise idle CPU. */
 static FRAME void switch_often(void)
 {
@@ -165,6 +182,7 @@ static const struct {
 	{ "blocked", stay_blocked },
 	{ "burn", burn },
 	{ "faults", fault_deep },
+	{ "grow", grow_stack },
 	{ "switches", switch_often },
 	{ "idlers", start_idlers },
 };

@@ -14,7 +14,7 @@ import guest
 import stock
 
 ROOT = guest.BUILD / "oracle/live"
-SCALE = 2
+SCALE = 8
 EVENTS = ("cpu-clock", "context-switches", "page-faults")
 # perf takes up to 2 million instructions to unwind a sample, so it takes fewer.
 PERF_EVENTS = "cpu-clock/period=5000000/,context-switches/period=2/,page-faults/period=16/"
@@ -30,8 +30,7 @@ armstack record -F 4000 -e {events} -o /tmp/ours -- {command} >/dev/null 2>/out/
 perf record -q --call-graph dwarf -e {perf_events} -o /tmp/theirs -- {command} >/dev/null
 kill $!
 armstack report -i /tmp/ours >/out/report
-perf script -i /tmp/theirs -F event,ip,sym >/out/perf 2>/dev/null
-true
+perf script -i /tmp/theirs -F event,ip,sym --no-inline >/out/perf
 """
 
 

@@ -58,7 +58,7 @@ def run(command: list[str], root: Path, folder: Path, **options: int) -> Score:
     with tempfile.NamedTemporaryFile("r") as out:
         plugin = [str(BUILD / "oracle.so"), f"out={out.name}",
                   *(f"{name}={value}" for name, value in options.items())]
-        subprocess.run(["qemu-arm", "-L", root, "-seed", "1", "-singlestep",
+        subprocess.run(["qemu-arm", "-cpu", "cortex-a9", "-L", root, "-seed", "1", "-singlestep",
                         "-plugin", ",".join(plugin), *command],
                        cwd=folder, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                        env={"PATH": os.environ["PATH"], "PYTHONHOME": f"{root}/usr",

@@ -30,7 +30,7 @@ def test_exceptions_give_no_wrong_frames():
 
 
 def test_a_seeded_sample_of_stock_programs():
-    for name in ("sqlite3", "lua5.4", "pigz (threads)"):
+    for name in ("sqlite3", "lua5.4", "pigz (threads)", "openssl"):
         check(name, oracle.run_stock(name, 1, period=50), 99, 0.1)
 
 

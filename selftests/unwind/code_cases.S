@@ -258,3 +258,19 @@ case_helper:
 	mov lr, r4
 	ldm ip!, {r4-r11}
 	bx lr
+
+	thumb_code
+	push {r4-r11, lr}
+	sub r11, sp, #80
+	bic r11, r11, #15
+	mov ip, sp
+	mov sp, r11
+	mov r7, ip
+	here "an aligned frame, before the old SP is stored in it", 100, 96
+	str r7, [sp, #76]
+1:	subs r0, #1
+	ite ne
+	movne r1, sp
+	ldreq sp, [sp, #76]
+	bne 1b
+	pop {r4-r11, pc}

@@ -21,6 +21,8 @@ static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 		return RULE_OUTERMOST;
 	if (unwind_rule_from_prologue(site, ENDING_FRAMED, rule))
 		return RULE_STEP;
+	if (unwind_rule_from_saved_sp(site, rule))
+		return RULE_SAVED_SP;
 	return unwind_rule_from_sole_caller(site, rule) ? RULE_STEP : RULE_NONE;
 }
 
@@ -48,6 +50,8 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 	forward = *rule;
 	if (unwind_rule_from_prologue(site, ending, rule))
 		return RULE_STEP;
+	if (unwind_rule_from_saved_sp(site, rule))
+		return RULE_SAVED_SP;
 	*rule = forward;
 	rule->flags |= RULE_GUESSED;
 	if (ending != ENDING_FRAMED) {

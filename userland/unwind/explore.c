@@ -24,6 +24,7 @@ void unwind_explore_from(struct explorer *explorer, const struct unwind_range *c
 	explorer->goal = goal;
 	explorer->steps_left = max_steps;
 	explorer->report_calls = false;
+	explorer->report_reloads = false;
 	explorer->gave_up = false;
 	explorer->resume = RESUME_DECODE;
 	explorer->oldest = 0;
@@ -334,6 +335,8 @@ static enum event follow(struct explorer *explorer)
 		}
 		if (insn->op == OP_CALL && explorer->report_calls)
 			return EVENT_CALL;
+		if (explorer->report_reloads && insn_reloads_sp(insn))
+			return EVENT_RELOAD;
 		outcome = run(explorer);
 	}
 	explorer->resume = RESUME_OTHER_PATH;

@@ -44,6 +44,7 @@ enum event {
 	EVENT_JUMP, /* insn left through a register or memory; the path has ended */
 	EVENT_PROLOGUE, /* insn pushes LR, or follows a pop of LR; it is about to run */
 	EVENT_CALL, /* likewise; only if report_calls */
+	EVENT_RELOAD, /* likewise, insn loads SP alone from the stack; only if report_reloads */
 };
 
 struct explorer {
@@ -53,7 +54,7 @@ struct explorer {
 	uint32_t at; /* the address of insn, with the Thumb bit */
 	uint32_t goal; /* or 0 */
 	uint32_t steps_left;
-	bool report_calls;
+	bool report_calls, report_reloads;
 	bool gave_up; /* some paths were not followed */
 	bool skim; /* do not follow the values of ordinary registers */
 	uint8_t resume;

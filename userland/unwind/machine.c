@@ -76,10 +76,10 @@ static void store(struct machine *machine, const struct insn *insn)
 	for (uint32_t regs = insn->rn == SP ? insn->regs : 0; regs; regs &= regs - 1) {
 		uint32_t reg = lowest_bit(regs), address = value_add(base, offset);
 
-		if (reg == IP && insn->regs & REG(PC)) {
+		if (reg == IP && insn->regs & REG(PC))
 			machine->slots[SLOT_IP] = address;
-			machine->stored_ip = machine->regs[IP];
-		}
+		if (address == machine->slots[SLOT_IP])
+			machine->stored_ip = machine->regs[reg];
 		store_word(machine, address, machine->regs[reg]);
 		offset += stride;
 	}

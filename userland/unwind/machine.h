@@ -5,7 +5,7 @@
 
 #include "insn.h"
 
-/* The only stores worth remembering: of the starting LR, r7 and r11, and of APCS's copy of SP. */
+/* The only stores worth remembering: of the starting LR, r7 and r11, and of a copy of SP. */
 enum {
 	SLOT_LR,
 	SLOT_R7,
@@ -64,10 +64,15 @@ static inline ALWAYS_INLINE bool insn_is_push(const struct insn *insn)
 	return insn->op == OP_STORE && insn->rn == SP && (int32_t)insn->step < 0;
 }
 
+static inline bool insn_reloads_sp(const struct insn *insn)
+{
+	return insn->op == OP_LOAD && insn->rn == SP && insn->regs == REG(SP);
+}
+
 static inline bool insn_moves_sp(const struct insn *insn)
 {
 	if (insn->op == OP_LOAD || insn->op == OP_STORE)
-		return insn->rn == SP && insn->step;
+		return (insn->rn == SP && insn->step) || insn_reloads_sp(insn);
 	return insn->regs & REG(SP);
 }
 

@@ -71,6 +71,7 @@ static inline ALWAYS_INLINE uint32_t value_load(uint32_t address)
 enum rule_kind {
 	RULE_NONE, /* a real frame whose caller cannot be found */
 	RULE_STEP, /* the values below are the caller's registers */
+	RULE_SAVED_SP, /* sp is an earlier SP, and the rest are in terms of that; pc ends the frame */
 	RULE_OUTERMOST,
 	RULE_SIGNAL, /* a signal trampoline; sp is the address of the ucontext, if known */
 	RULE_NOT_A_RETURN, /* no call precedes this address */
@@ -107,6 +108,11 @@ static inline void rule_set_frameless(struct rule *rule)
 	rule->pc = value_of(LR);
 	rule->r7 = value_of(R7);
 	rule->r11 = value_of(R11);
+}
+
+static inline bool rule_has_caller(const struct rule *rule)
+{
+	return rule->kind == RULE_STEP || rule->kind == RULE_SAVED_SP;
 }
 
 static inline bool rule_equal(const struct rule *a, const struct rule *b)

@@ -44,6 +44,9 @@ uint32_t unwind_find_prologue(const struct site *site, uint32_t pc);
 /* Where the prologue that saves LR at pc starts: *reserved bytes may be taken before it. */
 uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved);
 
+/* saved_sp.c: for a frame that SP is loaded back from. It gives the values of RULE_SAVED_SP. */
+bool unwind_rule_from_saved_sp(const struct site *site, struct rule *rule);
+
 /* sole_caller.c: for a function that calls others without having saved LR. */
 bool unwind_rule_from_sole_caller(const struct site *site, struct rule *rule);
 

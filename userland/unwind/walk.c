@@ -76,6 +76,24 @@ static bool is_context_intact(const struct walk *walk, uint32_t sp)
 	return saved[0] == sp && saved[1] == saved[2];
 }
 
+/* On entry caller->sp is the saved SP. */
+static enum unwind_stop pop_from_saved_sp(const struct walk *walk, const struct rule *rule,
+					  struct caller *caller)
+{
+	uint32_t saved = caller->sp;
+
+	caller->sp = saved + (uint32_t)value_offset(rule->pc) + 4;
+	if (saved < walk->at.sp || caller->sp < saved)
+		return UNWIND_BAD_FRAME;
+	caller->r7 = 0;
+	caller->r11 = 0;
+	if (rule->r7)
+		read_stack(walk, saved + (uint32_t)value_offset(rule->r7), &caller->r7);
+	if (rule->r11)
+		read_stack(walk, saved + (uint32_t)value_offset(rule->r11), &caller->r11);
+	return read_stack(walk, caller->sp - 4, &caller->pc);
+}
+
 static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
 			      struct caller *caller)
 {
@@ -83,6 +101,8 @@ static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
 
 	if (stop != GO_ON)
 		return stop;
+	if (rule->kind == RULE_SAVED_SP)
+		return pop_from_saved_sp(walk, rule, caller);
 	/* A return address on the stack means a frame, so each step of that kind makes progress. */
 	if (caller->sp & 3 || caller->sp < walk->at.sp + (rule->pc & VALUE_MEMORY ? 4 : 0))
 		return UNWIND_BAD_FRAME;
@@ -125,7 +145,7 @@ static enum unwind_stop step(struct walk *walk, const struct rule *rule)
 		return UNWIND_WHOLE;
 	if (rule->kind == RULE_SIGNAL)
 		return enter_signal_frame(walk, rule);
-	if (rule->kind != RULE_STEP)
+	if (!rule_has_caller(rule))
 		return UNWIND_NO_RULE;
 	stop = apply(walk, rule, &caller);
 	if (stop != GO_ON)
@@ -143,7 +163,7 @@ static const struct rule *resolve(const struct walk *walk, uint32_t address, enu
 
 static bool leads_to_call(const struct walk *walk, const struct rule *rule, struct caller *caller)
 {
-	if (!rule || rule->kind != RULE_STEP || apply(walk, rule, caller) != GO_ON)
+	if (!rule || !rule_has_caller(rule) || apply(walk, rule, caller) != GO_ON)
 		return false;
 	rule = resolve(walk, caller->pc, KEY_RETURN);
 	return rule && rule->kind != RULE_NOT_A_RETURN;

@@ -84,8 +84,12 @@ part_stock() {
 	stock sqlite3 -init work.sql :memory: .quit
 	stock xz -6 -T1 -c /usr/bin/sqlite3 /usr/bin/lua5.4 /bin/busybox /lib/arm-linux-gnueabihf/libc.so.6 \
 		/lib/arm-linux-gnueabihf/libm.so.6 /usr/bin/armstack
+	# Interpreters hash addresses, so random ones change how much work they do. The other programs
+	# keep them: a stack at the very top of the address space makes each dump shorter.
+	export FIXED_ADDRESSES=1
 	stock lua5.4 work.lua
 	stock python3.11 work.py
+	unset FIXED_ADDRESSES
 }
 
 part_frames() {

@@ -57,8 +57,8 @@ static int run(char **argv, struct rusage *usage)
 	int status;
 
 	if (!child) {
-		/* Interpreters hash addresses, so random ones change how much work they do. */
-		personality(ADDR_NO_RANDOMIZE);
+		if (getenv("FIXED_ADDRESSES"))
+			personality(ADDR_NO_RANDOMIZE);
 		execvp(argv[0], argv);
 		err(127, "%s", argv[0]);
 	}

@@ -7,6 +7,7 @@
  *                                the kernel's cost alone. SIZE is bytes of stack, or "fp"
  *
  * Times are in nanoseconds, which in the counting guest are instructions.
+ * FIXED_ADDRESSES in the environment turns off address randomisation for COMMAND.
  */
 #include <linux/perf_event.h>
 #include <sys/mman.h>

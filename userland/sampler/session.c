@@ -290,7 +290,8 @@ static int prepare(const struct armstack_options *options, pid_t owner)
 	if (recording.spec.attr.type == PERF_TYPE_SOFTWARE &&
 	    recording.spec.attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN &&
 	    !kernel_counts_minor_faults())
-		return log_error(ENOTSUP, "this kernel never reports minor-faults: use page-faults");
+		return log_error(ENOTSUP,
+				 "this kernel never reports minor-faults: use page-faults");
 	begin_counting();
 	recording.signal = options->signal;
 	recording.flags = options->flags;

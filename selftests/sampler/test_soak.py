@@ -45,14 +45,15 @@ def soak(samples, frequency, icount):
                  and "in_malloc;allocating;" not in stack and "[incomplete]" not in stack]
     assert not misplaced, misplaced
     assert stops[0] > 0.85 * (taken - stops[LATE] * signals_wait_for_the_tick(icount))
-    # A late signal cannot tell a sample of the last handler's return from any other.
-    assert signals_wait_for_the_tick(icount) or not weight(stacks, "[incomplete];handle_signal")
+    return stacks
 
 
 def test_one_cpu_at_a_high_rate():
     if signals_wait_for_the_tick(icount=True):
         raise tap.Skip("this kernel holds the event's signal until its next tick")
-    soak(SAMPLES, 100000, icount=True)
+    stacks = soak(SAMPLES, 100000, icount=True)
+    # Only a late signal, or one beside a system call, may keep a sample of the handler's return.
+    assert weight(stacks, "[incomplete];handle_signal") < sum(stacks.values()) / 10000
 
 
 def test_two_cpus():

@@ -22,8 +22,8 @@ struct stack_bounds {
 };
 
 struct walker {
-	struct unwinder *unwinder;
 	struct layout layout;
+	struct unwinder *unwinder;
 	uint32_t outermost_sp; /* of the last walk */
 	struct unwind_frame frames[ARMSTACK_MAX_DEPTH];
 	uint64_t callchain[MAX_CALLCHAIN];

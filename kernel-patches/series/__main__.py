@@ -68,7 +68,10 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="series", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="armstack-patch",
+        description="Write armstack's kernel patches for a tree, apply them, or revert them.",
+        epilog="example: armstack-patch apply --kdir ~/phone/kernel")
     parser.add_argument("command", choices=["series", "apply", "revert"])
     parser.add_argument("--kdir", default="", help="the kernel source tree")
     parser.add_argument("--out", default="", help="where `series` writes")

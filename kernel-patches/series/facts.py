@@ -62,6 +62,8 @@ FACTS: dict[str, Callable[[Tree], bool]] = {
         for name in ("core", "callchain")),
     "hotplug_frees_swevents": lambda tree: tree.has(
         "core", "swevent_hlist_release", "perf_event_exit_cpu"),
+    "ring_unlinks_at_once": lambda tree: tree.has(
+        "core", r"list_del_init\(", "ring_buffer_detach"),
     "sleeping_spinlocks": lambda tree: tree.has(
         "kernel/Kconfig.preempt", r"config\s+PREEMPT_RT"),
     "our_stack_copy": lambda tree: tree.has(

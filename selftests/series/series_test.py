@@ -76,12 +76,14 @@ def test_old_tree_gets_every_patch_but_the_optional_one():
 
 def test_tree_with_the_features_gets_their_later_fixes():
     said, files = round_trip(trees.middle(), WITH="live-stack")
-    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 11, 12, 14]
+    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 14]
     assert "kernel/events/user_regs.c" not in files
     assert "\tselect HAVE_PERF_REGS\n\tselect HAVE_PERF_USER_STACK_DUMP" in \
         files["arch/arm/Kconfig"]
     for fix in ("perf_output_user_bytes(handle, sp, size)", "!current->mm", "SWITCH_OUT_PREEMPT",
-                "USHRT_MAX)\n\t\t\treturn -EINVAL", "round_down(task_size", "!dump_size"):
+                "USHRT_MAX)\n\t\t\treturn -EINVAL", "round_down(task_size", "!dump_size",
+                "detach(event, event->rb);\n\t\tring_buffer_put(",
+                "{\n\tring_buffer_wake_pollers(rb);\n}"):
         assert fix in files[CORE], fix
 
 

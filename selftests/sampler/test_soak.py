@@ -51,7 +51,8 @@ def soak(samples, frequency, icount):
 def test_one_cpu_at_a_high_rate():
     if signals_wait_for_the_tick(icount=True):
         raise tap.Skip("this kernel holds the event's signal until its next tick")
-    stacks = soak(SAMPLES, 100000, icount=True)
+    # Under lockdep a signal outlasts the shorter period, and the thread never moves.
+    stacks = soak(SAMPLES, 20000 if guest.kernel_has("PROVE_LOCKING") else 100000, icount=True)
     # Only a late signal, or one beside a system call, may keep a sample of the handler's return.
     assert weight(stacks, "[incomplete];handle_signal") < sum(stacks.values()) / 10000
 

@@ -70,6 +70,7 @@ def test_old_tree_gets_every_patch_but_the_optional_one():
     assert "WITH=12-live-stack" in said
     assert "key_up(&perf_sched_events);\n\t}" in files[CORE]
     assert "perf_callchain_store(chain, state->ARM_pc)" in files["arch/arm/kernel/perf_callchain.c"]
+    assert "cpu_context.r7)\n#else" in files["arch/arm/include/asm/thread_info.h"]
     assert "handle->buffer->" in files["kernel/events/user_copy.c"]
     assert "header.size, 1, 0" in files["kernel/events/switch.c"]
 

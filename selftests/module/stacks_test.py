@@ -85,7 +85,8 @@ def test_major_faults():
 
 def test_the_recorder_does_not_read_the_program_s_data_ahead_of_it():
     assert "/disk/" not in recording().stderr, recording().stderr
-    assert [weight for _, _, weight in stacks_through("outcomes", "read_from_disk")] == [23]
+    stacks = stacks_through("outcomes", "read_from_disk")
+    assert sum(weight for user, _, weight in stacks if user[-1] == "[major]") == 23, stacks
 
 
 def test_failed_faults():

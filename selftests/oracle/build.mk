@@ -9,7 +9,7 @@ ORACLE_SRCS := $(wildcard selftests/oracle/*.c) selftests/unwind/elf_image.c $(U
 STOCK := $(call armhf,stock,sqlite3 xz-utils lua5.4 python3.11-minimal libpython3.11-stdlib \
 	cppcheck pigz zstd perl-base gawk jq openssl bash tcl8.6 re2c)
 
-$(ORACLE)/oracle.so: $(ORACLE_SRCS) $(wildcard selftests/oracle/*.h userland/unwind/*.h) | setup
+$(ORACLE)/oracle.so: $(ORACLE_SRCS) $(wildcard selftests/oracle/*.h) $(UNWIND_HEADERS) | setup
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(COMMON_CFLAGS) $(CFLAGS) -fPIC -shared -Wl,-Bsymbolic -o $@ $(ORACLE_SRCS) \

@@ -3,7 +3,7 @@
 #ifndef ORACLE_LAYOUT_H
 #define ORACLE_LAYOUT_H
 
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 extern struct unwind_space layout_space;
 

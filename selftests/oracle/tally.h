@@ -3,7 +3,7 @@
 #ifndef ORACLE_TALLY_H
 #define ORACLE_TALLY_H
 
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 struct verdict {
 	bool wrong; /* a frame is not the true one, or a part of the stack was called whole */

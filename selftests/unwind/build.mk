@@ -31,7 +31,7 @@ PACKAGES_test += libelf-dev libcapstone-dev gcc-$(TRIPLE_armhf) g++-$(TRIPLE_arm
 FUZZ_SECONDS ?= 300
 PACKAGES_fuzz-unwind += clang libclang-rt-dev
 
-$(B)/unwind/fuzzer: $(UNWIND_SRCS) $(UNWIND_TEST_SRCS) $(wildcard userland/unwind/*.h) | setup
+$(B)/unwind/fuzzer: $(UNWIND_SRCS) $(UNWIND_TEST_SRCS) $(UNWIND_HEADERS) | setup
 	$(call say,CC,$@)
 	@mkdir -p $(@D)/corpus
 	$(Q)clang -O1 -g -Iuserland $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.c,$^)

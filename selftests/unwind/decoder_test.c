@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "unwind/explore.h"
+#include "lib/unwind/rules/explore.h"
 
 #define AT 0x10000u
 #define NR_RANDOM 300000
@@ -157,8 +157,8 @@ static void compare(csh capstone, uint32_t mode)
 	cs_free(theirs, 1);
 }
 
-/* Property: skimming passes only what leaves the frame alone, and forgets all that it writes. */
-static void compare_skim(csh capstone, uint32_t mode)
+/* Property: fast_forward passes only what leaves the frame alone, and forgets all that it writes. */
+static void compare_fast_forward(csh capstone, uint32_t mode)
 {
 	struct path path = { .pc = AT | mode };
 	uint32_t forgotten = 0;
@@ -167,7 +167,7 @@ static void compare_skim(csh capstone, uint32_t mode)
 	(void)capstone;
 	decode(&code, path.pc, &insn);
 	unwind_machine_reset(&path.machine);
-	unwind_skim(&code, &path, path.pc + 2);
+	unwind_fast_forward(&code, &path, path.pc + 2);
 	if (path.pc == (AT | mode) || insn.op == OP_INVALID)
 		return;
 	for (uint32_t reg = 0; reg < PC; reg++)
@@ -176,7 +176,7 @@ static void compare_skim(csh capstone, uint32_t mode)
 	if ((insn.op >= OP_SVC || path.pc != (AT | mode) + insn.size ||
 	     forgotten != our_writes(&insn)) &&
 	    nr_differences++ < 40)
-		ksft_print_msg("%08x is skimmed wrongly\n", buffer[0]);
+		ksft_print_msg("%08x is skipped wrongly\n", buffer[0]);
 }
 
 enum set {
@@ -213,7 +213,7 @@ int main(void)
 	test("narrow Thumb", NARROW, compare);
 	test("wide Thumb", WIDE, compare);
 	test("ARM", ARM, compare);
-	test("skimming narrow Thumb", NARROW, compare_skim);
-	test("skimming wide Thumb", WIDE, compare_skim);
+	test("fast-forwarding narrow Thumb", NARROW, compare_fast_forward);
+	test("fast-forwarding wide Thumb", WIDE, compare_fast_forward);
 	ksft_finished();
 }

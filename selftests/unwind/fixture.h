@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_FIXTURE_H
 #define SELFTESTS_FIXTURE_H
 
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 #define FIXTURE_FRAMES 256
 #define FIXTURE_SIGPAGE 0xb6ff0000u

@@ -10,7 +10,7 @@ from pathlib import Path
 import guest
 import tap
 
-SOURCES = Path("userland/unwind").resolve()
+SOURCES = Path("userland/lib/unwind").resolve()
 TARGETS = {"ARMv7 Thumb-2": ["-mthumb"],
            "ARMv5 soft-float": ["-marm", "-march=armv5te", "-mfloat-abi=soft"]}
 
@@ -20,7 +20,8 @@ def build(target):
     folder = guest.scratch()
     subprocess.run(["arm-linux-gnueabihf-gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-fPIC",
                     "-ffreestanding", "-fno-tree-loop-distribute-patterns", "-fcallgraph-info=su",
-                    *TARGETS[target], "-nostdlib", "-r", "-o", "unwind.o", *SOURCES.glob("*.c")],
+                    *TARGETS[target], "-nostdlib", "-r", "-o", "unwind.o",
+                    f"-I{SOURCES.parents[1]}", *SOURCES.rglob("*.c")],
                    cwd=folder, check=True)
     return folder
 

@@ -4,7 +4,7 @@
 #define KERNEL_SAMPLE_H
 
 #include "perfdata/format.h"
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 /*
  * Every event has the same leading fields, because 3.0 has no PERF_SAMPLE_IDENTIFIER and the id

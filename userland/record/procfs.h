@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "perfdata/writer.h"
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 #define COMM_SIZE 16
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "report/functions.h"
-#include "unwind/resolve.h"
+#include "lib/unwind/walk/resolve.h"
 
 #define UNWINDER_MEMORY (288 << 10)
 /* A function with no frame is small, so a longer jump from it is a tail call. */
@@ -51,11 +51,11 @@ static void mark_data(const struct sweep *sweep, uint32_t at, uint32_t size)
 
 static void mark_table(const struct sweep *sweep, const struct insn *insn, uint32_t at)
 {
-	struct cases cases;
+	struct jump_table cases;
 	uint32_t target;
 
-	unwind_cases_open(&cases, insn, at | sweep->mode, sweep->cases);
-	for (uint32_t end = cases.entry; (target = unwind_cases_next(sweep->code, &cases));) {
+	unwind_jump_table_open(&cases, insn, at | sweep->mode, sweep->cases);
+	for (uint32_t end = cases.entry; (target = unwind_jump_table_next(sweep->code, &cases));) {
 		*marks_at(sweep, target) |= BRANCHED_TO;
 		if (cases.kind != TABLE_BRANCHES)
 			mark_data(sweep, end, cases.entry - end);

@@ -3,7 +3,7 @@
 #ifndef REPORT_FUNCTIONS_H
 #define REPORT_FUNCTIONS_H
 
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 /*
  * Returns how many there are, and in *starts their link-time addresses, sorted, without the Thumb

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "report/threads.h"
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 static uint64_t since_start(const struct profile *profile, uint64_t time)
 {

@@ -8,8 +8,7 @@ LIBDIR ?= $(PREFIX)/lib
 SAMPLER := userland/sampler
 SAMPLER_SONAME := libarmstack.so.0
 SAMPLER_SHARED_SRCS := $(SAMPLER)/preload.c $(SAMPLER)/interpose.c
-# By name, as the unwinder's build.mk is read after this one.
-SAMPLER_SRCS := $(filter-out $(SAMPLER_SHARED_SRCS),$(wildcard $(SAMPLER)/*.c userland/unwind/*.c)) \
+SAMPLER_SRCS := $(filter-out $(SAMPLER_SHARED_SRCS),$(wildcard $(SAMPLER)/*.c)) $(UNWIND_SRCS) \
 	userland/perfdata/writer.c userland/perfdata/fileid.c
 SAMPLER_INTERPOSED := pthread_create sigaction signal _exit
 SAMPLER_API := $(shell sed -n 's/^\s*\(armstack_\w*\);/\1/p' $(SAMPLER)/libarmstack.map)
@@ -17,7 +16,7 @@ SAMPLER_API := $(shell sed -n 's/^\s*\(armstack_\w*\);/\1/p' $(SAMPLER)/libarmst
 # Everything is compiled again, position-independent, in a flavour of its own.
 CC_pic = $(CC_arm) -fPIC -fno-semantic-interposition -U_FORTIFY_SOURCE
 $(eval $(call flavour-rules,pic))
-$(B)/pic/userland/unwind/%.o: EXTRA_CFLAGS += $(UNWIND_CFLAGS)
+$(B)/pic/$(UNWIND)/%.o: EXTRA_CFLAGS += $(UNWIND_CFLAGS)
 SAMPLER_OBJECTS := $(call objects,pic,$(SAMPLER_SRCS))
 
 # As a recipe, $(call sampler-merge,SYMBOLS) makes one object in which only those are global.

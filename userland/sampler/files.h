@@ -9,7 +9,7 @@
 
 #include "perfdata/writer.h"
 #include "sampler/procmaps.h"
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 #define MAX_FILES 1024
 

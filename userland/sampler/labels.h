@@ -5,7 +5,7 @@
 
 #include "perfdata/writer.h"
 #include "sampler/armstack.h"
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 #ifdef __CHECKER__
 void *__builtin_dwarf_cfa(void); /* sparse lacks it */

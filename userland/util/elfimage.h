@@ -6,7 +6,7 @@
 #include <libelf.h>
 
 #include "perfdata/writer.h"
-#include "unwind/unwind.h"
+#include "lib/unwind/unwind.h"
 
 struct elf_image {
 	struct unwind_image code; /* its id is left to the caller */

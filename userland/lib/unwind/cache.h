@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * One table holds every rule twice: under its image, where all processes find it, and under a
+ * process's run-time address, where a walk finds it without asking which mapping that is.
+ */
+#ifndef UNWIND_CACHE_H
+#define UNWIND_CACHE_H
+
+#include "lib/unwind/rule.h"
+
+enum cache_key {
+	KEY_RETURN, /* a return address */
+	KEY_EXACT, /* an exact PC with its Thumb bit */
+	KEY_ANY_MODE, /* an exact PC whose mode is not known */
+	KEY_IF_TRUE, /* the two answers to RULE_EITHER_WAY */
+	KEY_IF_FALSE,
+	KEY_PROLOGUE, /* no rule: rule.pc is the last prologue before this address */
+	KEY_LOOKALIKE, /* no rule: rule.pc says whether this call has a lookalike */
+	KEY_IN_SPACE = 8, /* added to a key: a run-time address and a space's id */
+};
+
+#define NOT_PLAIN UINT32_MAX
+#define FRAMED 0x80000000u
+
+/* The plain_size of a rule that is not plain, but has its depths set. */
+static inline ALWAYS_INLINE uint32_t framed_size(uint32_t base, uint32_t greatest_depth)
+{
+	return FRAMED | base << 8 | greatest_depth;
+}
+
+struct cache_entry {
+	uint32_t address;
+	uint32_t tag;
+	/* The usual rule, ready to apply: SP grows by this, and the return address is just below. */
+	uint32_t plain_size;
+	struct rule rule;
+};
+
+static inline bool cached_rule_is_plain(const struct rule *rule)
+{
+	const uint8_t *entry = (const uint8_t *)rule - offsetof(struct cache_entry, rule);
+
+	return ((const struct cache_entry *)entry)->plain_size < FRAMED;
+}
+
+struct cache {
+	struct cache_entry *entries;
+	uint32_t mask; /* of byte offsets into entries */
+	uint32_t evictions;
+};
+
+/* Ids start at 1, so no tag matches zeroed memory. */
+static inline ALWAYS_INLINE uint32_t cache_tag(uint32_t id, uint32_t key)
+{
+	return id << 4 | key;
+}
+
+static inline ALWAYS_INLINE uint32_t cache_salt(uint32_t tag)
+{
+	return tag * 0x9e3779b1u >> 10;
+}
+
+/* Where an entry is if it was the last of its set to be used. Nearby code never collides. */
+static inline ALWAYS_INLINE struct cache_entry *
+cache_home(struct cache_entry *entries, uint32_t mask, uint32_t address, uint32_t salt)
+{
+	return (struct cache_entry *)((uint8_t *)entries + ((address + salt) << 4 & mask));
+}
+
+void unwind_cache_init(struct cache *cache, void *memory, size_t size);
+void unwind_cache_clear(struct cache *cache);
+
+/* Entries move: a pointer is good until the next call of either. */
+const struct cache_entry *unwind_cache_find(struct cache *cache, uint32_t address, uint32_t tag);
+struct cache_entry *unwind_cache_add(struct cache *cache, uint32_t address, uint32_t tag);
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Questions that the bytes around an address answer. A "pc" has the Thumb bit; an "at" has not. */
+#ifndef UNWIND_PATTERNS_H
+#define UNWIND_PATTERNS_H
+
+#include "lib/unwind/rules/explore.h"
+
+/* Linux system call numbers, EABI */
+enum {
+	NR_EXIT = 1,
+	NR_SIGRETURN = 119,
+	NR_CLONE = 120,
+	NR_RT_SIGRETURN = 173,
+	NR_EXIT_GROUP = 248,
+	NR_CLONE3 = 435,
+};
+
+static inline ALWAYS_INLINE uint8_t it_advance(uint32_t it)
+{
+	return it & 7 ? (uint8_t)((it & 0xe0) | (it << 1 & 0x1f)) : 0;
+}
+
+static inline bool is_svc(const struct unwind_range *code, uint32_t pc)
+{
+	if (pc & THUMB)
+		return half_at(code, pc - THUMB) >> 8 == 0xdf;
+	return word_at(code, pc) >> 24 == 0xef;
+}
+
+/* calls.c */
+
+/* If so, *callee is its target, or 0 for a call through a register. */
+bool unwind_follows_call(const struct unwind_range *code, uint32_t pc, uint32_t *callee);
+
+/* Whether the BX at pc is GCC's computed goto rather than a tail call. */
+bool unwind_is_computed_goto(const struct unwind_range *code, uint32_t pc, uint32_t reg);
+
+/* literals.c */
+
+/* A call that never returns is often the last instruction before a literal pool. */
+bool unwind_data_follows_call(const struct unwind_range *code, uint32_t pc);
+
+/* Whether a Thumb halfword found by scanning is data, or the second half of an instruction. */
+bool unwind_is_not_instruction(const struct unwind_range *code, uint32_t at);
+
+/* mode.c */
+
+/* Positive if the code reads as ARM, negative if as Thumb. Beyond MODE_CERTAIN there is no doubt. */
+#define MODE_CERTAIN 8
+int unwind_mode_score(const struct unwind_range *code, uint32_t at);
+
+/*
+ * The IT state at pc. If an instruction just before may or may not have moved SP, its condition
+ * is in assumed.
+ */
+struct conditions unwind_conditions_at(const struct unwind_range *code, uint32_t pc);
+
+#endif

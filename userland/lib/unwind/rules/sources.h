@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* The sources of rules. Addresses are link-time ones; a "pc" has the Thumb bit. */
+#ifndef UNWIND_SOURCES_H
+#define UNWIND_SOURCES_H
+
+#include "lib/unwind/cache.h"
+#include "lib/unwind/decode/patterns.h"
+
+/* The place a rule is wanted for, and the memory to work in. */
+struct site {
+	struct explorer *explorer;
+	struct cache *cache;
+	const struct unwind_image *image;
+	const struct unwind_range *code;
+	uint32_t pc;
+	bool is_return; /* pc follows a call in progress, so LR and r0-r3 are gone */
+	struct conditions conditions;
+};
+
+/* Each fills in the values of a rule, and leaves its kind to the caller. */
+
+/* exidx.c. Right at call sites, and not inside a prologue or epilogue. */
+bool unwind_rule_from_tables(const struct unwind_image *image, uint32_t at, struct rule *rule);
+
+/* epilogue.c: follows the code forwards to a return. */
+enum ending {
+	ENDING_RETURN, /* the rule is proved */
+	ENDING_TAIL_CALL, /* the rule holds if a jump through a register leaves the function */
+	ENDING_GOTO, /* none found; there are computed jumps, and no sign of a frame */
+	ENDING_NONE, /* none found, and no sign of a frame */
+	ENDING_SWITCH, /* longjmp or a throw, where any register may be the target's */
+	ENDING_LOST, /* never returned: a quick search must be done again with care */
+	ENDING_FRAMED, /* none found, but the code behaves as if registers had been saved */
+};
+
+enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule);
+
+/* prologue.c: finds where the frame was built, and follows the code from there. */
+bool unwind_rule_from_prologue(const struct site *site, enum ending ending, struct rule *rule);
+
+/* The nearest instruction before the site that saves LR, or 0. */
+uint32_t unwind_find_prologue(const struct site *site, uint32_t pc);
+
+/* Where the prologue that saves LR at pc starts: *reserved bytes may be taken before it. */
+uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved);
+
+/* saved_sp.c: for a frame that SP is loaded back from. It gives the values of RULE_SAVED_SP. */
+bool unwind_rule_from_saved_sp(const struct site *site, struct rule *rule);
+
+/* sole_caller.c: for a function that calls others without having saved LR. */
+bool unwind_rule_from_sole_caller(const struct site *site, struct rule *rule);
+
+/* start.c */
+bool unwind_in_process_entry(const struct site *site);
+bool unwind_in_thread_entry(const struct site *site);
+bool unwind_just_cloned(const struct site *site);
+
+/* kernel.c. These two set the kind as well. */
+bool unwind_rule_for_trampoline(const struct site *site, struct rule *rule);
+bool unwind_rule_for_kernel_page(const struct unwind_image *image, uint32_t address, bool is_return,
+				 struct rule *rule);
+
+#define HELPER_PAGE 0xffff0000u
+#define SIGINFO_SIZE 128 /* before the ucontext in a real-time signal's frame */
+
+/* choose.c: asks the sources in the right order. It may change the site's mode. */
+void unwind_choose_rule(struct site *site, enum cache_key key, struct rule *rule);
+
+#endif

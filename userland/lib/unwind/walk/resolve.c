@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* A run-time address -> its rule, from the cache or else from its image. */
+#include "lib/unwind/walk/resolve.h"
+
+/* How far below the caller's SP a word is saved, if a byte can say so; else 0. */
+static uint32_t depth_of(const struct rule *rule, uint32_t value)
+{
+	uint32_t depth = (uint32_t)(value_offset(rule->sp) - value_offset(value));
+	bool saved = value_load(rule->sp & 0xff) == (value & 0xff) && value & VALUE_MEMORY;
+
+	return saved && depth <= UINT8_MAX && !(depth & 3) ? depth : 0;
+}
+
+/* Puts the common rules in the form that the walk's inner loops use. */
+static void prepare(struct cache_entry *entry)
+{
+	struct rule *rule = &entry->rule;
+	uint32_t base = value_base(rule->sp), deepest;
+
+	if (rule->kind != RULE_STEP || rule->flags & RULE_IN_CONTEXT ||
+	    (base != SP && base != R7 && base != R11))
+		return;
+	rule->r7_depth = (uint8_t)depth_of(rule, rule->r7);
+	rule->r11_depth = (uint8_t)depth_of(rule, rule->r11);
+	if ((!rule->r7_depth && rule->r7 != value_of(R7)) ||
+	    (!rule->r11_depth && rule->r11 != value_of(R11)))
+		return;
+	rule->pc_depth = (uint8_t)depth_of(rule, rule->pc);
+	deepest = rule->r7_depth > rule->r11_depth ? rule->r7_depth : rule->r11_depth;
+	deepest = rule->pc_depth > deepest ? rule->pc_depth : deepest;
+	if (!rule->pc_depth || value_offset(rule->sp) & 3)
+		return;
+	if (base == SP && rule->pc_depth == 4 && value_offset(rule->sp) >= (int32_t)deepest)
+		entry->plain_size = (uint32_t)value_offset(rule->sp);
+	else
+		entry->plain_size = framed_size(base, deepest);
+}
+
+static bool find_mapping(const struct unwind_space *space, uint32_t address,
+			 struct unwind_mapping *mapping)
+{
+	if (space->find(space->context, address, mapping))
+		return true;
+	unwind_kernel_page(HELPER_PAGE, mapping);
+	return address >> 12 == HELPER_PAGE >> 12;
+}
+
+static NOINLINE bool rule_from_image(struct unwinder *unwinder, const struct unwind_space *space,
+				     uint32_t address, enum cache_key key, struct rule *rule)
+{
+	/* A call that never returns may be the last instruction of its mapping. */
+	uint32_t inside = (address & ~THUMB) - (key == KEY_RETURN && address & 0xffe ? 2 : 0), tag;
+	const struct cache_entry *entry;
+	struct unwind_mapping mapping;
+	struct site site;
+
+	if (!find_mapping(space, inside, &mapping))
+		return false;
+	if (unwind_rule_for_kernel_page(mapping.image, address, key == KEY_RETURN, rule))
+		return true;
+	site.explorer = &unwinder->explorer;
+	site.cache = &unwinder->cache;
+	site.image = mapping.image;
+	site.code = image_segment(mapping.image, inside - mapping.bias);
+	site.pc = address - mapping.bias;
+	if (!site.code)
+		return false;
+	tag = cache_tag(mapping.image->id, key);
+	entry = unwind_cache_find(&unwinder->cache, site.pc, tag);
+	if (entry) {
+		*rule = entry->rule;
+		return true;
+	}
+	unwind_choose_rule(&site, key, rule);
+	unwind_cache_add(&unwinder->cache, address - mapping.bias, tag)->rule = *rule;
+	return true;
+}
+
+const struct rule *unwind_resolve(struct unwinder *unwinder, const struct unwind_space *space,
+				  uint32_t address, enum cache_key key)
+{
+	uint32_t tag = cache_tag(space->id, key | KEY_IN_SPACE);
+	const struct cache_entry *found = unwind_cache_find(&unwinder->cache, address, tag);
+	struct cache_entry *entry;
+	struct rule rule;
+
+	if (found)
+		return &found->rule;
+	rule_set_frameless(&rule);
+	rule.flags = 0;
+	if (!rule_from_image(unwinder, space, address, key, &rule))
+		return NULL;
+	entry = unwind_cache_add(&unwinder->cache, address, tag);
+	entry->rule = rule;
+	prepare(entry);
+	return &entry->rule;
+}
+
+struct unwinder *unwind_init(void *zeroed_memory, size_t size)
+{
+	struct unwinder *unwinder = zeroed_memory;
+	size_t used = (sizeof(*unwinder) + 63) & ~(size_t)63;
+
+	_Static_assert(sizeof(*unwinder) + 64 <= UNWIND_MIN_MEMORY / 2, "half is for the cache");
+	if (!unwinder || size < UNWIND_MIN_MEMORY || (uintptr_t)unwinder & 7)
+		return NULL;
+	unwind_cache_init(&unwinder->cache, (uint8_t *)zeroed_memory + used, size - used);
+	return unwinder;
+}
+
+void unwind_flush(struct unwinder *unwinder)
+{
+	unwind_cache_clear(&unwinder->cache);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef UNWIND_RESOLVE_H
+#define UNWIND_RESOLVE_H
+
+#include "lib/unwind/rules/sources.h"
+
+struct unwinder {
+	struct cache cache;
+	struct unwind_regs interrupted; /* from the last signal frame */
+	struct explorer explorer;
+};
+
+/* The rule for a run-time address, good until the next call; NULL if it is in no known code. */
+const struct rule *unwind_resolve(struct unwinder *unwinder, const struct unwind_space *space,
+				  uint32_t address, enum cache_key key);
+
+#endif

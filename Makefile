@@ -24,8 +24,9 @@ Q := $(if $(V),,@)
 say = @printf '  %-7s %s\n' '$(1)' '$(patsubst $(B)/%,%,$(2))' >&2
 
 include mk/setup.mk mk/compile.mk mk/kernel.mk mk/guest.mk
-include $(wildcard userland/lib/*/build.mk)
-include $(wildcard userland/*/build.mk) $(wildcard */build.mk) $(wildcard selftests/*/build.mk)
+include $(wildcard userland/lib/*/build.mk) userland/build.mk
+include $(wildcard userland/*/build.mk) $(filter-out userland/%,$(wildcard */build.mk))
+include $(wildcard selftests/*/build.mk)
 include mk/test.mk mk/lint.mk mk/install.mk
 
 .PHONY: all clean distclean FORCE

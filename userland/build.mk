@@ -2,8 +2,10 @@
 #
 # The helper: $(B)/arm/armstack, static, and $(B)/host/armstack.
 
-ARMSTACK_SRCS := $(UNWIND_SRCS) \
-	$(wildcard $(patsubst %,userland/%/*.c,util perfdata kernel check record report))
+# Only libarmstack samples itself, so these two are not in the helper.
+SELF_SAMPLING_SRCS := userland/capture/perf/self.c userland/lib/sys/sys.c
+ARMSTACK_SRCS := $(filter-out userland/sampler/% $(SELF_SAMPLING_SRCS), \
+	$(wildcard userland/*/*.c userland/*/*/*.c userland/*/*/*/*.c))
 ARMSTACK_LIBS := -lelf -lz -liberty -ljansson
 LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
 PACKAGES += $(LIBRARY_PACKAGES)
@@ -15,7 +17,7 @@ sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
 	lib/zalloc.c
-LIBPERF_USER := userland/kernel/event.c
+LIBPERF_USER := userland/capture/perf/event.c
 LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib include \
 	arch/x86/include)
 
@@ -33,6 +35,8 @@ endif
 
 $(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
 $(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
+# The page is embedded with .incbin, which the compiler's dependency files do not show.
+$(B)/$(1)/userland/cmd/report/formats/page.o: $(wildcard userland/cmd/report/page/*)
 
 $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
 	$$(call say,CC,$$@)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <libelf.h>
 
-#include "commands.h"
-#include "util/util.h"
+#include "cmd/commands.h"
+#include "lib/heap/heap.h"
 
 #ifdef __arm__
 #define ON_ARM true

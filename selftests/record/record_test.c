@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The recorder's parts that need no kernel. */
-#include "kernel/kallsyms.h"
-#include "kernel/ring.h"
-#include "kernel/sample.h"
-#include "record/procfs.h"
-#include "record/reasons.h"
-#include "util/maps.h"
-#include "util/tracefmt.h"
-#include "util/util.h"
+#include "lib/procfs/kallsyms.h"
+#include "capture/perf/ring.h"
+#include "capture/perf/sample.h"
+#include "lib/procfs/process.h"
+#include "timeline/reasons.h"
+#include "timeline/maps.h"
+#include "lib/events/fields.h"
+#include "lib/heap/heap.h"
 
 #include <kselftest.h>
 

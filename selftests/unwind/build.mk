@@ -8,7 +8,7 @@ $(UNWIND_TESTS): $(B)/unwind/%: $(call objects,san,$(UNWIND_SRCS) $(UNWIND_TEST_
 		selftests/unwind/elf_image.c selftests/unwind/%.c)
 	$(call link,san,-lelf -lcapstone -liberty)
 
-$(B)/unwind/functions_test: $(call objects,san,userland/report/functions.c)
+$(B)/unwind/functions_test: $(call objects,san,userland/symbols/functions.c)
 
 $(B)/unwind/cases: $(addprefix selftests/unwind/,frame.S code_cases.S table_cases.S cases.lds \
 		expect.inc) | setup

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 #include "elf_image.h"
-#include "report/functions.h"
+#include "symbols/functions.h"
 
 struct tally {
 	unsigned long functions, found, bytes, right_bytes;

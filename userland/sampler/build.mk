@@ -9,7 +9,7 @@ SAMPLER := userland/sampler
 SAMPLER_SONAME := libarmstack.so.0
 SAMPLER_SHARED_SRCS := $(SAMPLER)/preload.c $(SAMPLER)/interpose.c
 SAMPLER_SRCS := $(filter-out $(SAMPLER_SHARED_SRCS),$(wildcard $(SAMPLER)/*.c)) $(UNWIND_SRCS) \
-	userland/perfdata/writer.c userland/perfdata/fileid.c
+	$(SELF_SAMPLING_SRCS) $(addprefix userland/lib/,perfdata/writer.c elf/identity.c procfs/maps.c)
 SAMPLER_INTERPOSED := pthread_create sigaction signal _exit
 SAMPLER_API := $(shell sed -n 's/^\s*\(armstack_\w*\);/\1/p' $(SAMPLER)/libarmstack.map)
 

@@ -7,7 +7,7 @@
 
 #include "sampler/eventspec.h"
 #include "sampler/log.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 #define DEFAULT_FREQUENCY 1000
 /* The kernel's timer takes no shorter period, and would not say so. */

@@ -3,7 +3,7 @@
 #ifndef SAMPLER_EVENTSPEC_H
 #define SAMPLER_EVENTSPEC_H
 
-#include "perfdata/writer.h"
+#include "lib/perfdata/writer.h"
 #include "sampler/armstack.h"
 
 #define MAX_FORMAT 2048

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "perfdata/fileid.h"
+#include "lib/elf/identity.h"
 #include "sampler/files.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 #define MAX_RESIDENT 256
 

@@ -7,8 +7,8 @@
 #ifndef SAMPLER_FILES_H
 #define SAMPLER_FILES_H
 
-#include "perfdata/writer.h"
-#include "sampler/procmaps.h"
+#include "lib/perfdata/writer.h"
+#include "lib/procfs/maps.h"
 #include "lib/unwind/unwind.h"
 
 #define MAX_FILES 1024

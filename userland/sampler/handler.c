@@ -6,7 +6,7 @@
 #include "sampler/log.h"
 #include "sampler/recording.h"
 #include "sampler/sample.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 static struct sigaction chained[NSIG];
 static bool installed[NSIG];

@@ -8,7 +8,7 @@
 #include "sampler/handler.h"
 #include "sampler/preload.h"
 #include "sampler/session.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 static struct {
 	typeof(pthread_create) *pthread_create;

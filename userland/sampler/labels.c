@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "sampler/recording.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 #include "sampler/thread.h"
 
 #define MAX_NAMES 16384

@@ -3,7 +3,7 @@
 #ifndef SAMPLER_LABELS_H
 #define SAMPLER_LABELS_H
 
-#include "perfdata/writer.h"
+#include "lib/perfdata/writer.h"
 #include "sampler/armstack.h"
 #include "lib/unwind/unwind.h"
 

@@ -3,7 +3,7 @@
 
 #include "sampler/armstack.h"
 #include "sampler/layout.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 /* Spares a JIT's every sample a reading of /proc/self/maps. */
 #define GAP_LIFETIME (NSEC_PER_SEC / 10)

@@ -4,7 +4,7 @@
 
 #include "sampler/armstack.h"
 #include "sampler/log.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 /* By descriptor: the stream is the program's, and may be locked or closed. */
 static void log_to_stderr(enum armstack_log_level level, const char *message)

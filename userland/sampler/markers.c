@@ -4,7 +4,7 @@
 
 #include "sampler/labels.h"
 #include "sampler/recording.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 static void write_marker(const char *name, uint64_t start, uint64_t end)
 {

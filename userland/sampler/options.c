@@ -5,7 +5,7 @@
 #include "sampler/log.h"
 #include "sampler/options.h"
 #include "sampler/recording.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 #define KNOWN_FLAGS (ARMSTACK_INCLUDE_KERNEL | ARMSTACK_FOLLOW_FORKS)
 

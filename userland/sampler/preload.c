@@ -9,7 +9,7 @@
 #include "sampler/preload.h"
 #include "sampler/recording.h"
 #include "sampler/session.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 /* "OWNER EVENT PATH": tells the programs that this one runs to append to its file. */
 #define SESSION "ARMSTACK_SESSION"

@@ -8,7 +8,7 @@
 
 #include "sampler/log.h"
 #include "sampler/recording.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 #define APPEND (O_WRONLY | O_APPEND)
 

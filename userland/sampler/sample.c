@@ -4,7 +4,7 @@
 
 #include "sampler/recording.h"
 #include "sampler/sample.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 #define CPSR_THUMB 0x20
 

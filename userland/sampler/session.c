@@ -12,7 +12,7 @@
 #include "sampler/recording.h"
 #include "sampler/sample.h"
 #include "sampler/session.h"
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 
 /* Guards the list and every change of state. The handler never takes it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

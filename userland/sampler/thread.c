@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 #include "sampler/thread.h"
 
 #define MAPPING_SIZE (PAGE + SIGNAL_STACK_SIZE + sizeof(struct thread))

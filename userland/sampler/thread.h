@@ -3,7 +3,7 @@
 #ifndef SAMPLER_THREAD_H
 #define SAMPLER_THREAD_H
 
-#include "sampler/event.h"
+#include "capture/perf/self.h"
 #include "sampler/labels.h"
 #include "sampler/walker.h"
 

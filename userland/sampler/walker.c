@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "sampler/sys.h"
+#include "lib/sys/sys.h"
 #include "sampler/walker.h"
 
 #define NR_WALKERS 16

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "capture/perf/sample.h"
+#include "capture/perf/rings.h"
+#include "lib/heap/heap.h"
+
+#define MIN_SAMPLE_RING (128 << 10) /* holds the largest record */
+#define MAX_SMALL_RING (256 << 10)
+
+/* A page fault is the one sample that the recorder can cause at will, on every kernel. */
+static int open_on_own_faults(struct event *event, int cpu, uint32_t watermark)
+{
+	struct perf_event_attr attr = sample_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
+
+	attr.exclude_kernel = 1;
+	attr.watermark = 1;
+	attr.wakeup_watermark = watermark;
+	return event_open(event, &attr, 0, cpu);
+}
+
+static void cause_fault(struct rings *rings)
+{
+	madvise(rings->clock_page, 1, MADV_DONTNEED);
+	(void)*(volatile char *)rings->clock_page;
+}
+
+static int map_all(struct rings *rings)
+{
+	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++) {
+		struct cpu_ring *ring = &rings->all[i];
+		uint32_t size = rings->sample_ring_size;
+		int error;
+
+		ring->kind = i % NR_RING_KINDS;
+		if (ring->kind != RING_SAMPLES)
+			size = size / 4 < MAX_SMALL_RING ? size / 4 : MAX_SMALL_RING;
+		/* A mapping wakes the recorder at once, so that it opens the file while it is there. */
+		error = open_on_own_faults(&ring->owner, i / NR_RING_KINDS,
+					   ring->kind == RING_TASKS ? 1 : size / 2);
+		if (!error)
+			error = ring_map(&ring->ring, &ring->owner, size);
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+/* The kernel maps a ring page by page. Those faults are better taken before anything is recorded. */
+static void touch_pages(const struct ring *ring)
+{
+	for (uint32_t offset = 0; offset < ring->size; offset += getpagesize())
+		(void)*(const volatile char *)(ring->data + offset);
+}
+
+void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
+{
+	int error;
+
+	rings->nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
+	rings->all = xcalloc(rings->nr_cpus * NR_RING_KINDS, sizeof(*rings->all));
+	rings->sample_ring_size = sample_ring_size;
+	rings->clock_page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	error = open_on_own_faults(&rings->clock, -1, getpagesize());
+	if (!error)
+		error = ring_map(&rings->clock_ring, &rings->clock, getpagesize());
+	if (error)
+		errx(1, "cannot open the recorder's clock: %s", strerror(error));
+
+	while ((error = map_all(rings))) {
+		if (exact || rings->sample_ring_size <= MIN_SAMPLE_RING)
+			errx(1, "cannot map %u KiB of ring for each CPU: %s%s",
+			     rings->sample_ring_size >> 10, strerror(error),
+			     error == EPERM ? ". Lower -m, or raise kernel.perf_event_mlock_kb" :
+					      "");
+		for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
+			event_close(&rings->all[i].owner);
+		rings->sample_ring_size /= 2;
+	}
+	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
+		touch_pages(&rings->all[i].ring);
+	event_enable(&rings->clock);
+}
+
+/* No system call reads that clock on an old kernel, so take a sample and read its time. */
+uint64_t rings_now(struct rings *rings)
+{
+	struct ring *ring = &rings->clock_ring;
+	uint64_t time, monotonic;
+
+	ring_consume(ring, ring_refresh(ring));
+	cause_fault(rings);
+	ring_refresh(ring);
+	monotonic = monotonic_time();
+	/* A CPU that is coming or going may give no sample. The two clocks drift only slowly. */
+	if (ring_next_time(ring, &time))
+		rings->clock_offset = time - monotonic;
+	return monotonic + rings->clock_offset;
+}
+
+/*
+ * A record that another depends on, as a sample does on a mapping, was in its ring before the
+ * other got its time. So rings read after that time has passed hold both.
+ */
+uint32_t rings_drain(struct rings *rings, uint64_t until, record_handler *handle, void *context)
+{
+	struct cpu_ring *end = rings->all + rings->nr_cpus * NR_RING_KINDS;
+	uint32_t fullest = 0;
+
+	for (struct cpu_ring *ring = rings->all; ring < end; ring++) {
+		uint32_t unread = ring_refresh(&ring->ring);
+
+		if (ring->kind == RING_SAMPLES && unread > fullest)
+			fullest = unread;
+		ring->has_next = ring_next_time(&ring->ring, &ring->next_time);
+	}
+
+	for (;;) {
+		const struct perf_event_header *record;
+		struct cpu_ring *first = NULL;
+
+		for (struct cpu_ring *ring = rings->all; ring < end; ring++)
+			if (ring->has_next && (!first || ring->next_time < first->next_time))
+				first = ring;
+		if (!first || first->next_time > until)
+			return fullest;
+
+		record = ring_next(&first->ring);
+		handle(context, record, first->kind);
+		ring_consume(&first->ring, record->size);
+		first->has_next = ring_next_time(&first->ring, &first->next_time);
+	}
+}
+
+void rings_shake(struct rings *rings)
+{
+	for (int cpu = 0; cpu < rings->nr_cpus; cpu++) {
+		cpu_set_t one;
+
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		if (sched_setaffinity(0, sizeof(one), &one))
+			continue;
+		for (int kind = 0; kind < NR_RING_KINDS; kind++) {
+			event_enable(&ring_of(rings, cpu, kind)->owner);
+			cause_fault(rings);
+			event_disable(&ring_of(rings, cpu, kind)->owner);
+		}
+	}
+}

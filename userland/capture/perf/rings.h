@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every CPU's rings, read as one stream in time order. */
+#ifndef CAPTURE_PERF_RINGS_H
+#define CAPTURE_PERF_RINGS_H
+
+#include "capture/perf/ring.h"
+#include "capture/perf/plan.h"
+
+struct cpu_ring {
+	struct ring ring;
+	/* An event on the recorder itself: it outlives every target, and every CPU's absence. */
+	struct event owner;
+	enum ring_kind kind;
+	bool has_next;
+	uint64_t next_time;
+};
+
+struct rings {
+	struct cpu_ring *all; /* NR_RING_KINDS for each CPU */
+	int nr_cpus;
+	uint32_t sample_ring_size;
+	struct event clock;
+	struct ring clock_ring;
+	char *clock_page;
+	uint64_t clock_offset; /* from CLOCK_MONOTONIC */
+};
+
+typedef void record_handler(void *context, const struct perf_event_header *record,
+			    enum ring_kind ring);
+
+/* Unless the size is exact, it settles for what the limit on locked memory allows. */
+void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact);
+
+static inline struct cpu_ring *ring_of(const struct rings *rings, int cpu, enum ring_kind kind)
+{
+	return &rings->all[cpu * NR_RING_KINDS + kind];
+}
+
+/* The time on the clock that stamps the records. */
+uint64_t rings_now(struct rings *rings);
+
+/*
+ * Hands over every record up to a time that rings_now() has given. Returns how full the fullest
+ * ring of samples was, in bytes.
+ */
+uint32_t rings_drain(struct rings *rings, uint64_t until, record_handler *handle, void *context);
+
+/* The kernel tells of lost records only when it writes the next one: this makes it write one. */
+void rings_shake(struct rings *rings);
+
+#endif

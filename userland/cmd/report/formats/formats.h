@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One function for each output format. Write errors are left in the stream for the caller. */
+#ifndef REPORT_FORMATS_FORMATS_H
+#define REPORT_FORMATS_FORMATS_H
+
+#include "profile/view.h"
+
+struct report {
+	const struct profile *profile;
+	struct view *views;
+	size_t nr_views;
+	size_t top; /* rows in each list of the text */
+	FILE *out;
+};
+
+void write_text(const struct report *report);
+void write_folded(const struct report *report);
+void write_html(const struct report *report);
+void write_firefox(const struct report *report);
+void write_pprof(const struct report *report);
+
+/* output.c */
+
+/*
+ * A regular file is replaced only by report_close(), and only if all went well. NULL and "-"
+ * are the standard output. Both exit with a message when they fail.
+ */
+FILE *report_open(const char *path, const char *input);
+void report_close(FILE *out);
+
+#endif

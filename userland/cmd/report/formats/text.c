@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text report: its outline, and how it shows numbers and stacks. */
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "cmd/report/formats/text.h"
+
+#define LINE_WIDTH 100
+
+const char *duration_text(uint64_t nanoseconds)
+{
+	double value = nanoseconds;
+
+	if (nanoseconds >= 10 * NSEC_PER_SEC)
+		return name_printf("%.2f s", value / NSEC_PER_SEC);
+	if (nanoseconds >= NSEC_PER_MSEC)
+		return name_printf("%.1f ms", value / NSEC_PER_MSEC);
+	return name_printf("%.1f us", value / 1000);
+}
+
+const char *weight_text(const struct report *report, const struct view *view, uint64_t weight)
+{
+	if (view_is_time(view))
+		return duration_text(weight);
+	if (!strcmp(view->unit, "pages"))
+		return name_printf("%" PRIu64 " page%s, %" PRIu64 " KiB", weight,
+				   weight == 1 ? "" : "s",
+				   weight * report->profile->reader.start->page_size / 1024);
+	return name_printf("%" PRIu64, weight);
+}
+
+void print_heading(const struct report *report, const char *format, ...)
+{
+	va_list args;
+
+	fputs("\n== ", report->out);
+	va_start(args, format);
+	vfprintf(report->out, format, args);
+	va_end(args);
+	fputs(" ==\n", report->out);
+}
+
+static const struct stack *print_kernel_frames(FILE *out, const struct stack *stack, int indent)
+{
+	int column = fprintf(out, "%*skernel: %s", indent, "", stack->frame->name);
+
+	while ((stack = stack->caller) && stack->frame->kind == FRAME_KERNEL) {
+		if (column + strlen(" < ") + strlen(stack->frame->name) > LINE_WIDTH)
+			column = fprintf(out, "\n%*s", indent + (int)strlen("kernel:"), "") - 1;
+		column += fprintf(out, " < %s", stack->frame->name);
+	}
+	fputc('\n', out);
+	return stack;
+}
+
+static const struct stack *print_user_frame(FILE *out, const struct stack *stack, int indent)
+{
+	const struct frame *frame = stack->frame;
+	const char *library = lbasename(frame->library);
+	unsigned int repeats = 0;
+
+	for (; stack && stack->frame == frame; stack = stack->caller)
+		repeats++;
+	fprintf(out, "%*s%s", indent, "", frame->name);
+	if (frame->kind == FRAME_LABEL)
+		fputs("  (label)", out);
+	else if (*library && !starts_with(frame->name, name_printf("%s+", library)))
+		fprintf(out, "  (%s)", library);
+	if (repeats > 1)
+		fprintf(out, "  x%u", repeats);
+	fputc('\n', out);
+	return stack;
+}
+
+void print_stack(const struct report *report, const struct stack *stack, int indent)
+{
+	while (stack)
+		stack = stack->frame->kind == FRAME_KERNEL ?
+				print_kernel_frames(report->out, stack, indent) :
+				print_user_frame(report->out, stack, indent);
+}
+
+static void print_summary(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	FILE *out = report->out;
+
+	fprintf(out, "Recording of %s\n", profile->command);
+	fprintf(out, "From %.3f s to %.3f s; %" PRIu64 " records lost\n",
+		(double)profile->from / NSEC_PER_SEC, (double)profile->to / NSEC_PER_SEC,
+		profile->lost);
+	for (size_t i = 0; i < profile->nr_events; i++) {
+		const struct event *event = &profile->events[i];
+
+		if (!event->selected)
+			continue;
+		fprintf(out, "  %-24s %9" PRIu64 " samples", event->name, event->nr_recorded);
+		if (event->nr_recorded)
+			fprintf(out, ", %" PRIu64 " cut (%.2f%% whole)", event->nr_cut,
+				100 - 100.0 * event->nr_cut / event->nr_recorded);
+		fputc('\n', out);
+	}
+}
+
+static void print_stops(const struct report *report)
+{
+	const struct table *stops = &report->profile->stops;
+
+	for (size_t i = 0; i < stops->count && i < report->top; i++) {
+		const struct stop *stop = stops->entries[i];
+
+		if (!stop->count)
+			break;
+		if (!i)
+			print_heading(report, "Why stacks were cut");
+		fprintf(report->out, "%9" PRIu64 "  %-13s %s\n", stop->count, stop->reason,
+			stop->place);
+	}
+}
+
+static void print_markers(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	struct table tallies = {};
+
+	for (size_t i = 0; i < profile->nr_threads; i++) {
+		const struct thread *thread = profile->threads[i];
+
+		for (size_t n = 0; n < thread->nr_markers; n++) {
+			const struct marker *marker = &thread->markers[n];
+
+			tally_add(&tallies, (uintptr_t)marker->name, 0, NULL,
+				  marker->end - marker->start)
+				->name = marker->name;
+		}
+	}
+	tally_sort(&tallies);
+	if (tallies.count)
+		print_heading(report, "Markers");
+	for (size_t i = 0; i < tallies.count && i < report->top; i++) {
+		const struct tally *tally = tallies.entries[i];
+
+		fprintf(report->out, "%12s %7" PRIu64 "x  %s\n",
+			tally->weight ? duration_text(tally->weight) : "instant", tally->count,
+			tally->name);
+	}
+	table_clear(&tallies);
+}
+
+void write_text(const struct report *report)
+{
+	const char *const *notes;
+	size_t nr_notes = get_notes(&notes);
+
+	print_summary(report);
+	for (size_t i = 0; i < nr_notes; i++)
+		fprintf(report->out, "Note: %s\n", notes[i]);
+	print_threads(report);
+	for (size_t i = 0; i < report->nr_views; i++) {
+		print_view(report, &report->views[i]);
+		if (report->views[i].event->kind == EVENT_WAITS)
+			print_longest_waits(report);
+	}
+	print_markers(report);
+	print_stops(report);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sections of the text report, and what they share. */
+#ifndef REPORT_FORMATS_TEXT_H
+#define REPORT_FORMATS_TEXT_H
+
+#include "cmd/report/formats/formats.h"
+
+/* Such as "12.3 ms". Both return names. */
+const char *duration_text(uint64_t nanoseconds);
+const char *weight_text(const struct report *report, const struct view *view, uint64_t weight);
+
+void print_heading(const struct report *report, const char *format, ...) __printf(2, 3);
+
+/* Innermost first: the kernel's frames as a paragraph, then a line for each of the user's. */
+void print_stack(const struct report *report, const struct stack *stack, int indent);
+
+void print_threads(const struct report *report);
+void print_longest_waits(const struct report *report);
+void print_view(const struct report *report, const struct view *view);
+
+#endif

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text report: the heaviest stacks, functions, mappings and field values of an event. */
+#include <inttypes.h>
+
+#include "cmd/report/formats/text.h"
+
+/* Rows for each field of a tracepoint, of which there may be a dozen. */
+#define FIELD_ROWS 5
+
+struct section {
+	const struct report *report;
+	const struct view *view;
+	const char *title;
+	uint64_t total;
+};
+
+static double percent(const struct section *section, uint64_t weight)
+{
+	return section->total ? 100.0 * weight / section->total : 0;
+}
+
+static const char *count_text(const struct view *view, uint64_t count)
+{
+	const char *noun = view->event->kind == EVENT_WAITS ? "wait" :
+			   view->weight			    ? "event" :
+							      NULL;
+
+	if (view->event->kind == EVENT_FAULTS && view->weight)
+		noun = "fault";
+	return noun ? name_printf(", %" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s") : "";
+}
+
+/* Prints and clears the tallies. */
+static void print_names(const struct section *section, const char *what, struct table *tallies,
+			size_t rows)
+{
+	const struct report *report = section->report;
+
+	tally_sort(tallies);
+	if (tallies->count)
+		print_heading(report, "%s by %s", section->title, what);
+	for (size_t i = 0; i < tallies->count && i < rows; i++) {
+		const struct tally *tally = tallies->entries[i];
+
+		fprintf(report->out, "%5.1f%% %12s  %s%s\n", percent(section, tally->weight),
+			weight_text(report, section->view, tally->weight), tally->name,
+			count_text(section->view, tally->count));
+	}
+	if (tallies->count > rows)
+		fprintf(report->out, "and %zu more\n", tallies->count - rows);
+	table_clear(tallies);
+}
+
+static void add_name(struct table *tallies, const struct view *view, const struct sample *sample,
+		     const char *name)
+{
+	if (name)
+		tally_add(tallies, (uintptr_t)name, 0, sample, view_weight(view, sample))->name =
+			name;
+}
+
+static void print_functions(const struct section *section)
+{
+	const struct event *event = section->view->event;
+	struct table tallies = {};
+
+	for (size_t i = 0; i < event->nr_samples; i++) {
+		const struct sample *sample = &event->samples[i];
+		const struct stack *stack = sample->stack;
+
+		add_name(&tallies, section->view, sample, stack ? stack->frame->name : NULL);
+	}
+	print_names(section, "innermost function", &tallies, section->report->top);
+}
+
+static void print_mappings(const struct section *section)
+{
+	const struct event *event = section->view->event;
+	struct table tallies = {};
+
+	for (size_t i = 0; i < event->nr_samples; i++)
+		add_name(&tallies, section->view, &event->samples[i], event->samples[i].mapping);
+	print_names(section, "mapping", &tallies, section->report->top);
+}
+
+static void print_field(const struct section *section, const struct trace_field *field)
+{
+	const struct event *event = section->view->event;
+	struct table tallies = {};
+
+	/* Integers are tallied as they are, and only those that are shown become text. */
+	for (size_t i = 0; i < event->nr_samples; i++) {
+		const struct sample *sample = &event->samples[i];
+		uint64_t value = field->is_array ? (uintptr_t)sample_text(event, sample, field) :
+						   sample_integer(sample, field);
+
+		tally_add(&tallies, value, 0, sample, view_weight(section->view, sample));
+	}
+	tally_sort(&tallies);
+	for (size_t i = 0; i < tallies.count && i < FIELD_ROWS; i++) {
+		struct tally *tally = tallies.entries[i];
+
+		tally->name = sample_text(event, tally->sample, field);
+	}
+	print_names(section, name_of(field->name), &tallies,
+		    min_u64(FIELD_ROWS, section->report->top));
+}
+
+/* With a tag, only the stacks that end in it. */
+static void print_stacks(const struct section *section, const struct table *tallies,
+			 const struct frame *only)
+{
+	const struct report *report = section->report;
+	size_t rows = 0;
+
+	for (size_t i = 0; i < tallies->count && rows < report->top; i++) {
+		const struct tally *tally = tallies->entries[i];
+		const struct stack *stack = tally->stack;
+		bool tagged =
+			stack && stack->frame->kind == FRAME_TAG && stack != tally->sample->stack;
+
+		tagged = tagged || (stack && tally->sample->state);
+		if (only && (!stack || stack->frame != only))
+			continue;
+		if (!rows++)
+			print_heading(report, "%s by stack%s%s", section->title, only ? ": " : "",
+				      only ? only->name : "");
+		fprintf(report->out, "\n%.1f%%  %s%s  %s%s%s\n", percent(section, tally->weight),
+			weight_text(report, section->view, tally->weight),
+			count_text(section->view, tally->count), tagged ? stack->frame->name : "",
+			tagged ? "  " : "", tally->sample->comm);
+		print_stack(report, tagged ? stack->caller : stack, 8);
+	}
+}
+
+static const char *title_of(const struct view *view)
+{
+	switch (view->event->kind) {
+	case EVENT_CLOCK:
+		return name_printf("Time on the CPU (%s)", view->name);
+	case EVENT_WAITS:
+		return name_printf("Time off the CPU (%s)", view->name);
+	case EVENT_COW:
+		return view->weight ? view->name : name_printf("Pages copied (%s)", view->name);
+	case EVENT_FAULTS:
+		return view_is_time(view) ? "Time in faults" : view->name;
+	default:
+		return view->name;
+	}
+}
+
+void print_view(const struct report *report, const struct view *view)
+{
+	struct section section = { report, view, title_of(view), 0 };
+	const struct event *event = view->event;
+	bool by_outcome = event->kind == EVENT_FAULTS && !view->split_by_mapping &&
+			  view->split == event_field(event, "outcome");
+	struct table stacks = {};
+
+	if (!event->nr_samples)
+		return;
+	for (size_t i = 0; i < event->nr_samples; i++)
+		section.total += view_weight(view, &event->samples[i]);
+	print_heading(report, "%s: %s", section.title, weight_text(report, view, section.total));
+
+	if (event->kind == EVENT_FAULTS)
+		print_field(&section, event_field(event, "outcome"));
+	else if (event->kind != EVENT_COW)
+		for (size_t i = 0; i < event->nr_fields; i++)
+			print_field(&section, &event->fields[i]);
+	if (event->kind != EVENT_WAITS && event->recorded->type != PERF_TYPE_TRACEPOINT)
+		print_functions(&section);
+	print_mappings(&section);
+
+	tally_stacks(&stacks, view, false);
+	tally_sort(&stacks);
+	if (by_outcome) {
+		print_stacks(&section, &stacks, frame_tag("major"));
+		print_stacks(&section, &stacks, frame_tag("minor"));
+		print_stacks(&section, &stacks, frame_tag("failed"));
+	} else {
+		print_stacks(&section, &stacks, NULL);
+	}
+	table_clear(&stacks);
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One record's bytes -> struct perfdata_record. */
+#include <string.h>
+
+#include "lib/perfdata/reader.h"
+
+/* Reading past the end sets overrun, and gives zeros. */
+struct cursor {
+	const char *at;
+	size_t left;
+	bool overrun;
+};
+
+/* As large as any fixed part of a record. */
+static const uint64_t zeros[8];
+
+static const void *take(struct cursor *cursor, size_t size)
+{
+	const void *bytes = cursor->at;
+
+	if (size > cursor->left) {
+		cursor->overrun = true;
+		return zeros;
+	}
+	cursor->at += size;
+	cursor->left -= size;
+	return bytes;
+}
+
+static uint64_t take_u64(struct cursor *cursor)
+{
+	return *(const uint64_t *)take(cursor, sizeof(uint64_t));
+}
+
+static uint32_t take_u32(struct cursor *cursor)
+{
+	return *(const uint32_t *)take(cursor, sizeof(uint32_t));
+}
+
+static const char *take_string(struct cursor *cursor)
+{
+	return take(cursor, strnlen(cursor->at, cursor->left) + 1);
+}
+
+static const uint64_t *take_callchain(struct cursor *cursor, uint64_t nr)
+{
+	return take(cursor, nr <= UINT16_MAX ? nr * sizeof(uint64_t) : SIZE_MAX);
+}
+
+static void take_trailer(struct cursor *cursor, struct perfdata_trailer *trailer)
+{
+	size_t size = offsetof(struct perfdata_trailer, runnable);
+
+	memcpy(trailer, take(cursor, size), size);
+	if (trailer->wait)
+		trailer->runnable = take_u64(cursor);
+	if (trailer->wait >= PERFDATA_NR_WAITS)
+		trailer->wait = PERFDATA_WAIT_OTHER;
+}
+
+static bool decode_sample(const struct perfdata_reader *reader, struct cursor *cursor,
+			  struct perfdata_record *record)
+{
+	struct perfdata_sample *sample = &record->sample;
+	struct perfdata_stamp *stamp = &record->stamp;
+	uint64_t nr;
+
+	stamp->id = take_u64(cursor);
+	if (stamp->id - 1 >= reader->nr_events)
+		return false;
+	sample->extra_fields = reader->events[stamp->id - 1].extra_fields;
+	take_u64(cursor); /* the IP, which the callchain repeats */
+	stamp->pid = take_u32(cursor);
+	stamp->tid = take_u32(cursor);
+	stamp->time = take_u64(cursor);
+	if (sample->extra_fields & PERF_SAMPLE_ADDR)
+		sample->address = take_u64(cursor);
+	stamp->cpu = take_u64(cursor);
+	sample->stamp = *stamp;
+	sample->period = take_u64(cursor);
+	nr = take_u64(cursor);
+	sample->callchain = take_callchain(cursor, nr);
+	sample->nr = nr;
+	if (sample->extra_fields & PERF_SAMPLE_RAW) {
+		sample->raw_size = take_u32(cursor);
+		if (sample->raw_size % 8 != sizeof(uint32_t))
+			return false;
+		sample->raw = take(cursor, sample->raw_size);
+	}
+	if (cursor->overrun)
+		return false;
+	take_trailer(cursor, &sample->trailer);
+	return !sample->trailer.wait || sample->trailer.runnable <= sample->period;
+}
+
+static bool decode_mapping(struct cursor *cursor, uint16_t misc, struct perfdata_record *record)
+{
+	struct perfdata_mapping *mapping = &record->mapping;
+	const uint64_t *file;
+
+	take_u64(cursor); /* pid and tid, which the stamp repeats */
+	mapping->start = take_u64(cursor);
+	mapping->size = take_u64(cursor);
+	mapping->offset = take_u64(cursor);
+	file = take(cursor, 3 * sizeof(*file));
+	take_u64(cursor); /* prot and flags */
+	mapping->executable = !(misc & PERF_RECORD_MISC_MMAP_DATA);
+	mapping->path = take_string(cursor);
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping->id.size = *(const uint8_t *)file;
+		if (mapping->id.size > sizeof(mapping->id.build_id))
+			return false;
+		memcpy(mapping->id.build_id, (const char *)file + 4, mapping->id.size);
+	} else if (file[2] == PERFDATA_INO_IS_CHECKSUM) {
+		mapping->id.checksum = file[1];
+	}
+	return true;
+}
+
+static bool decode_stamped(struct cursor *cursor, uint16_t misc, struct perfdata_record *record)
+{
+	const uint32_t *ids;
+
+	if (cursor->left < sizeof(record->stamp))
+		return false;
+	cursor->left -= sizeof(record->stamp);
+	memcpy(&record->stamp, cursor->at + cursor->left, sizeof(record->stamp));
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		return decode_mapping(cursor, misc, record);
+	case PERF_RECORD_COMM:
+		take_u64(cursor);
+		record->exec = misc & PERF_RECORD_MISC_COMM_EXEC;
+		record->text = take_string(cursor);
+		break;
+	case PERF_RECORD_LOST:
+		take_u64(cursor);
+		record->lost = take_u64(cursor);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		record->symbol.start = take_u64(cursor);
+		record->symbol.size = (uint32_t)take_u64(cursor);
+		record->text = take_string(cursor);
+		break;
+	default:
+		ids = take(cursor, 4 * sizeof(*ids));
+		record->parent.pid = ids[1];
+		record->parent.tid = ids[3];
+	}
+	return true;
+}
+
+static bool stamp_interval(struct perfdata_record *record, uint32_t pid, uint32_t tid,
+			   uint64_t start, uint64_t end)
+{
+	record->stamp = (struct perfdata_stamp){ .pid = pid, .tid = tid, .time = end };
+	return start <= end;
+}
+
+static bool decode_own(const struct perfdata_reader *reader, struct cursor *cursor,
+		       struct perfdata_record *record)
+{
+	const struct perfdata_marker *marker;
+	const struct perfdata_waker *waker;
+	const struct perfdata_span *span;
+	uint64_t kind = take_u64(cursor);
+
+	record->type = kind;
+	record->stamp.id = take_u64(cursor);
+	switch (kind) {
+	case PERFDATA_EVENT_NAME:
+		/* Its number is also that of a kernel record. */
+		record->type = PERFDATA_RECORD_EVENT_UPDATE;
+		/* fallthrough */
+	case PERFDATA_EVENT_FORMAT:
+		record->text = take_string(cursor);
+		return record->stamp.id - 1 < reader->nr_events;
+	case PERFDATA_START:
+		record->start = take(cursor, sizeof(*record->start));
+		/* fallthrough */
+	case PERFDATA_NOTICE:
+		record->text = take_string(cursor);
+		return true;
+	case PERFDATA_PROGRESS:
+		record->progress = take(cursor, sizeof(*record->progress));
+		return true;
+	case PERFDATA_SPAN:
+		span = record->span = take(cursor, sizeof(*span));
+		return stamp_interval(record, span->pid, span->tid, span->start, span->end);
+	case PERFDATA_WAKER:
+		waker = record->waker = take(cursor, sizeof(*waker));
+		take_callchain(cursor, waker->nr);
+		return stamp_interval(record, waker->pid, waker->tid, waker->time, waker->time);
+	case PERFDATA_OPEN_WAIT:
+		take(cursor, sizeof(struct perf_event_header));
+		return decode_sample(reader, cursor, record) && record->sample.trailer.wait;
+	case PERFDATA_LABEL:
+		record->label = take(cursor, sizeof(*record->label));
+		record->text = take_string(cursor);
+		return true;
+	case PERFDATA_MARKER:
+		marker = record->marker = take(cursor, sizeof(*marker));
+		record->text = take_string(cursor);
+		return stamp_interval(record, marker->pid, marker->tid, marker->start, marker->end);
+	}
+	record->type = 0;
+	return true;
+}
+
+bool perfdata_decode(const struct perfdata_reader *reader, size_t offset,
+		     struct perfdata_record *record)
+{
+	const struct perf_event_header *header = (const void *)(reader->bytes + offset);
+	struct cursor cursor = { (const char *)(header + 1), header->size - sizeof(*header),
+				 false };
+
+	memset(record, 0, sizeof(*record));
+	record->type = header->type;
+	record->offset = offset;
+	switch (header->type) {
+	case PERF_RECORD_SAMPLE:
+		return decode_sample(reader, &cursor, record) && !cursor.overrun;
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_KSYMBOL:
+		return decode_stamped(&cursor, header->misc, record) && !cursor.overrun;
+	case PERFDATA_RECORD_EVENT_UPDATE:
+		return decode_own(reader, &cursor, record) && !cursor.overrun;
+	}
+	record->type = 0;
+	return true;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The functions of the running kernel and its modules. */
+#ifndef PROCFS_KALLSYMS_H
+#define PROCFS_KALLSYMS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct kernel_symbol {
+	uint32_t start;
+	uint32_t size;
+	const char *name;
+	uint8_t mark; /* the caller's; 0 after loading */
+};
+
+/* Zeroed, it is empty. */
+struct kallsyms {
+	struct kernel_symbol *sorted;
+	size_t count;
+	bool hidden; /* the kernel gave names but no addresses: kernel.kptr_restrict */
+	char *text;
+	size_t modules_length;
+	struct htab *by_name;
+};
+
+/* From the texts of /proc/kallsyms, which it keeps, and /proc/modules. Either may be NULL. */
+void kallsyms_parse(struct kallsyms *kallsyms, char *text, const char *modules);
+void kallsyms_load(struct kallsyms *kallsyms);
+/* Loads again if a module has come or gone. */
+void kallsyms_update(struct kallsyms *kallsyms);
+void kallsyms_free(struct kallsyms *kallsyms);
+
+struct kernel_symbol *kallsyms_at(const struct kallsyms *kallsyms, uint32_t address);
+struct kernel_symbol *kallsyms_named(struct kallsyms *kallsyms, const char *name);
+
+#endif

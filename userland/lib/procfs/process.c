@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/procfs/process.h"
+#include "lib/heap/heap.h"
+
+#define PF_KTHREAD 0x00200000
+
+/* Fields of the stat file, numbered as in proc(5). */
+enum {
+	STAT_STATE = 3,
+	STAT_PPID = 4,
+	STAT_FLAGS = 9,
+	STAT_KSTKESP = 29,
+	STAT_KSTKEIP = 30
+};
+
+size_t proc_list(pid_t pid, pid_t **ids)
+{
+	char *path = pid ? format_text("/proc/%d/task", pid) : xstrdup("/proc");
+	DIR *folder = opendir(path);
+	struct dirent *entry;
+	size_t count = 0;
+
+	free(path);
+	*ids = NULL;
+	if (!folder)
+		return 0;
+	while ((entry = readdir(folder))) {
+		pid_t id = strtol(entry->d_name, NULL, 10);
+
+		if (id > 0)
+			*APPEND(*ids, count) = id;
+	}
+	closedir(folder);
+	return count;
+}
+
+static const char *skip_fields(const char *text, int count)
+{
+	while (count--) {
+		text += strspn(text, " ");
+		text += strcspn(text, "\n ");
+	}
+	return text + strspn(text, " ");
+}
+
+/* The name may hold anything, brackets too, so the fields are counted from the last one. */
+bool proc_parse_stat(const char *text, struct proc_stat *stat)
+{
+	const char *open = strchr(text, '('), *close = strrchr(text, ')'), *fields;
+
+	if (!open || !close || close < open)
+		return false;
+	fields = skip_fields(close + 1, 0);
+	*stat = (struct proc_stat){
+		.state = *fields,
+		.parent = strtol(skip_fields(fields, STAT_PPID - STAT_STATE), NULL, 10),
+		.is_kernel_thread =
+			strtoul(skip_fields(fields, STAT_FLAGS - STAT_STATE), NULL, 10) &
+			PF_KTHREAD,
+		.sp = strtoul(skip_fields(fields, STAT_KSTKESP - STAT_STATE), NULL, 10),
+		.pc = strtoul(skip_fields(fields, STAT_KSTKEIP - STAT_STATE), NULL, 10),
+	};
+	snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(close - open - 1), open + 1);
+	return true;
+}
+
+bool proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
+{
+	char *text = read_text("/proc/%d/task/%d/stat", pid, tid);
+	bool found = text && proc_parse_stat(text, stat);
+
+	free(text);
+	return found;
+}
+
+pid_t proc_process_of(pid_t tid)
+{
+	char *text = read_text("/proc/%d/status", tid);
+	char *line = text ? strstr(text, "\nTgid:") : NULL;
+	pid_t pid = line ? strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+
+	free(text);
+	return pid;
+}
+
+/* "start-end perms offset device inode path". sscanf() would take most of the start-up time. */
+bool proc_next_mapping(char **text, struct perfdata_mapping *mapping, uint64_t *inode)
+{
+	char *at = *text, *end = at ? strchr(at, '\n') : NULL;
+
+	if (!end)
+		return false;
+	*end = '\0';
+	*text = end + 1;
+
+	*mapping = (struct perfdata_mapping){ .start = strtoull(at, &at, 16) };
+	if (*at != '-')
+		return false;
+	mapping->size = strtoull(at + 1, &at, 16) - mapping->start;
+	mapping->executable = end - at > 3 && at[3] == 'x';
+	mapping->offset = strtoull(skip_fields(at, 1), &at, 16);
+	*inode = strtoull(skip_fields(at, 1), &at, 10);
+	at += strspn(at, " ");
+	mapping->path = *at ? at : "//anon";
+	return true;
+}
+
+uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping)
+{
+	char *maps = read_text("/proc/%d/maps", pid), *text = maps;
+	uint64_t inode, found = 0;
+	struct perfdata_mapping now;
+
+	/* It may have gained " (deleted)" since. */
+	while (!found && proc_next_mapping(&text, &now, &inode))
+		if (now.start == mapping->start && starts_with(now.path, mapping->path))
+			found = inode;
+	free(maps);
+	return found;
+}
+
+size_t proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+	char *path = format_text("/proc/%d/mem", pid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = -1;
+
+	free(path);
+	if (fd >= 0) {
+		got = pread(fd, bytes, size, address);
+		close(fd);
+	}
+	return got > 0 ? got : 0;
+}
+
+/* "number r0 ... r5 sp pc", or "-1 sp pc" outside a system call, or "running". */
+int proc_syscall(pid_t pid, pid_t tid, struct unwind_regs *regs)
+{
+	char *text = read_text("/proc/%d/task/%d/syscall", pid, tid), *at;
+	int number = -1;
+
+	if (text && !starts_with(text, "running")) {
+		number = strtol(text, &at, 10);
+		for (int i = 0; number >= 0 && i < 6; i++) {
+			regs->r[i] = strtoull(at, &at, 16);
+			regs->known |= UNWIND_KNOWN(i);
+		}
+		regs->r[UNWIND_SP] = strtoull(at, &at, 16);
+		regs->r[UNWIND_PC] = strtoull(at, &at, 16);
+	}
+	free(text);
+	return number;
+}

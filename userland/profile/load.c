@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Replays a recording's records into a profile. */
+#include <inttypes.h>
+
+#include "profile/threads.h"
+#include "lib/unwind/unwind.h"
+
+static uint64_t since_start(const struct profile *profile, uint64_t time)
+{
+	return time - min_u64(time, profile->reader.start->time);
+}
+
+static uint64_t clip(const struct profile *profile, uint64_t time)
+{
+	return min_u64(max_u64(time, profile->from), profile->to);
+}
+
+static bool is_shown(const struct profile *profile, uint64_t start, uint64_t end)
+{
+	if (start == end)
+		return start >= profile->from && start <= profile->to;
+	return end > profile->from && start < profile->to;
+}
+
+/* A thread is selected from the time that it first passes the filter. */
+static bool selects(const struct tasks *tasks, struct thread *thread)
+{
+	thread->selected = thread->selected || task_passes(tasks, thread);
+	return thread->selected;
+}
+
+/* The entry for the last user frame of a cut stack; NULL if the stack is whole. */
+static struct stop *find_stop(struct profile *profile, struct space *space,
+			      const struct perfdata_sample *sample)
+{
+	unsigned int why = sample->trailer.stop;
+	const char *place = NULL;
+	struct stop *stop;
+	bool user = false;
+	uint64_t last = UINT64_MAX;
+
+	if (!why)
+		return NULL;
+	for (uint32_t i = 0; i < sample->nr; i++) {
+		user = user || sample->callchain[i] == (uint64_t)PERF_CONTEXT_USER;
+		if (user && sample->callchain[i] < PERFDATA_LABEL_BASE)
+			last = sample->callchain[i];
+	}
+	place = last == UINT64_MAX ? name_of("no user frame") : space_describe_code(space, last);
+	stop = table_get(&profile->stops, (uintptr_t)place, why, sizeof(*stop));
+	stop->place = place;
+	stop->reason = why == PERFDATA_STOP_NO_REGISTERS ? "no-registers" : unwind_stop_name(why);
+	return stop;
+}
+
+static void count_sample(struct event *event, struct stop *stop)
+{
+	event->nr_recorded++;
+	if (stop) {
+		event->nr_cut++;
+		stop->count++;
+	}
+}
+
+static struct sample *add_sample(struct event *event, struct thread *thread, uint64_t time,
+				 uint64_t weight, struct stack *stack)
+{
+	struct sample *sample = APPEND(event->samples, event->nr_samples);
+
+	sample->time = time;
+	sample->weight = weight;
+	sample->stack = stack;
+	sample->thread = thread;
+	sample->comm = thread->name;
+	thread->nr_samples++;
+	return sample;
+}
+
+static bool add_interval(const struct profile *profile, struct thread *thread,
+			 struct interval *interval)
+{
+	thread->born = min_u64(thread->born, interval->start);
+	thread->died = max_u64(thread->died, interval->end);
+	if (!is_shown(profile, interval->start, interval->end))
+		return false;
+	interval->start = clip(profile, interval->start);
+	interval->ready = clip(profile, interval->ready);
+	interval->end = clip(profile, interval->end);
+	thread->time_in[interval->state] += interval->ready - interval->start;
+	thread->time_in[PERFDATA_WAIT_RUNNABLE] += interval->end - interval->ready;
+	*APPEND(thread->intervals, thread->nr_intervals) = *interval;
+	return true;
+}
+
+static void add_wait_part(const struct wait *wait, struct thread *thread, unsigned int state,
+			  uint64_t start, uint64_t end)
+{
+	static const struct frame *reasons[NR_STATES];
+
+	if (start == end)
+		return;
+	reasons[state] = reasons[state] ?: frame_tag(state_names[state]);
+	add_sample(wait->event, thread, start, end - start,
+		   stack_push(wait->interval.stack, reasons[state]))
+		->state = state;
+}
+
+static void add_wait(struct tasks *tasks, struct task *task, struct wait wait)
+{
+	struct interval *interval = &wait.interval;
+	struct thread *thread = task->thread;
+	const struct waker *waker = task->waker;
+
+	if (waker && waker->time >= interval->start && interval->state != PERFDATA_WAIT_RUNNABLE)
+		interval->waker = waker;
+	task->waker = NULL;
+	task->open.event = NULL;
+	if (!add_interval(tasks->profile, thread, interval) || !selects(tasks, thread) ||
+	    !wait.event->selected)
+		return;
+	count_sample(wait.event, wait.stop);
+	add_wait_part(&wait, thread, interval->state, interval->start, interval->ready);
+	add_wait_part(&wait, thread, PERFDATA_WAIT_RUNNABLE, interval->ready, interval->end);
+}
+
+/* No sample came to replace the thread's open wait, so it lasted until end at least. */
+static void close_wait(struct tasks *tasks, struct task *task, uint64_t end)
+{
+	struct interval *interval;
+
+	if (!task || !task->open.event)
+		return;
+	interval = &task->open.interval;
+	end = max_u64(end, interval->end);
+	if (interval->ready == interval->end && interval->state != PERFDATA_WAIT_RUNNABLE)
+		interval->ready = end;
+	interval->end = end;
+	interval->flags |= PERFDATA_STILL_WAITING;
+	add_wait(tasks, task, task->open);
+}
+
+static struct stack *sample_stack(const struct task *task, const struct perfdata_record *record)
+{
+	const struct perfdata_sample *sample = &record->sample;
+
+	return space_stack(task->space, sample->callchain, sample->nr, sample->trailer.stop,
+			   record->offset);
+}
+
+static void read_wait(struct tasks *tasks, struct task *task, const struct perfdata_record *record,
+		      uint64_t end)
+{
+	const struct perfdata_sample *sample = &record->sample;
+	const struct perfdata_trailer *trailer = &sample->trailer;
+	bool preempted = trailer->wait == PERFDATA_WAIT_RUNNABLE;
+	struct wait wait = {
+		.event = &tasks->profile->events[record->stamp.id - 1],
+		.stop = find_stop(tasks->profile, task->space, sample),
+		.interval = {
+			.start = end - min_u64(end, sample->period),
+			.ready = end - min_u64(end, preempted ? sample->period : trailer->runnable),
+			.end = end,
+			.stack = sample_stack(task, record),
+			.state = trailer->wait,
+			.flags = trailer->flags,
+		},
+	};
+
+	if (record->type == PERFDATA_OPEN_WAIT)
+		task->open = wait;
+	else
+		add_wait(tasks, task, wait);
+}
+
+static const char *data_mapping(const struct event *event, const struct task *task,
+				const struct sample *sample, const struct perfdata_sample *recorded)
+{
+	if (event->kind == EVENT_COW && sample_integer(sample, event_field(event, "remote")))
+		return name_of("[another process]");
+	if ((event->kind == EVENT_COW || event->kind == EVENT_FAULTS) && event->nr_fields)
+		return space_describe_data(task->space,
+					   sample_integer(sample, event_field(event, "address")));
+	if (recorded->extra_fields & PERF_SAMPLE_ADDR)
+		return space_describe_data(task->space, recorded->address);
+	return NULL;
+}
+
+/* The module's events are taken inside the module, whose frames say nothing of the fault. */
+static struct stack *without_module(struct stack *stack)
+{
+	for (const struct stack *at = stack; at && at->frame->kind == FRAME_KERNEL; at = at->caller)
+		if (starts_with(at->frame->name, "armstack_"))
+			stack = at->caller;
+	return stack;
+}
+
+static void read_sample(struct tasks *tasks, struct task *task,
+			const struct perfdata_record *record, uint64_t time)
+{
+	const struct perfdata_sample *recorded = &record->sample;
+	struct event *event = &tasks->profile->events[record->stamp.id - 1];
+	struct thread *thread = task->thread;
+	struct sample *sample;
+
+	if (!is_shown(tasks->profile, time, time))
+		return;
+	/* The first span discards this estimate. */
+	if (event->kind == EVENT_CLOCK && !thread->has_spans)
+		thread->time_in[STATE_RUNNING] += recorded->period;
+	if (!event->selected || !selects(tasks, thread))
+		return;
+	count_sample(event, find_stop(tasks->profile, task->space, recorded));
+	sample = add_sample(event, thread, time, recorded->period, sample_stack(task, record));
+	if (event->kind == EVENT_COW || event->kind == EVENT_FAULTS)
+		sample->stack = without_module(sample->stack);
+	sample->raw = recorded->raw;
+	sample->raw_size = recorded->raw_size;
+	sample->mapping = data_mapping(event, task, sample, recorded);
+}
+
+static void read_span(struct tasks *tasks, struct thread *thread, const struct perfdata_span *span)
+{
+	bool starting = span->state == PERFDATA_STARTING;
+	struct interval interval = {
+		.start = since_start(tasks->profile, span->start),
+		.ready = since_start(tasks->profile, starting ? span->start : span->end),
+		.end = since_start(tasks->profile, span->end),
+		.state = starting ? PERFDATA_WAIT_RUNNABLE : STATE_RUNNING,
+		.cpu = span->cpu,
+	};
+
+	if (!thread->has_spans)
+		thread->time_in[STATE_RUNNING] = 0;
+	thread->has_spans = true;
+	if (add_interval(tasks->profile, thread, &interval))
+		selects(tasks, thread);
+}
+
+static void read_waker(struct tasks *tasks, const struct perfdata_record *record, uint64_t time)
+{
+	const struct perfdata_waker *recorded = record->waker;
+	struct task *woken = task_find(tasks, recorded->woken_tid), *task = NULL;
+
+	if (!woken)
+		return;
+	if (!(recorded->flags & PERFDATA_WAKER_INTERRUPT))
+		task = task_get(tasks, recorded->pid, recorded->tid, time);
+	woken->waker = woken->waker ?: xmalloc(sizeof(*woken->waker));
+	*woken->waker = (struct waker){
+		.thread = task ? task->thread : NULL,
+		.stack = space_stack(space_of(recorded->pid), recorded->callchain, recorded->nr,
+				     recorded->stop, record->offset),
+		.time = time,
+	};
+}
+
+static void read_marker(struct tasks *tasks, struct thread *thread,
+			const struct perfdata_record *record, uint64_t end)
+{
+	const struct profile *profile = tasks->profile;
+	uint64_t start = since_start(profile, record->marker->start);
+
+	thread->born = min_u64(thread->born, start);
+	if (is_shown(profile, start, end) && selects(tasks, thread))
+		*APPEND(thread->markers, thread->nr_markers) =
+			(struct marker){ clip(profile, start), clip(profile, end),
+					 name_of(record->text) };
+}
+
+static void read_fork(struct tasks *tasks, const struct perfdata_record *record, uint64_t time)
+{
+	const struct perfdata_stamp *stamp = &record->stamp;
+	const struct task *parent = task_find(tasks, record->parent.tid);
+	const char *name = parent ? parent->thread->name : NULL;
+	struct thread *thread;
+
+	close_wait(tasks, task_find(tasks, stamp->tid), 0);
+	thread = task_start(tasks, stamp->pid, stamp->tid, time)->thread;
+	thread->name = name ?: thread->name;
+	if (stamp->pid == stamp->tid && stamp->pid != record->parent.pid)
+		space_fork(stamp->pid, record->parent.pid);
+}
+
+static void read_thread_record(struct tasks *tasks, const struct perfdata_record *record,
+			       uint64_t time)
+{
+	struct task *task = task_get(tasks, record->stamp.pid, record->stamp.tid, time);
+
+	switch (record->type) {
+	case PERF_RECORD_COMM:
+		task->thread->name = name_of(*record->text ? record->text : "[unnamed]");
+		if (record->exec) {
+			space_exec(record->stamp.pid);
+			/* A thread that calls exec takes over the tid of its dead leader. */
+			task->thread->died = UINT64_MAX;
+		}
+		break;
+	case PERF_RECORD_EXIT:
+		task->thread->died = time;
+		break;
+	case PERFDATA_SPAN:
+		read_span(tasks, task->thread, record->span);
+		break;
+	case PERFDATA_MARKER:
+		read_marker(tasks, task->thread, record, time);
+		break;
+	default:
+		if (record->sample.trailer.wait)
+			read_wait(tasks, task, record, time);
+		else
+			read_sample(tasks, task, record, time);
+	}
+}
+
+static void read_record(struct tasks *tasks, const struct perfdata_record *record)
+{
+	uint64_t time = since_start(tasks->profile, record->stamp.time);
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		space_map(record->stamp.pid, &record->mapping);
+		break;
+	case PERF_RECORD_FORK:
+		read_fork(tasks, record, time);
+		break;
+	case PERF_RECORD_LOST:
+		tasks->profile->lost += record->lost;
+		break;
+	case PERF_RECORD_KSYMBOL:
+		define_kernel_symbol(record);
+		break;
+	case PERFDATA_NOTICE:
+		add_note("%s", record->text);
+		break;
+	case PERFDATA_LABEL:
+		define_label(record);
+		break;
+	case PERFDATA_WAKER:
+		read_waker(tasks, record, time);
+		break;
+	default:
+		read_thread_record(tasks, record, time);
+	}
+}
+
+static void note_damage(const struct profile *profile)
+{
+	const struct perfdata_reader *reader = &profile->reader;
+	uint64_t progress = since_start(profile, reader->progress);
+
+	if (reader->unread)
+		add_note("%s is cut short or damaged at byte %zu: its last %zu bytes were not read",
+			 reader->name, reader->size - reader->unread, reader->unread);
+	/* libarmstack writes each sample at once, and so marks no progress until it stops. */
+	if (!reader->finished && progress)
+		add_note("the recording is unfinished: it is complete up to %.3f s",
+			 (double)progress / NSEC_PER_SEC);
+	else if (!reader->finished)
+		add_note("the recording is unfinished: it ends at %.3f s",
+			 (double)since_start(profile, reader->end) / NSEC_PER_SEC);
+	if (reader->malformed)
+		add_note("%s is damaged: %zu malformed records were skipped", reader->name,
+			 reader->malformed);
+}
+
+static int compare_stops(const void *left, const void *right)
+{
+	const struct stop *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_numbers(b->count, a->count) ?:
+		       strcmp(a->place, b->place)  ?:
+						     strcmp(a->reason, b->reason);
+}
+
+static void finish(struct tasks *tasks)
+{
+	struct profile *profile = tasks->profile;
+	uint64_t progress = since_start(profile, profile->reader.progress);
+
+	for (size_t i = 0; i < tasks->by_tid.count; i++) {
+		struct task *task = tasks->by_tid.entries[i];
+
+		close_wait(tasks, task, min_u64(progress, task->thread->died));
+	}
+	for (size_t i = 0; i < profile->nr_threads; i++) {
+		struct thread *thread = profile->threads[i];
+
+		thread->born = clip(profile, thread->born);
+		thread->died = max_u64(thread->born, clip(profile, thread->died));
+	}
+	sort(profile->stops.entries, profile->stops.count, sizeof(void *), compare_stops);
+	if (profile->lost)
+		add_note("%" PRIu64 " records were lost while recording", profile->lost);
+	table_clear(&tasks->by_tid);
+}
+
+void profile_load(struct profile *profile, const struct filter *filter)
+{
+	struct tasks tasks = { .profile = profile, .filter = filter };
+	uint64_t end = since_start(profile, profile->reader.end);
+	struct perfdata_record record;
+
+	if (filter->from > end)
+		errx(1, "--time begins after the recording, which lasts %.3f s",
+		     (double)end / NSEC_PER_SEC);
+	profile->command = name_of(profile->reader.start->command);
+	profile->from = filter->from;
+	profile->to = min_u64(filter->to, end);
+	note_damage(profile);
+	for (size_t i = 0; i < profile->reader.nr_records; i++) {
+		perfdata_read(&profile->reader, i, &record);
+		read_record(&tasks, &record);
+	}
+	finish(&tasks);
+}

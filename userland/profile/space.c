@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "symbols/binary.h"
+#include "lib/heap/names.h"
+#include "profile/space.h"
+
+#define CACHE_SIZE (1 << 15)
+
+/* The kernel's helpers for user space: Documentation/arm/kernel_user_helpers.rst. */
+#define KUSER_START 0xffff0f60
+#define KUSER_SLOT 32
+
+static const char *const kuser_helpers[] = { "__kuser_cmpxchg64", "__kuser_cmpxchg64",
+					     "__kuser_memory_barrier", "__kuser_cmpxchg",
+					     "__kuser_get_tls" };
+
+struct label_use {
+	size_t offset;
+	const struct frame *frame;
+};
+
+/* A number can be defined again, after exec or by a later process with that pid. */
+struct label {
+	struct key key;
+	struct label_use *uses;
+	size_t nr_uses;
+};
+
+static struct {
+	uint64_t layout, address;
+	const struct frame *frame;
+} cache[CACHE_SIZE];
+
+/* A callchain that has been resolved, by layout and hash. Most samples repeat one. */
+struct chain {
+	struct key key;
+	const uint64_t *addresses;
+	size_t nr;
+	uint64_t kernel_layout;
+	bool cut;
+	struct stack *stack;
+};
+
+static struct table processes, labels, chains;
+static struct space kernel = { .layout = 1 }; /* its maps are of struct frame */
+static uint64_t last_layout = 1;
+
+struct space *space_of(uint32_t pid)
+{
+	struct space *space = table_get(&processes, pid, 0, sizeof(*space));
+
+	if (!space->layout) {
+		space->pid = pid;
+		space->layout = ++last_layout;
+	}
+	return space;
+}
+
+void space_fork(uint32_t pid, uint32_t parent_pid)
+{
+	struct space *space = space_of(pid);
+
+	maps_copy(&space->maps, &space_of(parent_pid)->maps);
+	space->parent_pid = parent_pid;
+	space->layout = ++last_layout;
+}
+
+void space_exec(uint32_t pid)
+{
+	struct space *space = space_of(pid);
+
+	maps_clear(&space->maps);
+	space->parent_pid = 0;
+	space->layout = ++last_layout;
+}
+
+void space_map(uint32_t pid, const struct perfdata_mapping *mapping)
+{
+	struct space *space = space_of(pid);
+	struct map map = { mapping->start, mapping->start + mapping->size, mapping->offset,
+			   binary_get(mapping) };
+
+	if (maps_insert(&space->maps, map) || mapping->executable)
+		space->layout = ++last_layout;
+}
+
+/* As in /proc/kallsyms, the name may be followed by its module. */
+void define_kernel_symbol(const struct perfdata_record *record)
+{
+	const char *module = record->text + strcspn(record->text, " \t");
+	const char *name = name_printf("%.*s", (int)(module - record->text), record->text);
+	const struct frame *frame =
+		frame_get(name, name_of(*module ? module + 1 : "[kernel]"), FRAME_KERNEL);
+	uint64_t start = record->symbol.start;
+
+	maps_insert(&kernel.maps,
+		    (struct map){ start, start + record->symbol.size, 0, (void *)frame });
+	kernel.layout = ++last_layout;
+}
+
+void define_label(const struct perfdata_record *record)
+{
+	struct label *label =
+		table_get(&labels, record->label->pid, record->label->number, sizeof(*label));
+	const struct frame *frame = frame_get(name_of(record->text), name_of(""), FRAME_LABEL);
+
+	*APPEND(label->uses, label->nr_uses) = (struct label_use){ record->offset, frame };
+}
+
+/* Labels have no time: the one that holds is the last before the sample in the file. */
+static const struct frame *label_frame(const struct space *space, uint64_t number, size_t offset)
+{
+	const struct label *label = table_find(&labels, space->pid, number);
+	size_t low = 0, high;
+
+	if (!label && space->parent_pid)
+		label = table_find(&labels, space->parent_pid, number);
+	if (!label)
+		return frame_get(name_printf("[label %" PRIu64 "]", number), name_of(""),
+				 FRAME_LABEL);
+	for (high = label->nr_uses; high - low > 1;) {
+		size_t middle = (low + high) / 2;
+
+		if (label->uses[middle].offset < offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return label->uses[low].frame;
+}
+
+/* NULL for the frame that the module puts under handle_mm_fault while it traces. */
+static const struct frame *kernel_frame(uint64_t address)
+{
+	const struct map *map = maps_find(&kernel.maps, address);
+	const struct frame *frame;
+
+	if (!map)
+		return frame_get(name_printf("0x%" PRIx64, address), name_of("[kernel]"),
+				 FRAME_KERNEL);
+	frame = map->object;
+	return strcmp(frame->name, "armstack_detour") ? frame : NULL;
+}
+
+static const char *region_name(const struct binary *binary)
+{
+	return !binary->is_file && binary->path[0] == '[' ? binary->path : name_of("[anon]");
+}
+
+static const struct frame *user_frame(const struct space *space, uint64_t address)
+{
+	const struct map *map = maps_find(&space->maps, address);
+	struct binary *binary = map ? map->object : NULL;
+	uint64_t helper = (address - KUSER_START) / KUSER_SLOT;
+	const struct frame *frame;
+
+	if (helper < ARRAY_SIZE(kuser_helpers))
+		return frame_get(name_of(kuser_helpers[helper]), name_of("[vectors]"), FRAME_USER);
+	/* A JIT's code may be in a file too, such as ashmem or a memfd, but never an ELF file. */
+	if (!binary || !(binary->id.size || binary->id.checksum)) {
+		frame = jit_frame(space->pid, address);
+		if (!frame && space->parent_pid)
+			frame = jit_frame(space->parent_pid, address);
+		if (frame)
+			return frame;
+	}
+	if (binary && binary->is_file)
+		return binary_frame(binary, address - map->start + map->offset);
+	return frame_get(binary ? region_name(binary) : name_of("[unknown]"), name_of(""),
+			 FRAME_USER);
+}
+
+static const struct frame *cached_frame(const struct space *space, uint64_t address)
+{
+	uint32_t slot = (uint32_t)(address + (space->layout << 20)) * 0x9e3779b1u /
+			(UINT32_MAX / CACHE_SIZE + 1);
+
+	if (cache[slot].layout != space->layout || cache[slot].address != address) {
+		cache[slot].layout = space->layout;
+		cache[slot].address = address;
+		cache[slot].frame =
+			space == &kernel ? kernel_frame(address) : user_frame(space, address);
+	}
+	return cache[slot].frame;
+}
+
+/* Sets the chain's stack. Returns whether it has a label, whose meaning depends on offset. */
+static bool resolve(const struct space *space, struct chain *chain, size_t offset)
+{
+	static const struct frame *incomplete;
+	const uint64_t *addresses = chain->addresses;
+	bool labelled = false;
+	size_t user = 0;
+
+	if (chain->cut) {
+		incomplete = incomplete ?: frame_tag("incomplete");
+		chain->stack = stack_push(NULL, incomplete);
+	}
+	if (chain->nr && addresses[0] == (uint64_t)PERF_CONTEXT_KERNEL)
+		while (user < chain->nr && addresses[user] != (uint64_t)PERF_CONTEXT_USER)
+			user++;
+
+	for (size_t i = chain->nr; i--;) {
+		const struct frame *frame;
+
+		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE) {
+			frame = label_frame(space, addresses[i] - PERFDATA_LABEL_BASE, offset);
+			labelled = true;
+		} else {
+			frame = cached_frame(i < user ? &kernel : space, addresses[i]);
+		}
+		if (frame)
+			chain->stack = stack_push(chain->stack, frame);
+	}
+	return labelled;
+}
+
+struct stack *space_stack(struct space *space, const uint64_t *callchain, size_t nr, bool cut,
+			  size_t offset)
+{
+	uint64_t hash = cut;
+	struct chain *chain;
+
+	for (size_t i = 0; i < nr; i++)
+		hash = (hash + callchain[i]) * GOLDEN_RATIO;
+	chain = table_get(&chains, space->layout, hash, sizeof(*chain));
+	if (chain->kernel_layout == kernel.layout && chain->nr == nr && chain->cut == cut &&
+	    !memcmp(chain->addresses, callchain, nr * sizeof(*callchain)))
+		return chain->stack;
+
+	*chain = (struct chain){ chain->key, callchain, nr, kernel.layout, cut, NULL };
+	if (resolve(space, chain, offset))
+		chain->kernel_layout = 0;
+	return chain->stack;
+}
+
+const char *space_describe_code(struct space *space, uint64_t address)
+{
+	const struct map *map = maps_find(&space->maps, address);
+	const char *function = cached_frame(space, address)->name;
+	struct binary *binary = map ? map->object : NULL;
+	const char *place;
+	uint32_t linked;
+
+	if (!binary || !binary->is_file)
+		return name_printf("0x%" PRIx64 " in %s", address, function);
+	if (!binary_address(binary, address - map->start + map->offset, &linked))
+		return function;
+	place = name_printf("%s+0x%" PRIx32, binary->base_name, linked);
+	return place == function ? place : name_printf("%s in %s", place, function);
+}
+
+/* A library's code, gap, read-only data, data and bss are at most this many mappings. */
+#define LIBRARY_MAPS 6
+
+/* The nearest mapping of a file's code at or below this one. */
+static const struct map *code_below(const struct space *space, const struct map *map)
+{
+	for (ptrdiff_t i = 0; i < LIBRARY_MAPS && i <= map - space->maps.sorted; i++) {
+		const struct binary *binary = map[-i].object;
+
+		if (binary->executable && binary->is_file)
+			return map - i;
+	}
+	return NULL;
+}
+
+/* Which part of the library whose code is mapped below holds the address, or NULL. */
+static const char *library_part(const struct map *code, const struct map *map, uint64_t address)
+{
+	const struct binary *mapped = map->object, *before = map == code ? NULL : map[-1].object;
+	struct binary *library = code->object;
+	const char *part = NULL;
+	uint32_t linked;
+	bool has_file = binary_address(library, code->offset, &linked) && library->code;
+
+	if (has_file)
+		part = binary_data_kind(library, address - code->start + linked);
+	if (mapped->path == library->path)
+		return part ?: map == code ? "code" : "data";
+	if (has_file)
+		return mapped->is_file ? NULL : part;
+	/* Without the file, only the layout tells: bss is anonymous and adjoins the data. */
+	if (!mapped->is_file && mapped->path[0] != '[' && before && !before->executable &&
+	    before->path == library->path && map[-1].end == map->start)
+		return "bss";
+	return NULL;
+}
+
+const char *space_describe_data(const struct space *space, uint64_t address)
+{
+	const struct map *map = maps_find(&space->maps, address), *code;
+	const struct binary *binary;
+	const char *part;
+
+	if (!map)
+		return name_of("[unmapped]");
+	code = code_below(space, map);
+	part = code ? library_part(code, map, address) : NULL;
+	if (part)
+		return name_printf("%s %s", ((struct binary *)code->object)->base_name, part);
+	binary = map->object;
+	return binary->is_file ? binary->path : region_name(binary);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One way to weigh an event's samples, and sums of weights. */
+#ifndef PROFILE_VIEW_H
+#define PROFILE_VIEW_H
+
+#include "profile/profile.h"
+
+struct view {
+	const char *name;
+	const struct event *event;
+	const char *unit; /* "nanoseconds", "count" or "pages" */
+	const struct trace_field *weight; /* or the period */
+	/* A last frame that tells samples apart: a field's value, or the mapping. */
+	const struct trace_field *split;
+	bool split_by_mapping;
+};
+
+/* The event by its period. */
+struct view view_of(const struct event *event);
+
+/* A fault event by time, with each stack ending in the outcome. */
+struct view view_of_fault_time(const struct event *event);
+
+/* A view of each selected event, and one more of faults by time. */
+size_t default_views(const struct profile *profile, struct view **views);
+
+static inline bool view_is_time(const struct view *view)
+{
+	return !strcmp(view->unit, "nanoseconds");
+}
+
+uint64_t view_weight(const struct view *view, const struct sample *sample);
+
+/* The frame that the view adds to the sample's stack, or NULL; and the stack with it. */
+const struct frame *view_tag(const struct view *view, const struct sample *sample);
+struct stack *view_stack(const struct view *view, const struct sample *sample);
+
+/* The samples that have something in common. */
+struct tally {
+	struct key key;
+	uint64_t weight;
+	uint64_t count;
+	size_t rank; /* in order of first sight */
+	const struct sample *sample; /* the first */
+	struct stack *stack;
+	const char *name;
+};
+
+struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second,
+			const struct sample *sample, uint64_t weight);
+
+/* Adds a view's samples by stack, and by thread or else by thread name. */
+void tally_stacks(struct table *tallies, const struct view *view, bool by_thread);
+
+/* Puts the heaviest first. */
+void tally_sort(struct table *tallies);
+
+#endif

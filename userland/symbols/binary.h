@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A file that was mapped on the device, and what this machine has of it. */
+#ifndef SYMBOLS_BINARY_H
+#define SYMBOLS_BINARY_H
+
+#include "symbols/stacks.h"
+#include "lib/elf/image.h"
+
+struct symbol {
+	uint32_t start;
+	uint32_t size;
+	const char *name; /* as in the file */
+	bool weak;
+	const struct frame *frame; /* once it has been used */
+};
+
+struct binary {
+	struct key key;
+	const char *raw_path;
+	const char *path; /* this and the next are names */
+	const char *base_name;
+	struct perfdata_file_id id;
+	bool executable;
+	bool is_file;
+	bool deleted;
+
+	/* The rest is filled by binary_search(). */
+	bool searched;
+	Elf *code; /* a matching file that has the instructions */
+	Elf *debug; /* one that has a .symtab; it may be the same */
+	struct elf_image image;
+
+	struct symbol *symbols;
+	size_t nr_symbols;
+	uint32_t *starts; /* of the functions that the code shows */
+	size_t nr_starts;
+	struct table frames; /* by offset, of those that were asked for */
+	bool has_symbols, has_starts;
+};
+
+/* locate.c */
+
+/* Folders to search, in order, before this machine's own files. */
+void add_symfs(const char *folder);
+size_t get_symfs(const char *const **folders);
+
+struct binary *binary_get(const struct perfdata_mapping *mapping);
+
+/* Looks for its files the first time, and notes those that are missing or do not match. */
+void binary_search(struct binary *binary);
+
+/* symbols.c */
+
+/* The link-time address of an offset in the file. False if no file was found to say. */
+bool binary_address(struct binary *binary, uint64_t offset, uint32_t *address);
+const struct frame *binary_frame(struct binary *binary, uint64_t offset);
+
+/* "data" or "bss" if a link-time address is in a writable segment, else NULL. */
+const char *binary_data_kind(const struct binary *binary, uint32_t address);
+
+/* The first section of a type, or NULL. */
+Elf_Scn *find_section(Elf *elf, uint32_t type);
+
+#endif

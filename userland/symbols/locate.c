@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the files of a mapping on this machine, and checks that they are the same build. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "symbols/binary.h"
+#include "lib/heap/names.h"
+
+#define DELETED " (deleted)"
+
+struct debug_link {
+	const char *name;
+	uint32_t crc;
+};
+
+struct search {
+	struct binary *binary;
+	const char *root; /* a --symfs folder, or "" */
+	const char *folder; /* of the file on the device */
+	const char *base_name;
+	const char *refusal; /* of this machine's own file at that path */
+	bool refused;
+};
+
+static const char **symfs;
+static size_t nr_symfs;
+static struct table binaries;
+
+void add_symfs(const char *folder)
+{
+	*APPEND(symfs, nr_symfs) = folder;
+}
+
+size_t get_symfs(const char *const **folders)
+{
+	*folders = symfs;
+	return nr_symfs;
+}
+
+struct binary *binary_get(const struct perfdata_mapping *mapping)
+{
+	const struct perfdata_file_id *id = &mapping->id;
+	uint64_t build = id->size ? crc32(0, id->build_id, id->size) : id->checksum;
+	struct binary *binary = table_get(&binaries, (uintptr_t)name_of(mapping->path),
+					  2 * build + mapping->executable, sizeof(*binary));
+	size_t length = strlen(mapping->path);
+
+	if (binary->path)
+		return binary;
+	binary->deleted = length > strlen(DELETED) &&
+			  !strcmp(mapping->path + length - strlen(DELETED), DELETED);
+	binary->raw_path = xstrndup(mapping->path, length - binary->deleted * strlen(DELETED));
+	binary->path = name_of(binary->raw_path);
+	binary->base_name = name_of(lbasename(binary->raw_path));
+	binary->id = *id;
+	binary->executable = mapping->executable;
+	binary->is_file = mapping->path[0] == '/' && !starts_with(mapping->path, "//anon");
+	return binary;
+}
+
+/* A recording can name any path, so only regular files are opened. */
+static Elf *open_elf(const char *path)
+{
+	struct stat status;
+	Elf *elf;
+	int fd;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		add_note("%s was not used: %m", path);
+		return NULL;
+	}
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf)
+		elf_cntl(elf, ELF_C_FDREAD);
+	else
+		add_note("%s was not used: %s", path, elf_errmsg(-1));
+	close(fd);
+	return elf;
+}
+
+/* objcopy --only-keep-debug keeps the code's segment, with few or none of its bytes. */
+static bool has_code(Elf *elf)
+{
+	const Elf32_Phdr *segments = elf32_getphdr(elf);
+	size_t count = 0, size = 0;
+
+	elf_getphdrnum(elf, &count);
+	elf_rawfile(elf, &size);
+	for (size_t i = 0; i < count; i++)
+		if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_X))
+			return segments[i].p_filesz == segments[i].p_memsz &&
+			       (uint64_t)segments[i].p_offset + segments[i].p_filesz <= size;
+	return false;
+}
+
+static const char *compare_ids(const struct perfdata_file_id *recorded,
+			       const struct perfdata_file_id *found)
+{
+	if (recorded->size && (recorded->size != found->size ||
+			       memcmp(recorded->build_id, found->build_id, found->size)))
+		return "its build id does not match the recording";
+	if (recorded->checksum && recorded->checksum != found->checksum)
+		return "its code does not match the recording";
+	return NULL;
+}
+
+static const char *check_crc(Elf *elf, const struct debug_link *link)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(elf, &size);
+
+	if (crc32_z(0, (const unsigned char *)bytes, size) != link->crc)
+		return "its checksum does not match the debug link";
+	return NULL;
+}
+
+static void refuse(struct search *search, const char *path, const char *why)
+{
+	const char *note = name_printf("%s was not used: %s", path, why);
+
+	/* A host has its own /bin/sh: that matters only if the device's is not found. */
+	if (*search->root || search->binary->code)
+		add_note("%s", note);
+	else
+		search->refusal = note;
+	search->refused = true;
+}
+
+/* Frees path. With a link, the file is known by its CRC unless it has the build id. */
+static void try_file(struct search *search, char *path, const struct debug_link *link)
+{
+	struct binary *binary = search->binary;
+	Elf *elf = binary->code && binary->debug ? NULL : open_elf(path);
+	struct elf_image image;
+	const char *why;
+
+	if (!elf) {
+		free(path);
+		return;
+	}
+	why = elf_image_read(&image, elf);
+	if (!why)
+		why = link && !binary->id.size ? check_crc(elf, link) :
+						 compare_ids(&binary->id, &image.id);
+	if (!why && !has_code(elf) && !find_section(elf, SHT_SYMTAB))
+		why = "it is cut short, or has neither code nor symbols";
+	if (why) {
+		refuse(search, path, why);
+	} else {
+		if (!binary->code && has_code(elf)) {
+			binary->code = elf;
+			binary->image = image;
+		}
+		if (!binary->debug && find_section(elf, SHT_SYMTAB))
+			binary->debug = elf;
+	}
+	if (elf != binary->code && elf != binary->debug)
+		elf_end(elf);
+	free(path);
+}
+
+static void try_names(struct search *search)
+{
+	const char *root = search->root, *path = search->binary->raw_path;
+
+	try_file(search, concat(root, path, NULL), NULL);
+	if (*root)
+		try_file(search, concat(root, "/", search->base_name, NULL), NULL);
+	try_file(search, concat(root, "/usr/lib/debug", path, NULL), NULL);
+}
+
+static void try_build_id(struct search *search)
+{
+	static const char *const stores[] = { "/.build-id/", "/usr/lib/debug/.build-id/" };
+	const struct perfdata_file_id *id = &search->binary->id;
+	char name[2 * sizeof(id->build_id) + 2], *end = name;
+
+	for (unsigned int i = 0; i < id->size; i++)
+		end += sprintf(end, i ? "%02x" : "%02x/", id->build_id[i]);
+	for (size_t i = 0; id->size && i < ARRAY_SIZE(stores); i++) {
+		try_file(search, concat(search->root, stores[i], name, NULL), NULL);
+		try_file(search, concat(search->root, stores[i], name, ".debug", NULL), NULL);
+	}
+}
+
+/* .gnu_debuglink holds a file name, padding, and the CRC of that file. */
+static bool read_debug_link(Elf *elf, struct debug_link *link)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return false;
+	while ((section = elf_nextscn(elf, section))) {
+		const Elf32_Shdr *header = elf32_getshdr(section);
+		const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+		const Elf_Data *data;
+
+		if (!name || strcmp(name, ".gnu_debuglink"))
+			continue;
+		data = elf_rawdata(section, NULL);
+		if (!data || !data->d_buf || data->d_size <= sizeof(link->crc) ||
+		    !memchr(data->d_buf, 0, data->d_size))
+			return false;
+		link->name = data->d_buf;
+		memcpy(&link->crc, link->name + data->d_size - sizeof(link->crc),
+		       sizeof(link->crc));
+		return true;
+	}
+	return false;
+}
+
+static void try_debug_link(struct search *search)
+{
+	const char *root = search->root, *folder = search->folder;
+	struct debug_link link;
+
+	if (!read_debug_link(search->binary->code, &link))
+		return;
+	try_file(search, concat(root, folder, link.name, NULL), &link);
+	try_file(search, concat(root, folder, ".debug/", link.name, NULL), &link);
+	try_file(search, concat(root, "/usr/lib/debug", folder, link.name, NULL), &link);
+	if (*root)
+		try_file(search, concat(root, "/", link.name, NULL), &link);
+}
+
+static void try_roots(struct search *search, void (*try)(struct search *))
+{
+	for (size_t i = 0; i <= nr_symfs; i++) {
+		search->root = i < nr_symfs ? symfs[i] : "";
+		try(search);
+	}
+}
+
+void binary_search(struct binary *binary)
+{
+	struct search search = { .binary = binary, .base_name = lbasename(binary->raw_path) };
+	bool identified = binary->id.size || binary->id.checksum;
+	char *folder;
+
+	if (binary->searched || !binary->is_file)
+		return;
+	binary->searched = true;
+	if (binary->deleted && !identified) {
+		add_note("%s was deleted before it could be identified, so it has no symbols",
+			 binary->path);
+		return;
+	}
+
+	folder = xstrndup(binary->raw_path, search.base_name - binary->raw_path);
+	search.folder = folder;
+	try_roots(&search, try_names);
+	try_roots(&search, try_build_id);
+	try_roots(&search, try_debug_link);
+	free(folder);
+
+	if (binary->code || binary->debug) {
+		if (!identified)
+			add_note("the recording does not identify %s: its symbols are unchecked",
+				 binary->path);
+		return;
+	}
+	if (search.refusal)
+		add_note("%s", search.refusal);
+	add_note("%s: %s, so it has no symbols; give its folder with --symfs", binary->path,
+		 search.refused ? "no matching file was found" : "not found");
+}

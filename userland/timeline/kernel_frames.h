@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's half of a callchain: the kernel has walked it, and its names say the rest. */
+#ifndef TIMELINE_KERNEL_FRAMES_H
+#define TIMELINE_KERNEL_FRAMES_H
+
+#include "capture/perf/sample.h"
+#include "timeline/recorder.h"
+
+#define MAX_KERNEL_FRAMES 255
+
+struct kernel_frames {
+	uint32_t nr; /* entries of the callchain, with PERF_CONTEXT_KERNEL */
+	enum perfdata_wait reason; /* PERFDATA_WAIT_NONE if the frames have no names */
+	bool drops_user_space; /* in exec or exit, where the user stack ceases to exist */
+};
+
+/* Fills callchain, and writes each symbol that the file does not have yet. */
+struct kernel_frames take_kernel_frames(struct recorder *recorder, const struct sample *sample,
+					uint64_t *callchain);
+
+#endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "timeline/maps.h"
+#include "lib/heap/heap.h"
+
+static size_t first_ending_after(const struct maps *maps, uint64_t address)
+{
+	size_t low = 0, high = maps->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (maps->sorted[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct map *maps_find(const struct maps *maps, uint64_t address)
+{
+	size_t i = first_ending_after(maps, address);
+
+	return i < maps->count && maps->sorted[i].start <= address ? &maps->sorted[i] : NULL;
+}
+
+bool maps_insert(struct maps *maps, struct map map)
+{
+	size_t first = first_ending_after(maps, map.start), after = first, nr = 0;
+	struct map pieces[3];
+
+	if (map.end <= map.start)
+		return false;
+	while (after < maps->count && maps->sorted[after].start < map.end)
+		after++;
+
+	if (after > first && maps->sorted[first].start < map.start) {
+		pieces[nr] = maps->sorted[first];
+		pieces[nr++].end = map.start;
+	}
+	pieces[nr++] = map;
+	if (after > first && maps->sorted[after - 1].end > map.end) {
+		pieces[nr] = maps->sorted[after - 1];
+		pieces[nr].offset += map.end - pieces[nr].start;
+		pieces[nr++].start = map.end;
+	}
+
+	maps->sorted = xrealloc(maps->sorted, (maps->count + 2) * sizeof(map));
+	memmove(&maps->sorted[first + nr], &maps->sorted[after],
+		(maps->count - after) * sizeof(map));
+	memcpy(&maps->sorted[first], pieces, nr * sizeof(map));
+	maps->count += nr - (after - first);
+	return after > first;
+}
+
+void maps_copy(struct maps *to, const struct maps *from)
+{
+	size_t size = from->count * sizeof(struct map);
+
+	maps_clear(to);
+	if (size)
+		*to = (struct maps){ xmemdup(from->sorted, size, size), from->count };
+}
+
+void maps_clear(struct maps *maps)
+{
+	free(maps->sorted);
+	*maps = (struct maps){};
+}

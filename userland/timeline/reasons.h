@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why a thread waits, with no help from tracepoints. */
+#ifndef TIMELINE_REASONS_H
+#define TIMELINE_REASONS_H
+
+#include <sys/types.h>
+
+#include "lib/perfdata/format.h"
+
+/* What a kernel function says of a wait below it; PERFDATA_WAIT_OTHER if nothing. */
+enum perfdata_wait reason_of_function(const char *name);
+
+/* Going outward: the innermost function that says anything decides, but a fault always does. */
+static inline enum perfdata_wait outer_reason(enum perfdata_wait inner, enum perfdata_wait outer)
+{
+	if (outer == PERFDATA_WAIT_FAULT || inner == PERFDATA_WAIT_NONE)
+		return outer;
+	return inner == PERFDATA_WAIT_OTHER && outer != PERFDATA_WAIT_NONE ? outer : inner;
+}
+
+/* For when the kernel frames have no names, or say nothing. */
+enum perfdata_wait reason_of_syscall(pid_t pid, int number, uint32_t first_argument);
+
+#endif

@@ -22,6 +22,10 @@ KEEP int old_api(int n) { return n * data; }
 asm(".symver old_api, api@V1");
 namespace ns { template <class T> struct Box { KEEP int get(T n) { return n - data; } }; }
 template struct ns::Box<int>;
+KEEP int mangled_in_linker(int n) asm("__dl__ZN6soinfo10link_imageEi");
+KEEP int mangled_in_linker(int n) { return n + 2 * data; }
+KEEP int plain_in_linker(int n) asm("__dl_memcpy");
+KEEP int plain_in_linker(int n) { return n + 3 * data; }
 """
 
 

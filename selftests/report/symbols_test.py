@@ -53,6 +53,16 @@ def test_debug_link_is_followed_and_checked():
     assert "hidden" not in found[0] and "does not match the debug link" in warnings
 
 
+def test_debug_link_that_names_the_file_itself_gives_no_warning():
+    for built in (library(), library(NO_ID)):
+        for place in ("vendor/lib/libt.so", "libt.so"):
+            root = scratch()
+            built.copy(root / place, "--strip-all", f"--add-gnu-debuglink={built.path}")
+            assert stacks(built, root) == (
+                [f"app;entry;libt.so+{built.symbols['hidden']:#x}"], ""), place
+            assert stacks(built, root, built.path.parent) == (NAMED, ""), place
+
+
 def test_another_build_is_reported_and_never_used():
     for flags, why in [([], "its build id does not match"), ([NO_ID], "its code does not match")]:
         built, other = library(*flags), library(*flags, variant=2).path.parent
@@ -77,6 +87,13 @@ def test_cxx_names_and_versions():
     built = library()
     scene = built.sampled("_ZN2ns3BoxIiE3getEi", "old_api")
     assert list(folded(scene, "--symfs", built.path.parent)) == ["app;ns::Box<int>::get;api"]
+
+
+def test_names_in_androids_linker_are_demangled():
+    built = library()
+    scene = built.sampled("__dl__ZN6soinfo10link_imageEi", "__dl_memcpy")
+    assert list(folded(scene, "--symfs", built.path.parent)) == [
+        "app;soinfo::link_image;__dl_memcpy"]
 
 
 def test_data_and_bss_come_from_the_file():

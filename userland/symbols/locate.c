@@ -109,11 +109,18 @@ static const char *compare_ids(const struct perfdata_file_id *recorded,
 	return NULL;
 }
 
-static const char *check_crc(Elf *elf, const struct debug_link *link)
+/*
+ * Android's links give the file's own name, with the CRC that it had before it was stripped. So
+ * such a link leads to the same code again, which is no mismatch.
+ */
+static const char *check_link(const struct binary *binary, Elf *elf, const struct elf_image *image,
+			      const struct debug_link *link)
 {
 	size_t size = 0;
 	const char *bytes = elf_rawfile(elf, &size);
 
+	if (has_code(elf) && image->id.checksum == binary->image.id.checksum)
+		return NULL;
 	if (crc32_z(0, (const unsigned char *)bytes, size) != link->crc)
 		return "its checksum does not match the debug link";
 	return NULL;
@@ -145,7 +152,7 @@ static void try_file(struct search *search, char *path, const struct debug_link 
 	}
 	why = elf_image_read(&image, elf);
 	if (!why)
-		why = link && !binary->id.size ? check_crc(elf, link) :
+		why = link && !binary->id.size ? check_link(binary, elf, &image, link) :
 						 compare_ids(&binary->id, &image.id);
 	if (!why && !has_code(elf) && !find_section(elf, SHT_SYMTAB))
 		why = "it is cut short, or has neither code nor symbols";

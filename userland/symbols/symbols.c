@@ -108,11 +108,17 @@ static uint32_t function_start(struct binary *binary, uint32_t address)
 	return below ? binary->starts[below - 1] : address;
 }
 
+/* Android's linker has this before each of its own symbols, mangled or not. */
+static const char *without_linker_prefix(const char *name)
+{
+	return starts_with(name, "__dl_") ? name + strlen("__dl_") : name;
+}
+
 static const struct frame *symbol_frame(const struct binary *binary, struct symbol *symbol)
 {
 	if (!symbol->frame) {
 		char *plain = xstrndup(symbol->name, 1 + strcspn(symbol->name + 1, "@"));
-		char *demangled = cplus_demangle(plain, DMGL_AUTO);
+		char *demangled = cplus_demangle(without_linker_prefix(plain), DMGL_AUTO);
 
 		symbol->frame = frame_get(name_of(demangled ?: plain), binary->path, FRAME_USER);
 		free(demangled);

@@ -5,6 +5,8 @@
 
 VERSION := 0.1.0
 
+include mk/board.mk
+
 B ?= build
 CACHE ?= $(B)/cache
 CROSS_COMPILE ?= arm-linux-gnueabihf-

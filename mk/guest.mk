@@ -8,9 +8,9 @@ KSELFTEST := $(B)/tests-root/kselftest
 GUEST_PACKAGES := qemu-system-arm cpio device-tree-compiler e2fsprogs
 PACKAGES_run += $(GUEST_PACKAGES)
 
-GUEST_BASE := $(call debs,armhf,guest,busybox libc6 libgcc-s1 libstdc++6)
+GUEST_BASE := $(call debs,$(GUEST_ABI),guest,busybox libc6 libgcc-s1 libstdc++6)
 
-$(GUEST)/bin/busybox: $(GUEST_BASE) $(wildcard selftests/guest/root/*/*)
+$(GUEST)/bin/busybox: $(GUEST_BASE) $(B)/arm/compiler $(wildcard selftests/guest/root/*/*)
 	$(call say,GUEST,$(GUEST))
 	$(Q)mkdir -p $(GUEST)
 	$(Q)tar -c -C $(<D) --exclude=./usr/share --exclude=gconv bin lib usr | tar -x -C $(GUEST)

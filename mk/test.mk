@@ -5,10 +5,12 @@
 PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-arm-linux-gnueabihf
 PACKAGES_kselftests += $(PACKAGES_test)
 
+RUN_TESTS = PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 selftests/lib/run_tests.py \
+	--root $(B)/tests-root
+
 .PHONY: test kselftests
 kselftests: $(GUEST_TESTS) $(ICOUNT_TESTS) $(GUEST_TEST_FILES)
 
 test: guest kselftests $(HOST_TESTS) $(HOST_TEST_FILES)
-	$(Q)PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 selftests/lib/run_tests.py \
-		--only "$$TESTS" --root $(B)/tests-root \
+	$(Q)$(RUN_TESTS) --only "$$TESTS" \
 		--host $(HOST_TESTS) --guest $(GUEST_TESTS) --icount $(ICOUNT_TESTS)

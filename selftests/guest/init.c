@@ -20,9 +20,11 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* RAM that mem= hides from the kernel. No faster channel exists in every kernel since 3.0. */
-#define OUT_ADDRESS 0x90000000LL
-#define OUT_SIZE (256 << 20)
+/*
+ * If the host wants /out, this file has the address and size of RAM that mem= hides from the
+ * kernel. No faster channel exists in every kernel since 3.0.
+ */
+#define OUT_WINDOW "/.guest/out-window"
 
 static void must(int ok, const char *what)
 {
@@ -162,24 +164,38 @@ static int run_command(void)
 	return code;
 }
 
+static char *map_window(long *size)
+{
+	int memory = open("/dev/mem", O_RDWR | O_CLOEXEC);
+	FILE *file = fopen(OUT_WINDOW, "re");
+	char line[64], *rest, *window;
+	long long address;
+
+	must(memory >= 0, "/dev/mem (CONFIG_DEVMEM)");
+	must(file && fgets(line, sizeof(line), file), OUT_WINDOW);
+	fclose(file);
+	address = strtoll(line, &rest, 0);
+	*size = strtol(rest, NULL, 0);
+	window = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, address);
+	must(window != MAP_FAILED, "map /dev/mem");
+	return window;
+}
+
 /* Returns the size of the archive, or -1 if it does not fit. */
 static long archive_out(void)
 {
-	int memory = open("/dev/mem", O_RDWR | O_CLOEXEC), archive[2];
-	long size = 0, got;
-	char *window;
+	long size = 0, room, got;
+	char *window = map_window(&room);
+	int archive[2];
 	pid_t tar;
 
-	must(memory >= 0, "/dev/mem (CONFIG_DEVMEM)");
-	window = mmap(NULL, OUT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, OUT_ADDRESS);
-	must(window != MAP_FAILED, "map /dev/mem");
 	must(!pipe2(archive, O_CLOEXEC), "pipe");
 	tar = spawn((char *[]){ "tar", "-c", "-C", "/out", ".", NULL }, archive[1], STDERR_FILENO);
 	close(archive[1]);
 
-	while ((got = read(archive[0], window + size, OUT_SIZE - size)) > 0)
+	while ((got = read(archive[0], window + size, room - size)) > 0)
 		size += got;
-	if (size == OUT_SIZE)
+	if (size == room)
 		return -1;
 	finish(tar, "archive /out");
 	return size;
@@ -197,7 +213,7 @@ int main(void)
 	finish(spawn((char *[]){ "busybox", "--install", "-s", NULL }, 1, 2), "busybox --install");
 
 	code = run_command();
-	if (!access("/.guest/want-out", F_OK))
+	if (!access(OUT_WINDOW, F_OK))
 		size = archive_out();
 
 	verdict = open_serial("/dev/ttyAMA3");

@@ -7,6 +7,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import tap
+
+BOARD = os.environ.get("BOARD", "a9")
 BUILD = Path(os.environ["B"])
 ROOT = Path(os.environ["GUEST"])
 TESTS_ROOT = BUILD / "tests-root"
@@ -46,3 +49,10 @@ def run(script: str, icount: bool = False, check: bool = True, overlay: Path = T
 def kernel_has(option: str) -> bool:
     config = (Path(os.environ["KERNEL"]) / ".config").read_text()
     return f"\nCONFIG_{option}=y\n" in config
+
+
+def need_module() -> None:
+    """Skip if the kernel's configuration rules the module out."""
+    missing = ROOT / "armstack.ko.missing"
+    if missing.exists():
+        raise tap.Skip(missing.read_text().strip())

@@ -14,12 +14,6 @@ SOURCE = Path(__file__).resolve().parents[2]
 KERNEL = Path(os.environ["KERNEL"])
 
 
-def require_module():
-    missing = guest.ROOT / "armstack.ko.missing"
-    if missing.exists():
-        raise tap.Skip(missing.read_text().strip())
-
-
 def make(*arguments):
     return subprocess.run(["make", *arguments], cwd=SOURCE, capture_output=True, text=True)
 
@@ -49,7 +43,7 @@ def test_the_guest_goes_without_the_module_and_holds_the_reason():
 
 
 def test_kbuild_names_the_missing_option():
-    require_module()
+    guest.need_module()
     copy = guest.scratch()
     shutil.copy(SOURCE / "Kbuild", copy)
     shutil.copytree(SOURCE / "module", copy / "module")
@@ -59,7 +53,7 @@ def test_kbuild_names_the_missing_option():
 
 
 def test_loading_names_the_missing_function():
-    require_module()
+    guest.need_module()
     root = guest.scratch()
     image = (guest.ROOT / "armstack.ko").read_bytes()
     (root / "renamed.ko").write_bytes(image.replace(b"handle_mm_fault\0", b"handle_no_fault\0"))

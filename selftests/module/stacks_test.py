@@ -23,9 +23,7 @@ armstack report -i /tmp/perf.data -e faults --split outcome --format folded -o /
 
 @functools.cache
 def recording():
-    missing = guest.ROOT / "armstack.ko.missing"
-    if missing.exists():
-        raise tap.Skip(missing.read_text().strip())
+    guest.need_module()
     return guest.run(SCRIPT, icount=True)
 
 

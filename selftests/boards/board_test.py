@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""The whole product in one short boot of BOARD, in real time: check, record and report."""
+
+import functools
+import re
+import statistics
+import subprocess
+
+import guest
+import tap
+
+CPU_PARTS = {"a9": "0xc09", "a15": "0xc0f", "armv5": "0x926"}
+FREQUENCY, SLEEP_MS, COPIES = 500, 300, 21
+
+SCRIPT = f"""
+set -e
+cd /out
+cp /proc/cpuinfo .
+events=cpu-clock,context-switches
+if [ -f /armstack.ko ]; then
+    insmod /armstack.ko
+    events=$events,cow
+fi
+armstack check >check
+armstack record -e $events -F {FREQUENCY} -- /errands
+for event in $(echo $events | tr , ' '); do
+    armstack report -e $event --format folded -o $event
+done
+"""
+
+
+@functools.cache
+def boot() -> guest.Result:
+    return guest.run(SCRIPT, overlay=guest.BUILD / "board-root", check=False)
+
+
+def result() -> guest.Result:
+    assert boot().status == 0, boot().stdout + boot().stderr
+    return boot()
+
+
+def weight_under(event: str, chain: list[str], kernel_function: str = "") -> int:
+    """Of the stacks that hold the chain's last function. Each must be whole and right."""
+    total = 0
+    for line in result().text(event).splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        frames = stack.split(";")[1:]
+        if chain[-1] in frames:
+            assert frames[0] == "_start", stack
+            assert frames[frames.index("main"):][:len(chain)] == chain, stack
+            if not kernel_function or f"{kernel_function}_[k]" in frames:
+                total += int(weight)
+    return total
+
+
+def test_the_cpu_is_the_one_asked_for() -> None:
+    assert set(re.findall(r"CPU part\s*: (\w+)", boot().text("cpuinfo"))) == {
+        CPU_PARTS[guest.BOARD]}
+
+
+def test_check_says_ready() -> None:
+    assert "Ready:" in result().text("check"), result().text("check")
+
+
+def test_cpu_time_is_on_the_right_chain() -> None:
+    assert weight_under("cpu-clock", ["main", "errands", "run", "count"]) > (
+        0.8 * weight_under("cpu-clock", ["main", "errands", "run"])) > 0
+
+
+def test_samples_come_at_the_rate_asked_for() -> None:
+    lines = subprocess.check_output(["perf", "script", "-f", "-i", result().out / "perf.data",
+                                     "-F", "time,event"], text=True)
+    times = [float(time) for time in re.findall(r"([\d.]+): +cpu-clock", lines)]
+    # A busy host stops the guest now and then, which lengthens a few gaps but not the median.
+    rate = 1 / statistics.median(after - before for before, after in zip(times, times[1:]))
+    print(f"# {len(times)} samples, at {rate:.0f} Hz")
+    assert abs(rate - FREQUENCY) < 0.05 * FREQUENCY
+
+
+def test_a_sleep_has_its_time_and_its_kernel_frames() -> None:
+    slept = weight_under("context-switches", ["main", "errands", "rest"], "hrtimer_nanosleep")
+    # A busy host can wake the guest late, but never early.
+    assert 0.95 * SLEEP_MS <= slept / 1e6 < 2 * SLEEP_MS, slept
+
+
+def test_the_module_counts_each_copy() -> None:
+    guest.need_module()
+    assert weight_under("cow", ["main", "errands", "copy", "write_pages"]) == COPIES
+
+
+tap.main()

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make test: every test in HOST_TESTS, GUEST_TESTS and ICOUNT_TESTS, or those that match TESTS.
+# With SKIPS=FILE, a skip that the file does not list is a failure.
 
-PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-arm-linux-gnueabihf
+PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-$(TRIPLE_armhf) g++-$(TRIPLE_$(GUEST_ABI))
 PACKAGES_kselftests += $(PACKAGES_test)
 
 RUN_TESTS = PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 selftests/lib/run_tests.py \
-	--root $(B)/tests-root
+	--root $(B)/tests-root --skips "$$SKIPS"
 
 .PHONY: test kselftests
 kselftests: $(GUEST_TESTS) $(ICOUNT_TESTS) $(GUEST_TEST_FILES)

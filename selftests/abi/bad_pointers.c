@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whatever SP and FP hold, a sample neither faults nor shows the kernel's memory. */
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -108,6 +109,8 @@ TEST(sample_inside_kernel_ds)
 
 	CHECK(!pipe(ends));
 	CHECK(!timerfd_settime(timer, 0, &every_10_ms, NULL));
+	if (splice(timer, NULL, ends[1], NULL, sizeof(uint64_t), 0) < 0 && errno == EINVAL)
+		skip("this kernel has no set_fs() to splice with");
 	memcpy(scene.regs, (uint32_t[]){ timer, 0, ends[1], 0, sizeof(uint64_t), 0 }, 6 * 4);
 	scene.regs[R7] = SYS_splice;
 	scene.regs[SP] = KERNEL_ADDRESS;

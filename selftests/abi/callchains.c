@@ -51,9 +51,8 @@ static void check_kernel_chain(struct event *event, const char *inner)
 	CHECK(length > 0);
 	CHECK_EQ(chain[0], sample.ip);
 	/* Mainline starts in the caller, with the callee's SP. Tables cannot unwind that. */
-	if (event->attr.type == PERF_TYPE_TRACEPOINT && !passes_through(chain, 1, "perf_trace_") &&
-	    !passes_through(chain, length, "sys_nanosleep"))
-		skip("mainline's caller registers need a frame-pointer kernel, or patch 01-caller-regs");
+	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		need_feature("caller-regs", "needs patch 01-caller-regs, or frame pointers");
 	CHECK(passes_through(chain, length, inner));
 	CHECK(passes_through(chain, length, "hrtimer_nanosleep"));
 	CHECK(passes_through(chain, length, "sys_nanosleep"));

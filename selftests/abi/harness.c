@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -58,6 +59,14 @@ void need_root(void)
 {
 	if (geteuid())
 		skip("needs root");
+}
+
+void need_feature(const char *feature, const char *reason)
+{
+	const char *lacks = getenv("KERNEL_LACKS");
+
+	if (lacks && strstr(lacks, feature))
+		skip(reason);
 }
 
 pid_t spawn(void (*run)(void))

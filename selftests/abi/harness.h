@@ -26,6 +26,11 @@ void check_equal(int64_t got, int64_t wanted, const char *text, const char *file
 
 void __attribute__((noreturn)) skip(const char *reason);
 void need_root(void);
+/*
+ * Skips if KERNEL_LACKS, in the environment, names the feature. A test cannot find that out by
+ * itself: a kernel without the feature and one with a broken patch give the same sample.
+ */
+void need_feature(const char *feature, const char *reason);
 
 /* Run a function in a new process. reap() takes over its failure or skip. */
 pid_t spawn(void (*run)(void));

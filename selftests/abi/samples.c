@@ -71,8 +71,7 @@ static void sample_inherited_stack(void)
 		open_event(sampling(PERF_COUNT_SW_CONTEXT_SWITCHES, USER_STATE, 16384), 0, -1, 16);
 	struct record sample = sample_sleep(&event, &inherited);
 
-	if (!sample.dyn_size)
-		skip("like mainline, this kernel stops at aged pages (see patch 14-aged-pages)");
+	need_feature("aged-pages", "needs patch 14-aged-pages");
 	check_stack(&sample, &inherited, inherited.stack_size - 12);
 }
 

@@ -71,8 +71,7 @@ struct record sample_syscall(struct event *event, struct scene *scene)
 		int samples = 0;
 
 		enable(event);
-		if (known_syscall(scene->regs) < 0)
-			skip("this kernel refuses the system call that the test blocks in");
+		CHECK(known_syscall(scene->regs) >= 0);
 		disable(event);
 		while (next_sample(event, &sample))
 			samples++;

@@ -7,6 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import kernel
 import tap
 
 BOARD = os.environ.get("BOARD", "a9")
@@ -47,8 +48,7 @@ def run(script: str, icount: bool = False, check: bool = True, overlay: Path = T
 
 
 def kernel_has(option: str) -> bool:
-    config = (Path(os.environ["KERNEL"]) / ".config").read_text()
-    return f"\nCONFIG_{option}=y\n" in config
+    return kernel.has_option(option)
 
 
 def need_module() -> None:

@@ -11,9 +11,12 @@ import sys
 import time
 from pathlib import Path
 
+import kernel
+
 RESULT = re.compile(r"(not )?ok\b")
 SKIP = re.compile(r"#\s*SKIP", re.IGNORECASE)
 PLAN = re.compile(r"1\.\.(\d+)")
+NUMBERING = re.compile(r"^(ok \d+|1\.\.0) *")
 KSFT_SKIP = 4
 
 
@@ -31,17 +34,24 @@ class Totals:
         self.passed += len(results) - len(failed) - len(skipped)
 
         plans = [plan for plan in map(PLAN.match, lines) if plan]
-        if plans and not results and SKIP.search(plans[0].string):
+        if plans and not results and plans[0][1] == "0" and SKIP.search(plans[0].string):
             skipped.append(plans[0].string)
         elif not results:
             failed.append(f"no results, exit status {status}")
-        elif status != KSFT_SKIP and (not plans or int(plans[0][1]) != len(results)):
+        elif not plans or int(plans[0][1]) != len(results):
             failed.append(f"{len(results)} results, which is not what it planned")
-        if not failed and status not in (0, KSFT_SKIP):
+        if not failed and status and not (status == KSFT_SKIP and skipped):
             failed.append(f"exit status {status}")
 
         self.failed += [f"{name}: {line}" for line in failed]
-        self.skipped += [f"{name}: {line}" for line in skipped]
+        self.skipped += [f"{name}: {NUMBERING.sub('', line)}" for line in skipped]
+
+    def allow_only(self, listing: Path) -> None:
+        """Any skip that is not a line of the file, reason and all, becomes a failure."""
+        expected = set(listing.read_text().splitlines())
+        self.failed += [f"{line} (a skip that {listing} does not expect)"
+                        for line in self.skipped if line not in expected]
+        self.skipped = [line for line in self.skipped if line in expected]
 
 
 def run(name: str, command: list[str], settings: dict[str, str], totals: Totals) -> None:
@@ -64,9 +74,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression for the tests' paths")
     parser.add_argument("--root", type=Path, required=True, help="laid over the guest's root")
+    parser.add_argument("--skips", default="", help="a file with the only skips that may occur")
     for kind in ("--host", "--guest", "--icount"):
         parser.add_argument(kind, type=Path, nargs="*", default=[])
     options = parser.parse_args()
+    if options.skips and not os.path.isfile(options.skips):
+        parser.error(f"SKIPS={options.skips} is not a file")
 
     totals = Totals()
     for test in options.host:
@@ -76,12 +89,15 @@ def main() -> int:
     for test in options.guest + options.icount:
         path = "/" / test.relative_to(options.root)
         if re.search(options.only, str(path)):
-            script = f"cd {shlex.quote(str(path.parent))} && ./{shlex.quote(path.name)}"
+            script = (f"cd {shlex.quote(str(path.parent))} && "
+                      f"KERNEL_LACKS='{' '.join(kernel.lacking())}' ./{shlex.quote(path.name)}")
             settings = {"IN": str(options.root), "ICOUNT": str(int(test in options.icount))}
             run(str(path), [os.environ["RUN_GUEST"], script], settings, totals)
 
     if not (totals.passed or totals.failed or totals.skipped):
         totals.failed.append(f"no test matches {options.only!r}")
+    if options.skips:
+        totals.allow_only(Path(options.skips))
     for line in totals.skipped:
         print("SKIPPED", line)
     for line in totals.failed:

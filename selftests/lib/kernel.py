@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the kernel under test has, by its configuration and its source.
+
+A test decides from these whether to skip. It cannot decide from a sample, because a missing
+feature and a broken one give the same wrong sample.
+"""
+
+import os
+import re
+from pathlib import Path
+
+
+def has_option(option: str) -> bool:
+    return f"\nCONFIG_{option}=y\n" in Path(os.environ["KERNEL"], ".config").read_text()
+
+
+def _source_lacks(path: str, pattern: str) -> bool:
+    """Without the source nothing is known to be missing, so every test runs."""
+    build = Path(os.environ["KERNEL"])
+    source = build / "source" if (build / "source").is_dir() else build
+    if not (source / "kernel/events/core.c").exists():
+        return False
+    file = source / path
+    return not (file.exists() and re.search(pattern, file.read_text(errors="replace")))
+
+
+def lacking() -> list[str]:
+    """The features that it lacks, by the names that the ABI tests read from KERNEL_LACKS."""
+    lacks = {
+        # Mainline's macro is enough for a kernel that unwinds itself by frame pointers.
+        "caller-regs": has_option("ARM_UNWIND") and _source_lacks(
+            "arch/arm/include/asm/perf_event.h", r"PERF_ARM_FP|_THIS_IP_"),
+        "aged-pages": any(map(has_option, ("ARM_LPAE", "HIGHPTE", "CPU_CACHE_VIVT"))) or
+        _source_lacks("arch/arm/include/asm/perf_aged_page.h", "perf_read_aged_page"),
+    }
+    return [feature for feature, absent in lacks.items() if absent]

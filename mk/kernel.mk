@@ -1,19 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The kernel that the guest boots and the module is built against: KDIR, or else Debian's.
+# The kernel that the guest boots and the module is built against: KDIR, or else Debian's, which
+# PATCHED=1 gives the series.
 
 KERNEL_CONFIGS := $(addprefix configs/,$(PLATFORM_CONFIGS) armstack.config tracing.config)
+STOCK_KERNEL := $(CACHE)/linux-$(PLATFORM)
+PATCHED_LINUX := $(if $(filter-out 0,$(PATCHED)),$(STOCK_KERNEL)-patched)
+
+# $(call build-linux,SOURCE,OUTPUT)
+build-linux = scripts/build-linux $(1) $(2) '$(PLATFORM_DTBS)' $(KERNEL_CONFIGS)
 
 ifeq ($(KDIR),)
-KERNEL := $(CACHE)/linux-$(PLATFORM)
+KERNEL := $(if $(PATCHED_LINUX),$(PATCHED_LINUX)/obj,$(STOCK_KERNEL))
+KERNEL_CROSS_COMPILE := $(TRIPLE_armhf)-
 PACKAGES += gcc-arm-linux-gnueabihf bc bison flex
 
 # Making this file brings the kernel up to date; its time changes only if the kernel did.
 $(B)/kernel.stamp: FORCE $(LINUX_SRC)/Makefile | setup
-	+$(Q)scripts/build-linux $(LINUX_SRC) $(KERNEL) '$(PLATFORM_DTBS)' $(KERNEL_CONFIGS)
+	+$(Q)$(call build-linux,$(LINUX_SRC),$(STOCK_KERNEL))
+ifneq ($(PATCHED_LINUX),)
+	$(Q)scripts/install-packages $(SERIES_PACKAGES) perl
+	$(Q)scripts/patch-linux $(LINUX_SRC) $(STOCK_KERNEL) $(PATCHED_LINUX)
+	+$(Q)$(call build-linux,$(PATCHED_LINUX)/source,$(KERNEL))
+endif
 	$(Q)scripts/stamp-kernel "$$KERNEL" $@
 else
+ifeq ($(if $(PATCHED_LINUX),$(origin PATCHED)),command line)
+$(error PATCHED=1 is for Debian's kernel: patch your own with make apply KDIR=, and rebuild it)
+endif
 KERNEL := $(shell realpath -m -- '$(subst ','\'',$(value KDIR))')
+KERNEL_CROSS_COMPILE := $(CROSS_COMPILE)
 
 $(B)/kernel.stamp: FORCE
 	$(Q)scripts/stamp-kernel "$$KERNEL" $@

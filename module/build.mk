@@ -7,7 +7,7 @@ MODULE_SOURCES := Kbuild $(wildcard module/*.[chS] module/*.mk)
 
 # $(call kbuild-module,FOLDER,KERNEL[,VARIABLES]) is a recipe that builds FOLDER/armstack.ko.
 kbuild-module = rm -rf $(1) && mkdir -p $(1) && cp --parents $(MODULE_SOURCES) $(1) && \
-	$(MAKE) -s -C $(2) M=$(1) ARCH=arm CROSS_COMPILE=$(CROSS_COMPILE) $(3) modules >&2
+	$(MAKE) -s -C $(2) M=$(1) ARCH=arm CROSS_COMPILE=$(KERNEL_CROSS_COMPILE) $(3) modules >&2
 
 # Leaves the module, or else the reason why this kernel cannot have one in $(MODULE).missing.
 $(B)/module.stamp: $(MODULE_SOURCES) $(B)/kernel.stamp

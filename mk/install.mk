@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make install puts the host's side under PREFIX, with the device's files beside it.
-# make dist makes a source tarball and a bundle for the device.
+# make dist makes a source tarball and bundles for the device.
 
 # In the environment, these may hold any character.
 export DESTDIR PREFIX
@@ -9,6 +9,8 @@ ROOT = "$$DESTDIR$$PREFIX"
 
 DIST := $(B)/dist
 BUNDLE := armstack-$(VERSION)-$(ARM_ABI)
+# The hard-float helper needs ARMv7, so older CPUs get a bundle with one of their own.
+ARMV5_BUNDLE := $(if $(filter armhf,$(ARM_ABI)),armstack-$(VERSION)-armel)
 # An unpacked tarball has no git to ask.
 DIST_FILES = $(if $(wildcard .git),git ls-files -z,find . -path ./build -prune -o -type f -print0)
 DIST_TAR := tar --owner=0 --group=0 --sort=name
@@ -28,14 +30,21 @@ install: $(B)/host/armstack $(B)/arm/armstack install-library
 
 # The module fits one kernel only, so the bundle has it only if KDIR names that kernel.
 PACKAGES_dist += git
-dist: $(B)/arm/armstack $(B)/arm/libarmstack.so $(if $(KDIR),$(B)/module.stamp)
+PACKAGES_dist += gcc-$(TRIPLE_armel) libc6-dev-armel-cross
+DEVICE_FILES := $(B)/arm/armstack $(B)/arm/libarmstack.so
+dist: $(DEVICE_FILES) $(if $(KDIR),$(B)/module.stamp) $(if $(ARMV5_BUNDLE),$(B)/armel/armstack)
 	$(Q)rm -rf $(DIST) && mkdir -p $(DIST)/$(BUNDLE)
 	$(call say,DIST,$(DIST)/armstack-$(VERSION).tar.gz)
 	$(Q)$(DIST_FILES) | $(DIST_TAR) -czf $(DIST)/armstack-$(VERSION).tar.gz --null -T - \
 		--transform 's,^\(\./\)\?,armstack-$(VERSION)/,S'
 	$(call say,DIST,$(DIST)/$(BUNDLE).tar.gz)
-	$(Q)cp -RL $(filter-out %.stamp,$^) LICENSES $(DIST)/$(BUNDLE)
+	$(Q)cp -RL $(DEVICE_FILES) LICENSES $(DIST)/$(BUNDLE)
 	$(Q)ln -s libarmstack.so $(DIST)/$(BUNDLE)/$(SAMPLER_SONAME)
 	$(if $(KDIR),$(Q)cp $(MODULE) $(DIST)/$(BUNDLE) 2>/dev/null || cat $(MODULE).missing >&2)
 	$(Q)$(DIST_TAR) -czf $(DIST)/$(BUNDLE).tar.gz -C $(DIST) $(BUNDLE)
 	$(Q)rm -r $(DIST)/$(BUNDLE)
+ifneq ($(ARMV5_BUNDLE),)
+	$(call say,DIST,$(DIST)/$(ARMV5_BUNDLE).tar.gz)
+	$(Q)$(DIST_TAR) -czf $(DIST)/$(ARMV5_BUNDLE).tar.gz --transform 's,^,$(ARMV5_BUNDLE)/,' \
+		LICENSES -C $(B)/armel armstack
+endif

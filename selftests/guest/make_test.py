@@ -10,6 +10,8 @@ import tarfile
 import guest
 import tap
 
+ABI = "armel" if guest.BOARD == "armv5" else "armhf"
+
 
 def make(*arguments):
     return subprocess.run(["make", *arguments], capture_output=True, text=True)
@@ -27,10 +29,10 @@ def test_command_arrives_as_typed_and_its_streams_stay_apart():
     assert done.stderr.endswith("oh\n")
 
 
-def test_100_mb_go_in_and_come_out():
+def test_a_large_file_goes_in_and_comes_out():
     overlay, out = guest.scratch() / "my root", guest.scratch() / "new, folder"
     (overlay / "lib").mkdir(parents=True)
-    content = os.urandom(1 << 20) * 100
+    content = os.urandom(1 << 20) * (40 if guest.BOARD == "armv5" else 100)
     (overlay / "lib/big file").write_bytes(content)
     succeed("make", "run", "CMD=mv '/lib/big file' /out", f"IN={overlay}", f"OUT={out}")
     assert (out / "big file").read_bytes() == content
@@ -53,9 +55,23 @@ def test_hang_fails_the_run():
 
 def test_mistakes_are_named():
     for arguments, words in ((["CMD="], "no command"), (["CMD=true", "IN=/no/such"], "IN=/no/such"),
-                             (["CMD=true", "KDIR=/no/such"], "not a built ARM kernel")):
+                             (["CMD=true", "KDIR=/no/such"], "not a built ARM kernel"),
+                             (["CMD=true", "BOARD=a8"], "choose one of a9 a15 armv5"),
+                             (["CMD=true", "BOARD=a9 a15"], "choose one of a9 a15 armv5"),
+                             (["CMD=true", "KDIR=/no/such", "PATCHED=1"], "make apply")):
         done = make("run", *arguments)
         assert done.returncode and words in done.stderr, done
+
+
+def test_a_kernel_for_another_board_is_refused():
+    kernel = guest.scratch()
+    for board, config, words in (("armv5", "CONFIG_ARCH_VEXPRESS=y", "CONFIG_ARCH_VERSATILE"),
+                                 ("a9", "CONFIG_ARCH_VERSATILE=y", "CONFIG_ARCH_VEXPRESS"),
+                                 ("a15", "CONFIG_ARCH_VEXPRESS=y", "vexpress-v2p-ca15-tc1.dtb")):
+        (kernel / ".config").write_text(f"{config}\n")
+        done = subprocess.run([os.environ["RUN_GUEST"], "true"], capture_output=True, text=True,
+                              env={**os.environ, "BOARD": board, "KERNEL": str(kernel)})
+        assert done.returncode == 125 and words in done.stderr, done
 
 
 def test_demo_finds_both_faults():
@@ -71,7 +87,7 @@ def test_installed_files_make_a_series_and_the_manual_has_every_option():
     succeed("make", "install", f"DESTDIR={stage}", "PREFIX=/opt/x")
     prefix = stage / "opt/x"
     assert re.fullmatch(r"armstack \d+\.\d+\.\d+\n", succeed(prefix / "bin/armstack", "--version"))
-    assert (prefix / "lib/armstack/armhf/armstack").read_bytes()[18] == 40  # EM_ARM
+    assert (prefix / f"lib/armstack/{ABI}/armstack").read_bytes()[18] == 40  # EM_ARM
 
     manual = (prefix / "share/man/man1/armstack.1").read_text().replace("\\-", "-")
     for command in ("check", "record", "report"):
@@ -88,12 +104,22 @@ def test_installed_files_make_a_series_and_the_manual_has_every_option():
 def test_dist_holds_the_source_and_the_devices_files():
     succeed("make", "dist")
     source, = (guest.BUILD / "dist").glob("armstack-*[0-9].tar.gz")
-    bundle, = (guest.BUILD / "dist").glob("armstack-*-armhf.tar.gz")
+    bundle, = (guest.BUILD / "dist").glob(f"armstack-*-{ABI}.tar.gz")
     for path, wanted in ((source, {"Makefile", ".ci/run", "userland/main.c"}),
                          (bundle, {"armstack", "libarmstack.so", "LICENSES/GPL-2.0"})):
         with tarfile.open(path) as archive:
             names = {name.partition("/")[2] for name in archive.getnames()}
         assert wanted <= names and not any(name.startswith("build/") for name in names)
+
+
+def test_dist_has_a_helper_that_an_armv5_runs():
+    succeed("make", "dist")
+    bundle, = (guest.BUILD / "dist").glob("armstack-*-armel.tar.gz")
+    folder = guest.scratch()
+    succeed("tar", "-x", "--strip-components=1", "-f", bundle, "-C", folder)
+    assert (folder / "LICENSES/GPL-2.0").exists()
+    version = succeed("qemu-arm", "-cpu", "arm926", folder / "armstack", "--version")
+    assert re.fullmatch(r"armstack \d+\.\d+\.\d+\n", version)
 
 
 tap.main()

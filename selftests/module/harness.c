@@ -167,11 +167,20 @@ static void read_ring(const struct listener *listener, size_t offset, void *to, 
 		((char *)to)[i] = data[(listener->ring->data_tail + offset + i) % RING_SIZE];
 }
 
+/* ARMv5 has no 64-bit atomic load, and needs none: a 32-bit kernel counts in the low word. */
+static uint32_t ring_head(const struct perf_event_mmap_page *ring)
+{
+	uint32_t head = *(const volatile __u64 *)&ring->data_head;
+
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return head;
+}
+
 bool next_event(struct listener *listener, const char *pages, int count, union event *event)
 {
 	struct perf_event_mmap_page *ring = listener->ring;
 
-	while (ring->data_tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
+	while (ring->data_tail != ring_head(ring)) {
 		struct perf_event_header header;
 		size_t chain = sizeof(header) + sizeof(listener->depth), chain_size, fields;
 		uint32_t address;

@@ -11,7 +11,7 @@ GUEST_TEST_FILES += $(RECORD_TESTS)/$(1)
 $(RECORD_TESTS)/$(1): $(RECORD_PROGRAMS)/$(2) $(RECORD_PROGRAMS)/program.h | setup
 	$$(call say,CC,$$@)
 	@mkdir -p $$(@D)
-	$(Q)$(TRIPLE_armhf)-gcc $(PROGRAM_CFLAGS) $(3) -o $$@ $$<
+	$(Q)$(TRIPLE_$(GUEST_ABI))-gcc $(PROGRAM_CFLAGS) $(3) -o $$@ $$<
 endef
 NO_BUILD_ID := -Wl,--build-id=none
 PRELINKED := -Wl,-Ttext-segment=0x50000000

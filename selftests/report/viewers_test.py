@@ -59,7 +59,7 @@ def test_pprof_keeps_hostile_names():
 @contextlib.contextmanager
 def firefox_profiler(scene):
     if not (PROFILER / "profiler-cli").exists():
-        raise tap.Skip("no profiler-cli: run make report-readers with Node 24")
+        raise tap.Skip("no profiler-cli: run make report-readers")
     settings = {**os.environ, "PATH": f"{PROFILER}:{os.environ['PATH']}",
                 "PROFILER_CLI_SESSION_DIR": str(scratch()), "PROFILER_CLI_NO_SYMBOLICATE": "1"}
 

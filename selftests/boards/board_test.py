@@ -11,7 +11,9 @@ import guest
 import tap
 
 CPU_PARTS = {"a9": "0xc09", "a15": "0xc0f", "armv5": "0x926"}
-FREQUENCY, SLEEP_MS, COPIES = 500, 300, 21
+SLEEP_MS, COPIES = 300, 21
+# Well above the guest's tick of 100 Hz. A busy host cannot run QEMU's timers any faster.
+FREQUENCY = 250
 
 SCRIPT = f"""
 set -e

@@ -2,7 +2,6 @@
 #include <libelf.h>
 
 #include "cmd/commands.h"
-#include "lib/heap/heap.h"
 
 #ifdef __arm__
 #define ON_ARM true

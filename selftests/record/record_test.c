@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The recorder's parts that need no kernel. */
-#include "lib/procfs/kallsyms.h"
 #include "capture/perf/ring.h"
 #include "capture/perf/sample.h"
-#include "lib/procfs/process.h"
-#include "timeline/reasons.h"
-#include "timeline/maps.h"
 #include "lib/events/fields.h"
-#include "lib/heap/heap.h"
+#include "lib/procfs/kallsyms.h"
+#include "timeline/maps.h"
+#include "timeline/reasons.h"
 
 #include <kselftest.h>
 

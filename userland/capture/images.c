@@ -1,34 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "capture/images.h"
-#include "lib/procfs/process.h"
+#include "lib/heap/heap.h"
+#include "lib/procfs/procfs.h"
 
 #define SPARE_IMAGES 32
 #define MAX_MEMORY_COPY (4 << 20)
 
-struct image kernel_page;
+struct image {
+	struct elf_image elf; /* empty, if the file is no ARM ELF file */
+	struct stat file; /* zeroed, if the bytes came from memory */
+	void *bytes;
+	size_t size;
+	bool kept;
+};
+
+/* What a file must be like to be the one that was mapped. */
+struct wanted {
+	uint64_t inode; /* or 0 */
+	uint64_t wall_time; /* without the inode: it has not changed since */
+};
+
+static struct image **images;
+static size_t nr_images, nr_after_sweep;
+static htab_t by_file;
+static uint32_t last_id;
+static uint64_t wall_offset;
 
 static hashval_t hash_file(const void *image)
 {
 	return ((const struct image *)image)->file.st_ino;
 }
 
-static int same_file(const void *a, const void *b)
+static int holds_file(const void *image, const void *file)
 {
-	const struct stat *left = &((const struct image *)a)->file;
-	const struct stat *right = &((const struct image *)b)->file;
-
-	return left->st_ino == right->st_ino && left->st_dev == right->st_dev &&
-	       left->st_size == right->st_size &&
-	       !memcmp(&left->st_mtim, &right->st_mtim, sizeof(left->st_mtim));
+	return is_same_file(&((const struct image *)image)->file, file);
 }
 
 /* A file that is cut short while mapped, as cp does to it, must not end the recording. */
@@ -41,33 +53,32 @@ static void read_as_zeros(int number, siginfo_t *info, void *context __always_un
 		signal(number, SIG_DFL);
 }
 
-void images_init(struct images *images)
+void images_init(uint64_t now)
 {
 	struct sigaction action = { .sa_sigaction = read_as_zeros, .sa_flags = SA_SIGINFO };
 
-	*images = (struct images){ .by_file = htab_create(256, hash_file, same_file, NULL) };
+	by_file = htab_create(256, hash_file, holds_file, NULL);
+	wall_offset = clock_time(CLOCK_REALTIME) - now;
 	sigaction(SIGBUS, &action, NULL);
 }
 
 /* It takes over the mapping at bytes. */
-static struct image *add_image(struct images *images, void *bytes, size_t size)
+static struct image *add_image(void *bytes, size_t size)
 {
 	struct image *image = xcalloc(1, sizeof(*image));
-	Elf *elf = elf_memory(bytes, size);
 
-	elf_image_read(&image->elf, elf);
-	elf_end(elf);
-	image->elf.code.id = ++images->last_id;
+	elf_image_read(&image->elf, ++last_id, bytes, size);
 	image->bytes = bytes;
 	image->size = size;
-	*APPEND(images->all, images->count) = image;
+	*APPEND(images, nr_images) = image;
 	return image;
 }
 
-static struct image *open_file(struct images *images, const char *path, const struct stat *file)
+static struct image *open_file(const char *path, const struct stat *file)
 {
-	struct image key = { .file = *file }, opened, *image = htab_find(images->by_file, &key);
+	struct image *image = htab_find_with_hash(by_file, file, file->st_ino);
 	void *bytes = MAP_FAILED;
+	struct stat opened;
 	int fd;
 
 	if (image)
@@ -75,15 +86,15 @@ static struct image *open_file(struct images *images, const char *path, const st
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return NULL;
-	if (!fstat(fd, &opened.file) && same_file(&opened, &key) && file->st_size <= INT_MAX)
+	if (!fstat(fd, &opened) && is_same_file(&opened, file) && file->st_size <= INT_MAX)
 		bytes = mmap(NULL, file->st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	close(fd);
 	if (bytes == MAP_FAILED)
 		return NULL;
 
-	image = add_image(images, bytes, file->st_size);
+	image = add_image(bytes, file->st_size);
 	image->file = *file;
-	*htab_find_slot(images->by_file, image, INSERT) = image;
+	*htab_find_slot_with_hash(by_file, file, file->st_ino, INSERT) = image;
 	return image;
 }
 
@@ -94,42 +105,42 @@ static bool changed_since(const struct stat *file, uint64_t wall_time)
 	       file->st_ctim.tv_sec <= time(NULL) + 1;
 }
 
-static struct image *try_file(struct images *images, const struct mapped_code *code, char *path)
+static struct image *try_file(const struct wanted *wanted, char *path)
 {
 	struct image *image = NULL;
 	struct stat file;
 
 	if (!stat(path, &file) && S_ISREG(file.st_mode) &&
-	    (code->inode ? file.st_ino == code->inode : !changed_since(&file, code->wall_time)))
-		image = open_file(images, path, &file);
+	    (wanted->inode ? file.st_ino == wanted->inode :
+			     !changed_since(&file, wanted->wall_time)))
+		image = open_file(path, &file);
 	free(path);
 	return image;
 }
 
 /* By name, under the process's own root first; then by the links that outlive a name. */
-static struct image *find_file(struct images *images, const struct mapped_code *code)
+static struct image *find_file(pid_t pid, const struct perfdata_mapping *mapping,
+			       struct wanted wanted)
 {
-	const struct perfdata_mapping *mapping = code->mapping;
-	struct mapped_code known = *code;
-	struct image *image;
+	struct image *image = try_file(&wanted, format_text("/proc/%d/root%s", pid, mapping->path));
 
-	image = try_file(images, code, format_text("/proc/%d/root%s", code->pid, mapping->path)) ?:
-			try_file(images, code, xstrdup(mapping->path));
+	image = image ?: try_file(&wanted, xstrdup(mapping->path));
 	if (image)
 		return image;
 
-	known.inode = code->inode ?: proc_inode_of(code->pid, mapping);
-	if (!known.inode)
+	wanted.inode = wanted.inode ?: proc_inode_of(pid, mapping);
+	if (!wanted.inode)
 		return NULL;
-	return try_file(images, &known, xstrdup(mapping->path))				?:
-		       try_file(images, &known, format_text("/proc/%d/exe", code->pid)) ?:
-		       try_file(images, &known,
-				format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, code->pid,
+	image = try_file(&wanted, xstrdup(mapping->path));
+	image = image ?: try_file(&wanted, format_text("/proc/%d/exe", pid));
+	return image ?:
+		       try_file(&wanted,
+				format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
 					    mapping->start, mapping->start + mapping->size));
 }
 
 /* ARM's linkers put the headers, the code and its tables in the first segment. */
-static struct image *copy_memory(struct images *images, pid_t pid, uint64_t start, size_t size)
+static struct image *copy_memory(pid_t pid, uint64_t start, size_t size)
 {
 	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct image *image;
@@ -141,59 +152,64 @@ static struct image *copy_memory(struct images *images, pid_t pid, uint64_t star
 		return NULL;
 	}
 
-	for (size_t i = 0; i < images->count; i++) {
-		image = images->all[i];
+	for (size_t i = 0; i < nr_images; i++) {
+		image = images[i];
 		if (!image->file.st_ino && image->size == size &&
 		    !memcmp(image->bytes, bytes, size)) {
 			munmap(bytes, size);
 			return image;
 		}
 	}
-	return add_image(images, bytes, size);
+	return add_image(bytes, size);
 }
 
-struct image *image_for(struct images *images, const struct mapped_code *code)
+struct elf_image *image_for(pid_t pid, const struct perfdata_mapping *mapping, uint64_t inode,
+			    uint64_t time)
 {
-	const struct perfdata_mapping *mapping = code->mapping;
-	struct image *image;
+	struct image *image = NULL;
 
 	if (!strcmp(mapping->path, "[sigpage]") || !strcmp(mapping->path, "[vectors]"))
-		return &kernel_page;
-	if (!strcmp(mapping->path, "[vdso]"))
-		return copy_memory(images, getpid(), getauxval(AT_SYSINFO_EHDR), mapping->size);
-	if (mapping->path[0] != '/' || mapping->path[1] == '/' ||
-	    starts_with(mapping->path, "/dev/"))
-		return NULL;
-
-	image = find_file(images, code);
-	if (!image && !mapping->offset && mapping->size <= MAX_MEMORY_COPY &&
-	    proc_inode_of(code->pid, mapping))
-		image = copy_memory(images, code->pid, mapping->start, mapping->size);
-	return image;
+		return &elf_kernel_page;
+	if (!strcmp(mapping->path, "[vdso]")) {
+		image = copy_memory(getpid(), getauxval(AT_SYSINFO_EHDR), mapping->size);
+	} else if (mapping->path[0] == '/' && mapping->path[1] != '/' &&
+		   !starts_with(mapping->path, "/dev/")) {
+		image = find_file(pid, mapping, (struct wanted){ inode, time + wall_offset });
+		if (!image && !mapping->offset && mapping->size <= MAX_MEMORY_COPY &&
+		    proc_inode_of(pid, mapping))
+			image = copy_memory(pid, mapping->start, mapping->size);
+	}
+	return image ? &image->elf : NULL;
 }
 
-bool images_want_sweep(const struct images *images)
+bool images_want_sweep(void)
 {
-	return images->count > images->count_after_sweep + SPARE_IMAGES;
+	return nr_images > nr_after_sweep + SPARE_IMAGES;
 }
 
-void images_sweep(struct images *images)
+void images_keep(struct elf_image *image)
+{
+	if (image != &elf_kernel_page)
+		((struct image *)image)->kept = true;
+}
+
+void images_sweep(void)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < images->count; i++) {
-		struct image *image = images->all[i];
+	for (size_t i = 0; i < nr_images; i++) {
+		struct image *image = images[i];
 
-		if (image->in_use) {
-			image->in_use = false;
-			images->all[kept++] = image;
+		if (image->kept) {
+			image->kept = false;
+			images[kept++] = image;
 			continue;
 		}
 		if (image->file.st_ino)
-			htab_remove_elt(images->by_file, image);
+			htab_remove_elt_with_hash(by_file, &image->file, image->file.st_ino);
 		munmap(image->bytes, image->size);
 		free(image);
 	}
-	images->count = kept;
-	images->count_after_sweep = kept;
+	nr_images = kept;
+	nr_after_sweep = kept;
 }

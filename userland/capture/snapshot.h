@@ -3,9 +3,13 @@
 #ifndef CAPTURE_SNAPSHOT_H
 #define CAPTURE_SNAPSHOT_H
 
-#include "timeline/recorder.h"
+#include "lib/events/record.h"
+#include "lib/procfs/kallsyms.h"
 
-/* Gives an unseen thread's wait what /proc knows of it, without disturbing the thread. */
-void snapshot_wait(struct recorder *recorder, struct thread *thread);
+/*
+ * Makes a record of what /proc knows of the thread, without disturbing it; the caller adds the
+ * time. False if the thread is gone. What the record points to lasts until the next call.
+ */
+bool snapshot_thread(struct thread_id id, struct kallsyms *kallsyms, struct record *record);
 
 #endif

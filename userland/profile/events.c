@@ -14,26 +14,16 @@ const char *const state_names[NR_STATES] = {
 	[PERFDATA_WAIT_CHILD] = "child", [PERFDATA_WAIT_OTHER] = "other",
 };
 
-static const char *const aliases[][2] = {
-	{ "cow", "armstack:cow" },
-	{ "faults", "armstack:page_fault" },
-	{ "cs", "context-switches" },
-};
-
 static const char *const outcomes[] = { "minor", "major", "failed" };
 
 static enum event_kind kind_of(const struct event *event)
 {
-	if (!strcmp(event->name, "cpu-clock") || !strcmp(event->name, "task-clock"))
-		return EVENT_CLOCK;
-	if (!strcmp(event->name, "context-switches"))
-		return EVENT_WAITS;
-	if (!strcmp(event->name, "armstack:cow"))
-		return EVENT_COW;
-	if (!strcmp(event->name, "armstack:page_fault") && event_field(event, "duration") &&
-	    event_field(event, "outcome"))
-		return EVENT_FAULTS;
-	return EVENT_COUNT;
+	const struct event_type *type = event_type_named(event->name);
+
+	if (!type || (type->kind == EVENT_FAULTS &&
+		      !(event_field(event, "duration") && event_field(event, "outcome"))))
+		return EVENT_COUNT;
+	return type->kind;
 }
 
 void profile_read_events(struct profile *profile)
@@ -56,14 +46,12 @@ void profile_read_events(struct profile *profile)
 
 struct event *profile_event(const struct profile *profile, const char *name)
 {
-	const char *full_name = name;
+	const struct event_type *type = event_type_named(name);
 	char *list = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
-		if (!strcmp(name, aliases[i][0]))
-			full_name = aliases[i][1];
 	for (size_t i = 0; i < profile->nr_events; i++)
-		if (!strcmp(profile->events[i].name, full_name))
+		if (!strcmp(profile->events[i].name, name) ||
+		    (type && !strcmp(profile->events[i].name, type->name)))
 			return &profile->events[i];
 
 	for (size_t i = 0; i < profile->nr_events; i++)

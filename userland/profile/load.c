@@ -2,8 +2,8 @@
 /* Replays a recording's records into a profile. */
 #include <inttypes.h>
 
-#include "profile/threads.h"
 #include "lib/unwind/unwind.h"
+#include "profile/threads.h"
 
 static uint64_t since_start(const struct profile *profile, uint64_t time)
 {
@@ -22,18 +22,11 @@ static bool is_shown(const struct profile *profile, uint64_t start, uint64_t end
 	return end > profile->from && start < profile->to;
 }
 
-/* A thread is selected from the time that it first passes the filter. */
-static bool selects(const struct tasks *tasks, struct thread *thread)
-{
-	thread->selected = thread->selected || task_passes(tasks, thread);
-	return thread->selected;
-}
-
 /* The entry for the last user frame of a cut stack; NULL if the stack is whole. */
-static struct stop *find_stop(struct profile *profile, struct space *space,
-			      const struct perfdata_sample *sample)
+static struct stop *find_stop(struct profile *profile, const struct process *process,
+			      const struct perfdata_record *record)
 {
-	unsigned int why = sample->trailer.stop;
+	unsigned int why = record->sample.trailer.stop;
 	const char *place = NULL;
 	struct stop *stop;
 	bool user = false;
@@ -41,12 +34,12 @@ static struct stop *find_stop(struct profile *profile, struct space *space,
 
 	if (!why)
 		return NULL;
-	for (uint32_t i = 0; i < sample->nr; i++) {
-		user = user || sample->callchain[i] == (uint64_t)PERF_CONTEXT_USER;
-		if (user && sample->callchain[i] < PERFDATA_LABEL_BASE)
-			last = sample->callchain[i];
+	for (uint32_t i = 0; i < record->nr; i++) {
+		user = user || record->callchain[i] == (uint64_t)PERF_CONTEXT_USER;
+		if (user && record->callchain[i] < PERFDATA_LABEL_BASE)
+			last = record->callchain[i];
 	}
-	place = last == UINT64_MAX ? name_of("no user frame") : space_describe_code(space, last);
+	place = last == UINT64_MAX ? name_of("no user frame") : space_describe_code(process, last);
 	stop = table_get(&profile->stops, (uintptr_t)place, why, sizeof(*stop));
 	stop->place = place;
 	stop->reason = why == PERFDATA_STOP_NO_REGISTERS ? "no-registers" : unwind_stop_name(why);
@@ -105,17 +98,17 @@ static void add_wait_part(const struct wait *wait, struct thread *thread, unsign
 		->state = state;
 }
 
-static void add_wait(struct tasks *tasks, struct task *task, struct wait wait)
+static void add_wait(struct loader *loader, struct live_thread *live, struct wait wait)
 {
 	struct interval *interval = &wait.interval;
-	struct thread *thread = task->thread;
-	const struct waker *waker = task->waker;
+	struct thread *thread = live->thread;
+	const struct waker *waker = live->waker;
 
 	if (waker && waker->time >= interval->start && interval->state != PERFDATA_WAIT_RUNNABLE)
 		interval->waker = waker;
-	task->waker = NULL;
-	task->open.event = NULL;
-	if (!add_interval(tasks->profile, thread, interval) || !selects(tasks, thread) ||
+	live->waker = NULL;
+	live->open.event = NULL;
+	if (!add_interval(loader->profile, thread, interval) || !selects(loader->filter, thread) ||
 	    !wait.event->selected)
 		return;
 	count_sample(wait.event, wait.stop);
@@ -124,64 +117,56 @@ static void add_wait(struct tasks *tasks, struct task *task, struct wait wait)
 }
 
 /* No sample came to replace the thread's open wait, so it lasted until end at least. */
-static void close_wait(struct tasks *tasks, struct task *task, uint64_t end)
+static void close_wait(struct loader *loader, struct live_thread *live, uint64_t end)
 {
 	struct interval *interval;
 
-	if (!task || !task->open.event)
+	if (!live || !live->open.event)
 		return;
-	interval = &task->open.interval;
+	interval = &live->open.interval;
 	end = max_u64(end, interval->end);
 	if (interval->ready == interval->end && interval->state != PERFDATA_WAIT_RUNNABLE)
 		interval->ready = end;
 	interval->end = end;
 	interval->flags |= PERFDATA_STILL_WAITING;
-	add_wait(tasks, task, task->open);
+	add_wait(loader, live, live->open);
 }
 
-static struct stack *sample_stack(const struct task *task, const struct perfdata_record *record)
-{
-	const struct perfdata_sample *sample = &record->sample;
-
-	return space_stack(task->space, sample->callchain, sample->nr, sample->trailer.stop,
-			   record->offset);
-}
-
-static void read_wait(struct tasks *tasks, struct task *task, const struct perfdata_record *record,
-		      uint64_t end)
+static void read_wait(struct loader *loader, struct live_thread *live,
+		      const struct perfdata_record *record, uint64_t end)
 {
 	const struct perfdata_sample *sample = &record->sample;
 	const struct perfdata_trailer *trailer = &sample->trailer;
 	bool preempted = trailer->wait == PERFDATA_WAIT_RUNNABLE;
 	struct wait wait = {
-		.event = &tasks->profile->events[record->stamp.id - 1],
-		.stop = find_stop(tasks->profile, task->space, sample),
+		.event = &loader->profile->events[record->stamp.id - 1],
+		.stop = find_stop(loader->profile, live->task.process, record),
 		.interval = {
 			.start = end - min_u64(end, sample->period),
 			.ready = end - min_u64(end, preempted ? sample->period : trailer->runnable),
 			.end = end,
-			.stack = sample_stack(task, record),
+			.stack = space_stack(live->task.process, record, trailer->stop),
 			.state = trailer->wait,
 			.flags = trailer->flags,
 		},
 	};
 
 	if (record->type == PERFDATA_OPEN_WAIT)
-		task->open = wait;
+		live->open = wait;
 	else
-		add_wait(tasks, task, wait);
+		add_wait(loader, live, wait);
 }
 
-static const char *data_mapping(const struct event *event, const struct task *task,
+static const char *data_mapping(const struct event *event, const struct live_thread *live,
 				const struct sample *sample, const struct perfdata_sample *recorded)
 {
 	if (event->kind == EVENT_COW && sample_integer(sample, event_field(event, "remote")))
 		return name_of("[another process]");
 	if ((event->kind == EVENT_COW || event->kind == EVENT_FAULTS) && event->nr_fields)
-		return space_describe_data(task->space,
+		return space_describe_data(live->task.process,
 					   sample_integer(sample, event_field(event, "address")));
 	if (recorded->extra_fields & PERF_SAMPLE_ADDR)
-		return space_describe_data(task->space, recorded->address);
+		return space_describe_data(live->task.process, recorded->address);
 	return NULL;
 }
 
@@ -194,37 +179,39 @@ static struct stack *without_module(struct stack *stack)
 	return stack;
 }
 
-static void read_sample(struct tasks *tasks, struct task *task,
+static void read_sample(struct loader *loader, struct live_thread *live,
 			const struct perfdata_record *record, uint64_t time)
 {
 	const struct perfdata_sample *recorded = &record->sample;
-	struct event *event = &tasks->profile->events[record->stamp.id - 1];
-	struct thread *thread = task->thread;
+	struct event *event = &loader->profile->events[record->stamp.id - 1];
+	struct thread *thread = live->thread;
 	struct sample *sample;
 
-	if (!is_shown(tasks->profile, time, time))
+	if (!is_shown(loader->profile, time, time))
 		return;
 	/* The first span discards this estimate. */
 	if (event->kind == EVENT_CLOCK && !thread->has_spans)
 		thread->time_in[STATE_RUNNING] += recorded->period;
-	if (!event->selected || !selects(tasks, thread))
+	if (!event->selected || !selects(loader->filter, thread))
 		return;
-	count_sample(event, find_stop(tasks->profile, task->space, recorded));
-	sample = add_sample(event, thread, time, recorded->period, sample_stack(task, record));
+	count_sample(event, find_stop(loader->profile, live->task.process, record));
+	sample = add_sample(event, thread, time, recorded->period,
+			    space_stack(live->task.process, record, recorded->trailer.stop));
 	if (event->kind == EVENT_COW || event->kind == EVENT_FAULTS)
 		sample->stack = without_module(sample->stack);
 	sample->raw = recorded->raw;
 	sample->raw_size = recorded->raw_size;
-	sample->mapping = data_mapping(event, task, sample, recorded);
+	sample->mapping = data_mapping(event, live, sample, recorded);
 }
 
-static void read_span(struct tasks *tasks, struct thread *thread, const struct perfdata_span *span)
+static void read_span(struct loader *loader, struct thread *thread,
+		      const struct perfdata_span *span)
 {
 	bool starting = span->state == PERFDATA_STARTING;
 	struct interval interval = {
-		.start = since_start(tasks->profile, span->start),
-		.ready = since_start(tasks->profile, starting ? span->start : span->end),
-		.end = since_start(tasks->profile, span->end),
+		.start = since_start(loader->profile, span->start),
+		.ready = since_start(loader->profile, starting ? span->start : span->end),
+		.end = since_start(loader->profile, span->end),
 		.state = starting ? PERFDATA_WAIT_RUNNABLE : STATE_RUNNING,
 		.cpu = span->cpu,
 	};
@@ -232,102 +219,103 @@ static void read_span(struct tasks *tasks, struct thread *thread, const struct p
 	if (!thread->has_spans)
 		thread->time_in[STATE_RUNNING] = 0;
 	thread->has_spans = true;
-	if (add_interval(tasks->profile, thread, &interval))
-		selects(tasks, thread);
+	if (add_interval(loader->profile, thread, &interval))
+		selects(loader->filter, thread);
 }
 
-static void read_waker(struct tasks *tasks, const struct perfdata_record *record, uint64_t time)
+static void read_waker(struct loader *loader, const struct perfdata_record *record, uint64_t time)
 {
 	const struct perfdata_waker *recorded = record->waker;
-	struct task *woken = task_find(tasks, recorded->woken_tid), *task = NULL;
+	struct live_thread *woken = task_find(&loader->tasks, recorded->woken_tid), *live = NULL;
 
 	if (!woken)
 		return;
 	if (!(recorded->flags & PERFDATA_WAKER_INTERRUPT))
-		task = task_get(tasks, recorded->pid, recorded->tid, time);
+		live = thread_get(loader, &record->stamp, time);
 	woken->waker = woken->waker ?: xmalloc(sizeof(*woken->waker));
 	*woken->waker = (struct waker){
-		.thread = task ? task->thread : NULL,
-		.stack = space_stack(space_of(recorded->pid), recorded->callchain, recorded->nr,
-				     recorded->stop, record->offset),
+		.thread = live ? live->thread : NULL,
+		.stack = space_stack(process_get(&loader->tasks, recorded->pid), record,
+				     recorded->stop),
 		.time = time,
 	};
 }
 
-static void read_marker(struct tasks *tasks, struct thread *thread,
+static void read_marker(struct loader *loader, struct thread *thread,
 			const struct perfdata_record *record, uint64_t end)
 {
-	const struct profile *profile = tasks->profile;
+	const struct profile *profile = loader->profile;
 	uint64_t start = since_start(profile, record->marker->start);
 
 	thread->born = min_u64(thread->born, start);
-	if (is_shown(profile, start, end) && selects(tasks, thread))
+	if (is_shown(profile, start, end) && selects(loader->filter, thread))
 		*APPEND(thread->markers, thread->nr_markers) =
 			(struct marker){ clip(profile, start), clip(profile, end),
 					 name_of(record->text) };
 }
 
-static void read_fork(struct tasks *tasks, const struct perfdata_record *record, uint64_t time)
+static void read_fork(struct loader *loader, const struct perfdata_record *record, uint64_t time)
 {
 	const struct perfdata_stamp *stamp = &record->stamp;
-	const struct task *parent = task_find(tasks, record->parent.tid);
+	const struct live_thread *parent = task_find(&loader->tasks, record->parent.tid);
 	const char *name = parent ? parent->thread->name : NULL;
 	struct thread *thread;
 
-	close_wait(tasks, task_find(tasks, stamp->tid), 0);
-	thread = task_start(tasks, stamp->pid, stamp->tid, time)->thread;
-	thread->name = name ?: thread->name;
+	close_wait(loader, task_find(&loader->tasks, stamp->tid), 0);
 	if (stamp->pid == stamp->tid && stamp->pid != record->parent.pid)
-		space_fork(stamp->pid, record->parent.pid);
+		process_fork(&loader->tasks, stamp->pid,
+			     process_get(&loader->tasks, record->parent.pid));
+	thread = thread_start(loader, stamp, time)->thread;
+	thread->name = name ?: thread->name;
 }
 
-static void read_thread_record(struct tasks *tasks, const struct perfdata_record *record,
+static void read_thread_record(struct loader *loader, const struct perfdata_record *record,
 			       uint64_t time)
 {
-	struct task *task = task_get(tasks, record->stamp.pid, record->stamp.tid, time);
+	struct live_thread *live = thread_get(loader, &record->stamp, time);
 
 	switch (record->type) {
 	case PERF_RECORD_COMM:
-		task->thread->name = name_of(*record->text ? record->text : "[unnamed]");
+		live->thread->name = name_of(*record->text ? record->text : "[unnamed]");
 		if (record->exec) {
-			space_exec(record->stamp.pid);
+			process_exec(&loader->tasks, live->task.process);
 			/* A thread that calls exec takes over the tid of its dead leader. */
-			task->thread->died = UINT64_MAX;
+			live->thread->died = UINT64_MAX;
 		}
 		break;
 	case PERF_RECORD_EXIT:
-		task->thread->died = time;
+		live->thread->died = time;
 		break;
 	case PERFDATA_SPAN:
-		read_span(tasks, task->thread, record->span);
+		read_span(loader, live->thread, record->span);
 		break;
 	case PERFDATA_MARKER:
-		read_marker(tasks, task->thread, record, time);
+		read_marker(loader, live->thread, record, time);
 		break;
 	default:
 		if (record->sample.trailer.wait)
-			read_wait(tasks, task, record, time);
+			read_wait(loader, live, record, time);
 		else
-			read_sample(tasks, task, record, time);
+			read_sample(loader, live, record, time);
 	}
 }
 
-static void read_record(struct tasks *tasks, const struct perfdata_record *record)
+static void read_record(struct loader *loader, const struct perfdata_record *record)
 {
-	uint64_t time = since_start(tasks->profile, record->stamp.time);
+	uint64_t time = since_start(loader->profile, record->stamp.time);
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
-		space_map(record->stamp.pid, &record->mapping);
+		space_map(&loader->tasks, record);
 		break;
 	case PERF_RECORD_FORK:
-		read_fork(tasks, record, time);
+		read_fork(loader, record, time);
 		break;
 	case PERF_RECORD_LOST:
-		tasks->profile->lost += record->lost;
+		loader->profile->lost += record->lost;
 		break;
 	case PERF_RECORD_KSYMBOL:
-		define_kernel_symbol(record);
+		define_kernel_symbol(&loader->tasks, record);
 		break;
 	case PERFDATA_NOTICE:
 		add_note("%s", record->text);
@@ -336,10 +324,10 @@ static void read_record(struct tasks *tasks, const struct perfdata_record *recor
 		define_label(record);
 		break;
 	case PERFDATA_WAKER:
-		read_waker(tasks, record, time);
+		read_waker(loader, record, time);
 		break;
 	default:
-		read_thread_record(tasks, record, time);
+		read_thread_record(loader, record, time);
 	}
 }
 
@@ -372,31 +360,28 @@ static int compare_stops(const void *left, const void *right)
 						     strcmp(a->reason, b->reason);
 }
 
-static void finish(struct tasks *tasks)
+static void finish(struct loader *loader)
 {
-	struct profile *profile = tasks->profile;
+	struct profile *profile = loader->profile;
 	uint64_t progress = since_start(profile, profile->reader.progress);
 
-	for (size_t i = 0; i < tasks->by_tid.count; i++) {
-		struct task *task = tasks->by_tid.entries[i];
-
-		close_wait(tasks, task, min_u64(progress, task->thread->died));
-	}
 	for (size_t i = 0; i < profile->nr_threads; i++) {
 		struct thread *thread = profile->threads[i];
+		struct live_thread *live = task_find(&loader->tasks, thread->tid);
 
+		if (live->thread == thread)
+			close_wait(loader, live, min_u64(progress, thread->died));
 		thread->born = clip(profile, thread->born);
 		thread->died = max_u64(thread->born, clip(profile, thread->died));
 	}
 	sort(profile->stops.entries, profile->stops.count, sizeof(void *), compare_stops);
 	if (profile->lost)
 		add_note("%" PRIu64 " records were lost while recording", profile->lost);
-	table_clear(&tasks->by_tid);
 }
 
 void profile_load(struct profile *profile, const struct filter *filter)
 {
-	struct tasks tasks = { .profile = profile, .filter = filter };
+	struct loader loader = { profile, filter, tasks_new(NULL) };
 	uint64_t end = since_start(profile, profile->reader.end);
 	struct perfdata_record record;
 
@@ -409,7 +394,7 @@ void profile_load(struct profile *profile, const struct filter *filter)
 	note_damage(profile);
 	for (size_t i = 0; i < profile->reader.nr_records; i++) {
 		perfdata_read(&profile->reader, i, &record);
-		read_record(&tasks, &record);
+		read_record(&loader, &record);
 	}
-	finish(&tasks);
+	finish(&loader);
 }

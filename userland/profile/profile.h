@@ -3,10 +3,11 @@
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
-#include "lib/perfdata/reader.h"
-#include "lib/heap/names.h"
-#include "symbols/stacks.h"
+#include "lib/events/events.h"
 #include "lib/events/fields.h"
+#include "lib/heap/names.h"
+#include "lib/perfdata/reader.h"
+#include "symbols/stacks.h"
 
 /* A thread's state is an enum perfdata_wait, with no wait meaning that it runs. */
 #define STATE_RUNNING PERFDATA_WAIT_NONE
@@ -66,14 +67,6 @@ struct sample {
 	const void *raw;
 	uint16_t raw_size;
 	uint8_t state;
-};
-
-enum event_kind {
-	EVENT_COUNT,
-	EVENT_CLOCK,
-	EVENT_WAITS,
-	EVENT_COW,
-	EVENT_FAULTS,
 };
 
 struct event {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "symbols/binary.h"
 #include "lib/heap/names.h"
 #include "profile/space.h"
 
@@ -42,51 +41,22 @@ struct chain {
 	struct stack *stack;
 };
 
-static struct table processes, labels, chains;
-static struct space kernel = { .layout = 1 }; /* its maps are of struct frame */
-static uint64_t last_layout = 1;
+static struct table labels, chains;
+/* Its maps are of struct frame. No process has the layout that it starts with. */
+static struct process kernel = { .layout = UINT32_MAX };
 
-struct space *space_of(uint32_t pid)
+/* An address that had no name before may have one now. */
+void space_map(struct tasks *tasks, const struct perfdata_record *record)
 {
-	struct space *space = table_get(&processes, pid, 0, sizeof(*space));
+	struct process *process = process_get(tasks, record->stamp.pid);
 
-	if (!space->layout) {
-		space->pid = pid;
-		space->layout = ++last_layout;
-	}
-	return space;
-}
-
-void space_fork(uint32_t pid, uint32_t parent_pid)
-{
-	struct space *space = space_of(pid);
-
-	maps_copy(&space->maps, &space_of(parent_pid)->maps);
-	space->parent_pid = parent_pid;
-	space->layout = ++last_layout;
-}
-
-void space_exec(uint32_t pid)
-{
-	struct space *space = space_of(pid);
-
-	maps_clear(&space->maps);
-	space->parent_pid = 0;
-	space->layout = ++last_layout;
-}
-
-void space_map(uint32_t pid, const struct perfdata_mapping *mapping)
-{
-	struct space *space = space_of(pid);
-	struct map map = { mapping->start, mapping->start + mapping->size, mapping->offset,
-			   binary_get(mapping) };
-
-	if (maps_insert(&space->maps, map) || mapping->executable)
-		space->layout = ++last_layout;
+	process_map(tasks, process, &record->mapping, binary_get(&record->mapping));
+	if (record->mapping.executable)
+		process_renew_layout(tasks, process);
 }
 
 /* As in /proc/kallsyms, the name may be followed by its module. */
-void define_kernel_symbol(const struct perfdata_record *record)
+void define_kernel_symbol(struct tasks *tasks, const struct perfdata_record *record)
 {
 	const char *module = record->text + strcspn(record->text, " \t");
 	const char *name = name_printf("%.*s", (int)(module - record->text), record->text);
@@ -96,38 +66,32 @@ void define_kernel_symbol(const struct perfdata_record *record)
 
 	maps_insert(&kernel.maps,
 		    (struct map){ start, start + record->symbol.size, 0, (void *)frame });
-	kernel.layout = ++last_layout;
+	process_renew_layout(tasks, &kernel);
 }
 
 void define_label(const struct perfdata_record *record)
 {
-	struct label *label =
-		table_get(&labels, record->label->pid, record->label->number, sizeof(*label));
+	struct label *label = table_get(&labels, (pid_t)record->label->pid, record->label->number,
+					sizeof(*label));
 	const struct frame *frame = frame_get(name_of(record->text), name_of(""), FRAME_LABEL);
 
 	*APPEND(label->uses, label->nr_uses) = (struct label_use){ record->offset, frame };
 }
 
 /* Labels have no time: the one that holds is the last before the sample in the file. */
-static const struct frame *label_frame(const struct space *space, uint64_t number, size_t offset)
+static const struct frame *label_frame(const struct process *process, uint64_t number,
+				       size_t offset)
 {
-	const struct label *label = table_find(&labels, space->pid, number);
-	size_t low = 0, high;
+	const struct label *label = table_find(&labels, process->pid, number);
+	size_t before;
 
-	if (!label && space->parent_pid)
-		label = table_find(&labels, space->parent_pid, number);
+	if (!label && process->parent)
+		label = table_find(&labels, process->parent, number);
 	if (!label)
 		return frame_get(name_printf("[label %" PRIu64 "]", number), name_of(""),
 				 FRAME_LABEL);
-	for (high = label->nr_uses; high - low > 1;) {
-		size_t middle = (low + high) / 2;
-
-		if (label->uses[middle].offset < offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	return label->uses[low].frame;
+	before = COUNT_WHILE(i, label->nr_uses, label->uses[i].offset < offset);
+	return label->uses[before ? before - 1 : 0].frame;
 }
 
 /* NULL for the frame that the module puts under handle_mm_fault while it traces. */
@@ -148,9 +112,9 @@ static const char *region_name(const struct binary *binary)
 	return !binary->is_file && binary->path[0] == '[' ? binary->path : name_of("[anon]");
 }
 
-static const struct frame *user_frame(const struct space *space, uint64_t address)
+static const struct frame *user_frame(const struct process *process, uint64_t address)
 {
-	const struct map *map = maps_find(&space->maps, address);
+	const struct map *map = maps_find(&process->maps, address);
 	struct binary *binary = map ? map->object : NULL;
 	uint64_t helper = (address - KUSER_START) / KUSER_SLOT;
 	const struct frame *frame;
@@ -159,9 +123,9 @@ static const struct frame *user_frame(const struct space *space, uint64_t addres
 		return frame_get(name_of(kuser_helpers[helper]), name_of("[vectors]"), FRAME_USER);
 	/* A JIT's code may be in a file too, such as ashmem or a memfd, but never an ELF file. */
 	if (!binary || !(binary->id.size || binary->id.checksum)) {
-		frame = jit_frame(space->pid, address);
-		if (!frame && space->parent_pid)
-			frame = jit_frame(space->parent_pid, address);
+		frame = jit_frame(process->pid, address);
+		if (!frame && process->parent)
+			frame = jit_frame(process->parent, address);
 		if (frame)
 			return frame;
 	}
@@ -171,22 +135,22 @@ static const struct frame *user_frame(const struct space *space, uint64_t addres
 			 FRAME_USER);
 }
 
-static const struct frame *cached_frame(const struct space *space, uint64_t address)
+static const struct frame *cached_frame(const struct process *process, uint64_t address)
 {
-	uint32_t slot = (uint32_t)(address + (space->layout << 20)) * 0x9e3779b1u /
+	uint32_t slot = (uint32_t)(address + (process->layout << 20)) * 0x9e3779b1u /
 			(UINT32_MAX / CACHE_SIZE + 1);
 
-	if (cache[slot].layout != space->layout || cache[slot].address != address) {
-		cache[slot].layout = space->layout;
+	if (cache[slot].layout != process->layout || cache[slot].address != address) {
+		cache[slot].layout = process->layout;
 		cache[slot].address = address;
 		cache[slot].frame =
-			space == &kernel ? kernel_frame(address) : user_frame(space, address);
+			process == &kernel ? kernel_frame(address) : user_frame(process, address);
 	}
 	return cache[slot].frame;
 }
 
 /* Sets the chain's stack. Returns whether it has a label, whose meaning depends on offset. */
-static bool resolve(const struct space *space, struct chain *chain, size_t offset)
+static bool resolve(const struct process *process, struct chain *chain, size_t offset)
 {
 	static const struct frame *incomplete;
 	const uint64_t *addresses = chain->addresses;
@@ -207,10 +171,10 @@ static bool resolve(const struct space *space, struct chain *chain, size_t offse
 		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			continue;
 		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE) {
-			frame = label_frame(space, addresses[i] - PERFDATA_LABEL_BASE, offset);
+			frame = label_frame(process, addresses[i] - PERFDATA_LABEL_BASE, offset);
 			labelled = true;
 		} else {
-			frame = cached_frame(i < user ? &kernel : space, addresses[i]);
+			frame = cached_frame(i < user ? &kernel : process, addresses[i]);
 		}
 		if (frame)
 			chain->stack = stack_push(chain->stack, frame);
@@ -218,29 +182,31 @@ static bool resolve(const struct space *space, struct chain *chain, size_t offse
 	return labelled;
 }
 
-struct stack *space_stack(struct space *space, const uint64_t *callchain, size_t nr, bool cut,
-			  size_t offset)
+struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
+			  bool cut)
 {
+	const uint64_t *callchain = record->callchain;
 	uint64_t hash = cut;
+	size_t nr = record->nr;
 	struct chain *chain;
 
 	for (size_t i = 0; i < nr; i++)
 		hash = (hash + callchain[i]) * GOLDEN_RATIO;
-	chain = table_get(&chains, space->layout, hash, sizeof(*chain));
+	chain = table_get(&chains, process->layout, hash, sizeof(*chain));
 	if (chain->kernel_layout == kernel.layout && chain->nr == nr && chain->cut == cut &&
 	    !memcmp(chain->addresses, callchain, nr * sizeof(*callchain)))
 		return chain->stack;
 
 	*chain = (struct chain){ chain->key, callchain, nr, kernel.layout, cut, NULL };
-	if (resolve(space, chain, offset))
+	if (resolve(process, chain, record->offset))
 		chain->kernel_layout = 0;
 	return chain->stack;
 }
 
-const char *space_describe_code(struct space *space, uint64_t address)
+const char *space_describe_code(const struct process *process, uint64_t address)
 {
-	const struct map *map = maps_find(&space->maps, address);
-	const char *function = cached_frame(space, address)->name;
+	const struct map *map = maps_find(&process->maps, address);
+	const char *function = cached_frame(process, address)->name;
 	struct binary *binary = map ? map->object : NULL;
 	const char *place;
 	uint32_t linked;
@@ -257,9 +223,9 @@ const char *space_describe_code(struct space *space, uint64_t address)
 #define LIBRARY_MAPS 6
 
 /* The nearest mapping of a file's code at or below this one. */
-static const struct map *code_below(const struct space *space, const struct map *map)
+static const struct map *code_below(const struct process *process, const struct map *map)
 {
-	for (ptrdiff_t i = 0; i < LIBRARY_MAPS && i <= map - space->maps.sorted; i++) {
+	for (ptrdiff_t i = 0; i < LIBRARY_MAPS && i <= map - process->maps.sorted; i++) {
 		const struct binary *binary = map[-i].object;
 
 		if (binary->executable && binary->is_file)
@@ -275,7 +241,8 @@ static const char *library_part(const struct map *code, const struct map *map, u
 	struct binary *library = code->object;
 	const char *part = NULL;
 	uint32_t linked;
-	bool has_file = binary_address(library, code->offset, &linked) && library->code;
+	bool has_file =
+		binary_code_address(library, code->offset, code->end - code->start, &linked);
 
 	if (has_file)
 		part = binary_data_kind(library, address - code->start + linked);
@@ -290,15 +257,15 @@ static const char *library_part(const struct map *code, const struct map *map, u
 	return NULL;
 }
 
-const char *space_describe_data(const struct space *space, uint64_t address)
+const char *space_describe_data(const struct process *process, uint64_t address)
 {
-	const struct map *map = maps_find(&space->maps, address), *code;
+	const struct map *map = maps_find(&process->maps, address), *code;
 	const struct binary *binary;
 	const char *part;
 
 	if (!map)
 		return name_of("[unmapped]");
-	code = code_below(space, map);
+	code = code_below(process, map);
 	part = code ? library_part(code, map, address) : NULL;
 	if (part)
 		return name_printf("%s %s", ((struct binary *)code->object)->base_name, part);

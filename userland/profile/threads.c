@@ -4,22 +4,20 @@
 /* The kernel keeps this much of a name, so a longer one in a filter is cut likewise. */
 #define COMM_LENGTH 15
 
-struct task *task_find(const struct tasks *tasks, uint32_t tid)
+struct live_thread *thread_start(struct loader *loader, const struct perfdata_stamp *stamp,
+				 uint64_t time)
 {
-	return table_find(&tasks->by_tid, tid, 0);
-}
-
-struct task *task_start(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time)
-{
-	struct task *task = table_get(&tasks->by_tid, tid, 0, sizeof(*task));
-	const struct task *leader = pid == tid ? NULL : task_find(tasks, pid);
+	uint32_t pid = stamp->pid, tid = stamp->tid;
+	const struct live_thread *leader = pid == tid ? NULL : task_find(&loader->tasks, pid);
+	struct live_thread *live = task_find(&loader->tasks, tid);
 	struct thread *thread = xcalloc(1, sizeof(*thread));
-	struct profile *profile = tasks->profile;
+	struct profile *profile = loader->profile;
 
 	/* Its EXIT may have been lost. */
-	if (task->thread)
-		task->thread->died = min_u64(task->thread->died, time);
-	*task = (struct task){ .key = task->key, .thread = thread, .space = space_of(pid) };
+	if (live)
+		live->thread->died = min_u64(live->thread->died, time);
+	live = task_add(&loader->tasks, pid, tid, sizeof(*live));
+	live->thread = thread;
 
 	thread->id = profile->nr_threads;
 	thread->pid = pid;
@@ -29,14 +27,15 @@ struct task *task_start(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_
 	thread->born = time;
 	thread->died = UINT64_MAX;
 	*APPEND(profile->threads, profile->nr_threads) = thread;
-	return task;
+	return live;
 }
 
-struct task *task_get(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time)
+struct live_thread *thread_get(struct loader *loader, const struct perfdata_stamp *stamp,
+			       uint64_t time)
 {
-	struct task *task = task_find(tasks, tid);
+	struct live_thread *live = task_find(&loader->tasks, stamp->tid);
 
-	return task && task->thread->pid == pid ? task : task_start(tasks, pid, tid, time);
+	return live && live->thread->pid == stamp->pid ? live : thread_start(loader, stamp, time);
 }
 
 static bool is_listed(char *const *words, size_t count, uint32_t id, const char *name)
@@ -52,11 +51,12 @@ static bool is_listed(char *const *words, size_t count, uint32_t id, const char 
 	return !count;
 }
 
-bool task_passes(const struct tasks *tasks, const struct thread *thread)
+bool selects(const struct filter *filter, struct thread *thread)
 {
-	const struct filter *filter = tasks->filter;
-
-	return is_listed(filter->processes, filter->nr_processes, thread->pid,
-			 thread->leader->name) &&
-	       is_listed(filter->threads, filter->nr_threads, thread->tid, thread->name);
+	if (!thread->selected)
+		thread->selected =
+			is_listed(filter->processes, filter->nr_processes, thread->pid,
+				  thread->leader->name) &&
+			is_listed(filter->threads, filter->nr_threads, thread->tid, thread->name);
+	return thread->selected;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which thread has a tid, at the point that the reading has reached. */
+/* The profile's threads, as the records start them and the filter selects them. */
 #ifndef PROFILE_THREADS_H
 #define PROFILE_THREADS_H
 
@@ -13,27 +13,27 @@ struct wait {
 	struct stop *stop;
 };
 
-struct task {
-	struct key key;
+/* What is kept of a thread only while its records are being read. */
+struct live_thread {
+	struct task task;
 	struct thread *thread;
-	struct space *space;
 	struct waker *waker; /* of the wait that it is in */
 	struct wait open; /* its last PERFDATA_OPEN_WAIT, if that has an event */
 };
 
-struct tasks {
+struct loader {
 	struct profile *profile;
 	const struct filter *filter;
-	struct table by_tid;
+	struct tasks tasks; /* of struct live_thread */
 };
 
-struct task *task_find(const struct tasks *tasks, uint32_t tid);
+/* Starts the stamp's thread at time; thread_get() only if there is none with those ids. */
+struct live_thread *thread_get(struct loader *loader, const struct perfdata_stamp *stamp,
+			       uint64_t time);
+struct live_thread *thread_start(struct loader *loader, const struct perfdata_stamp *stamp,
+				 uint64_t time);
 
-/* Starts a thread at time; task_get() only if there is none with those ids. */
-struct task *task_get(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time);
-struct task *task_start(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time);
-
-/* Whether the filter selects the thread, by its ids and its present names. */
-bool task_passes(const struct tasks *tasks, const struct thread *thread);
+/* A thread is selected from the time that its ids and its names first pass the filter. */
+bool selects(const struct filter *filter, struct thread *thread);
 
 #endif

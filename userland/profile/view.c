@@ -23,23 +23,6 @@ struct view view_of_fault_time(const struct event *event)
 	};
 }
 
-size_t default_views(const struct profile *profile, struct view **views)
-{
-	size_t count = 0;
-
-	*views = NULL;
-	for (size_t i = 0; i < profile->nr_events; i++) {
-		const struct event *event = &profile->events[i];
-
-		if (!event->selected)
-			continue;
-		*APPEND(*views, count) = view_of(event);
-		if (event->kind == EVENT_FAULTS)
-			*APPEND(*views, count) = view_of_fault_time(event);
-	}
-	return count;
-}
-
 uint64_t view_weight(const struct view *view, const struct sample *sample)
 {
 	uint64_t value;

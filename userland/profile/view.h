@@ -21,9 +21,6 @@ struct view view_of(const struct event *event);
 /* A fault event by time, with each stack ending in the outcome. */
 struct view view_of_fault_time(const struct event *event);
 
-/* A view of each selected event, and one more of faults by time. */
-size_t default_views(const struct profile *profile, struct view **views);
-
 static inline bool view_is_time(const struct view *view)
 {
 	return !strcmp(view->unit, "nanoseconds");

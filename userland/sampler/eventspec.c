@@ -2,133 +2,47 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
+#include "lib/events/events.h"
+#include "lib/events/fields.h"
 #include "sampler/eventspec.h"
 #include "sampler/log.h"
-#include "lib/sys/sys.h"
 
-#define DEFAULT_FREQUENCY 1000
-/* The kernel's timer takes no shorter period, and would not say so. */
-#define MIN_CLOCK_PERIOD 10000
-
-#define MODULE_SYSTEM "armstack"
-
-static const struct {
-	const char *name;
-	uint32_t type;
-	uint32_t config;
-} known_events[] = {
-	{ "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
-	{ "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
-	{ "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
-	{ "major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
-	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-	{ "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-	{ "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
-	{ "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
-	{ "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
-	{ "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-	{ "branch-instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
-	{ "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
-	{ "bus-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES },
-};
-
-static int read_format(struct event_spec *spec, const char *tracepoint)
+static int describe(struct event_spec *spec, const struct event_type *type)
 {
-	static const char *const roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
-	int error = ENOENT;
+	struct perfdata_event *event = &spec->request.event;
+	struct trace_field address;
 
-	for (size_t i = 0; i < COUNT_OF(roots); i++) {
-		char path[160];
-		FILE *file;
-
-		snprintf(path, sizeof(path), "%s/events/" MODULE_SYSTEM "/%s/format", roots[i],
-			 tracepoint);
-		file = fopen(path, "re");
-		if (file) {
-			spec->format[fread(spec->format, 1, sizeof(spec->format) - 1, file)] = '\0';
-			fclose(file);
-			return 0;
-		}
-		if (errno != ENOENT)
-			error = errno;
+	if (event_describe(type->name, event))
+		return log_error(errno, "cannot read the format of %s: %s; %s", type->name,
+				 strerror(errno),
+				 errno == ENOENT ? "load armstack.ko and mount debugfs or tracefs" :
+						   "tracepoints need root");
+	if (event->format) {
+		snprintf(spec->name, sizeof(spec->name), "%s", type->name);
+		if (trace_find_field(event->format, "address", &address))
+			spec->address_offset = address.offset;
 	}
-	return log_error(error, "cannot read the format of %s: %s; %s", spec->name, strerror(error),
-			 error == ENOENT ? "load armstack.ko and mount debugfs or tracefs" :
-					   "tracepoints need root");
-}
-
-static void append(struct event_spec *spec, const void *bytes, size_t size)
-{
-	memcpy(spec->tracing_data + spec->tracing_data_size, bytes, size);
-	spec->tracing_data_size += size;
-}
-
-/* perf's own copy of the format: version 0.5 of trace.dat, with every other section empty. */
-static void build_tracing_data(struct event_spec *spec)
-{
-	static const char start[] = "\x17\x08\x44tracing0.5\0" /* magic and version */
-				    "\0\4\0\x10\0\0" /* little-endian, 4-byte long, page size */
-				    "header_page\0\1\0\0\0\0\0\0\0\n" /* perf wants a byte */
-				    "header_event\0\0\0\0\0\0\0\0\0"
-				    "\0\0\0\0" /* no events of ftrace */
-				    "\1\0\0\0" MODULE_SYSTEM "\0\1\0\0\0"; /* one of one system */
-	uint64_t size = strlen(spec->format), no_symbols_or_strings = 0;
-
-	append(spec, start, sizeof(start) - 1);
-	append(spec, &size, sizeof(size));
-	append(spec, spec->format, size);
-	append(spec, &no_symbols_or_strings, sizeof(no_symbols_or_strings));
-	spec->tracing_data_size = (spec->tracing_data_size + 7) & ~7u;
-}
-
-static unsigned long number_after(const char *text, const char *key)
-{
-	const char *at = strstr(text, key);
-
-	return at ? strtoul(at + strlen(key), NULL, 10) : 0;
-}
-
-static int parse_tracepoint(struct event_spec *spec, const char *tracepoint)
-{
-	int error = read_format(spec, tracepoint);
-
-	if (error)
-		return error;
-	spec->attr.type = PERF_TYPE_TRACEPOINT;
-	spec->attr.config = number_after(spec->format, "\nID:");
-	spec->address_offset = number_after(spec->format, " address;\toffset:");
-	spec->description.format = spec->format;
-	spec->description.extra_fields = PERF_SAMPLE_RAW;
-	spec->is_fault = true;
-	build_tracing_data(spec);
+	spec->is_clock = type->kind == EVENT_CLOCK;
+	spec->is_fault = event->extra_fields;
 	return 0;
 }
 
 static int parse_name(struct event_spec *spec)
 {
+	const struct event_type *type = event_type_named(spec->name);
 	const char *name = spec->name;
 
-	for (size_t i = 0; i < COUNT_OF(known_events); i++) {
-		if (!strcmp(name, known_events[i].name)) {
-			spec->attr.type = known_events[i].type;
-			spec->attr.config = known_events[i].config;
-			return 0;
-		}
-	}
+	if (type && (type->flags & EVENT_IN_LIBRARY))
+		return describe(spec, type);
 	if (name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")]) {
-		spec->attr.type = PERF_TYPE_RAW;
-		spec->attr.config = strtoull(name + 1, NULL, 16);
+		spec->request.event.type = PERF_TYPE_RAW;
+		spec->request.event.config = strtoull(name + 1, NULL, 16);
 		return 0;
 	}
 	if (strchr(name, ','))
 		return log_error(EINVAL, "\"%s\": the library samples one event at a time", name);
-	if (!strcmp(name, MODULE_SYSTEM ":cow") || !strcmp(name, MODULE_SYSTEM ":page_fault"))
-		return parse_tracepoint(spec, strchr(name, ':') + 1);
-	if (!strcmp(name, "context-switches") || !strcmp(name, "cs"))
+	if (type && type->kind == EVENT_WAITS)
 		return log_error(ENOTSUP, "%s: %s; use armstack record", name,
 				 "each signal would wake the sleeper and cause the next switch");
 	if (strchr(name, ':'))
@@ -138,27 +52,6 @@ static int parse_name(struct event_spec *spec)
 			"armstack:cow and armstack:page_fault");
 	return log_error(EINVAL, "unknown event \"%s\": try cpu-clock, page-faults or cycles",
 			 name);
-}
-
-/* As in the recorder: a coarse timer fires up to two ticks late, and skips any shorter period. */
-static void fit_to_tick(struct event_spec *spec)
-{
-	struct timespec tick;
-	uint64_t least;
-
-	clock_getres(CLOCK_MONOTONIC, &tick);
-	least = 5ULL * tick.tv_nsec / 2;
-	spec->is_slowed = spec->attr.sample_period < least;
-	if (spec->is_slowed)
-		spec->attr.sample_period = least;
-}
-
-/* The short names mean what they do to armstack record and armstack report. */
-static const char *full_name(const char *name)
-{
-	if (!strcmp(name, "cow"))
-		return MODULE_SYSTEM ":cow";
-	return strcmp(name, "faults") ? name : MODULE_SYSTEM ":page_fault";
 }
 
 static int set_rate(struct event_spec *spec, const struct armstack_options *options)
@@ -182,42 +75,29 @@ static int set_rate(struct event_spec *spec, const struct armstack_options *opti
 	}
 	if (spec->is_clock && period < MIN_CLOCK_PERIOD)
 		return log_error(EINVAL, "%s takes at most %u samples a second, a period of %u ns",
-				 spec->name, NSEC_PER_SEC / MIN_CLOCK_PERIOD, MIN_CLOCK_PERIOD);
-	spec->attr.freq = frequency != 0;
-	spec->attr.sample_period = frequency ? frequency : period;
+				 spec->name, (unsigned int)NSEC_PER_SEC / MIN_CLOCK_PERIOD,
+				 MIN_CLOCK_PERIOD);
+	spec->is_slowed = spec->is_clock && period < shortest_clock_period();
+	spec->request.event.freq = frequency != 0;
+	spec->request.event.period = spec->is_slowed ? shortest_clock_period() :
+				     frequency	     ?:
+						       period;
 	return 0;
 }
 
 int event_spec_parse(struct event_spec *spec, const struct armstack_options *options)
 {
-	struct perfdata_event *description = &spec->description;
-	struct perf_event_attr *attr = &spec->attr;
+	struct perfdata_event *event = &spec->request.event;
 	int error;
 
+	free((void *)event->format);
 	memset(spec, 0, sizeof(*spec));
-	snprintf(spec->name, sizeof(spec->name), "%s", full_name(options->event));
+	snprintf(spec->name, sizeof(spec->name), "%s", options->event);
 	error = parse_name(spec);
-	if (error)
-		return error;
-	if (attr->type == PERF_TYPE_SOFTWARE) {
-		spec->is_clock = attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-		spec->is_fault = !spec->is_clock;
-		description->extra_fields = spec->is_fault ? PERF_SAMPLE_ADDR : 0;
-	}
-	error = set_rate(spec, options);
-	if (error)
-		return error;
-	if (spec->is_clock)
-		fit_to_tick(spec);
-
+	event->name = spec->name;
 	/* An event in user mode is signalled before the thread can enter a system call. */
-	attr->exclude_kernel = !(options->flags & ARMSTACK_INCLUDE_KERNEL) && !description->format;
-	description->name = spec->name;
-	description->type = attr->type;
-	description->config = attr->config;
-	description->period = attr->sample_period;
-	description->freq = attr->freq;
-	return 0;
+	spec->request.user_only = !(options->flags & ARMSTACK_INCLUDE_KERNEL) && !event->format;
+	return error ?: set_rate(spec, options);
 }
 
 static const char *advice(const struct event_spec *spec, int error)
@@ -225,7 +105,7 @@ static const char *advice(const struct event_spec *spec, int error)
 	switch (error) {
 	case EACCES:
 	case EPERM:
-		return spec->attr.exclude_kernel ?
+		return spec->request.user_only ?
 			       "it needs root, or kernel.perf_event_paranoid at 2 or less" :
 			       "events in the kernel need root, or a lower kernel.perf_event_paranoid";
 	case ENOBUFS:
@@ -235,7 +115,7 @@ static const char *advice(const struct event_spec *spec, int error)
 	case ENOSYS:
 		return "the kernel needs CONFIG_PERF_EVENTS";
 	case EINVAL:
-		if (spec->attr.freq)
+		if (spec->request.event.freq)
 			return "is the frequency above kernel.perf_event_max_sample_rate?";
 	}
 	return "this kernel or CPU cannot sample it";
@@ -244,7 +124,7 @@ static const char *advice(const struct event_spec *spec, int error)
 int event_spec_explain(const struct event_spec *spec, int error)
 {
 	/* ARM's PMUs before the Cortex-A15 cannot tell the modes apart. */
-	bool needs_kernel = spec->attr.exclude_kernel && !spec->is_clock && !spec->is_fault &&
+	bool needs_kernel = spec->request.user_only && !spec->is_clock && !spec->is_fault &&
 			    (error == EOPNOTSUPP || error == EPERM);
 
 	return log_error(error, "cannot open %s: %s; %s", spec->name, strerror(error),

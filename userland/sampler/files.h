@@ -7,16 +7,13 @@
 #ifndef SAMPLER_FILES_H
 #define SAMPLER_FILES_H
 
-#include "lib/perfdata/writer.h"
-#include "lib/procfs/maps.h"
-#include "lib/unwind/unwind.h"
+#include "lib/elf/image.h"
+#include "lib/procfs/procfs.h"
 
 #define MAX_FILES 1024
 
 struct code_file {
-	struct unwind_image image; /* its id is set last, when the rest can be read */
-	uint32_t offsets[UNWIND_MAX_SEGMENTS]; /* of each segment, in the file */
-	struct perfdata_file_id id;
+	struct elf_image *image;
 	const char *path;
 	/* Words that tell this file from others, at their link-time addresses. */
 	struct {
@@ -31,12 +28,15 @@ struct placement {
 	uint32_t start;
 	uint32_t end;
 	uint32_t offset;
-	uint32_t bias;
+	uint32_t bias; /* where the marks are */
 	const struct code_file *file;
 };
 
 bool files_find_resident(uint32_t address, struct placement *placement);
-bool files_load(const struct region *region, struct placement *placement);
+
+/* The file that is mapped at the address. */
+bool files_load(const struct perfdata_mapping *mapping, uint32_t address,
+		struct placement *placement);
 
 /* Whether the file is still where it was found. */
 bool placement_holds(const struct placement *placement);

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <string.h>
 
+#include "lib/sys/sys.h"
 #include "sampler/handler.h"
 #include "sampler/log.h"
 #include "sampler/recording.h"
 #include "sampler/sample.h"
-#include "lib/sys/sys.h"
 
 static struct sigaction chained[NSIG];
 static bool installed[NSIG];
@@ -56,27 +55,27 @@ static void pass_on(int signal, siginfo_t *info, ucontext_t *context)
 
 static void begin_sampling(struct thread *thread)
 {
-	if (!thread->event.ring)
+	if (!self_is_open(&thread->event))
 		thread->open_error =
-			event_open(&thread->event, &recording.spec.attr, recording.signal);
+			self_open(&thread->event, &recording.spec.request, recording.signal);
 	if (thread->open_error)
 		fetch_add(&recording.missed_threads, 1);
 	store_release(&thread->wanted, 0);
-	event_enable(&thread->event);
+	self_enable(&thread->event);
 }
 
 static void serve(struct thread *thread, const ucontext_t *context)
 {
 	/* First of all: whatever enters the ring after this is the handler's own doing. */
-	uint32_t head = thread->event.ring ? event_head(&thread->event) : 0;
+	uint32_t head = self_is_open(&thread->event) ? self_position(&thread->event) : 0;
 	int saved_errno = errno;
 
 	if (load_acquire(&thread->wanted))
 		begin_sampling(thread);
-	else if (thread->event.ring)
+	else if (self_is_open(&thread->event))
 		sample_thread(thread, head, context);
 	errno = saved_errno;
-	if (thread->event.ring)
+	if (self_is_open(&thread->event))
 		sample_discard(thread);
 	errno = saved_errno;
 }

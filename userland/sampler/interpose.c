@@ -5,10 +5,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "sampler/handler.h"
-#include "sampler/preload.h"
-#include "sampler/session.h"
 #include "lib/sys/sys.h"
+#include "sampler/handler.h"
+#include "sampler/session.h"
 
 static struct {
 	typeof(pthread_create) *pthread_create;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
-#include "sampler/recording.h"
 #include "lib/sys/sys.h"
+#include "sampler/recording.h"
 #include "sampler/thread.h"
 
 #define MAX_NAMES 16384
@@ -100,10 +98,10 @@ static uint64_t label_frame(uint32_t number, struct perfdata_writer *writer)
 	struct name *name = &names[number];
 
 	if (load_acquire(&name->recording) != recording.id) {
-		const char *text = number ? name->text : OVERFLOW_NAME;
-
-		perfdata_write_own(writer, PERFDATA_LABEL, &label, sizeof(label), text,
-				   strlen(text) + 1);
+		perfdata_write(writer, &(struct perfdata_record){ PERFDATA_LABEL,
+								  .text = number ? name->text :
+										   OVERFLOW_NAME,
+								  .label = &label });
 		/* Other threads rely on it from here on. */
 		recording_flush(writer);
 		store_release(&name->recording, recording.id);

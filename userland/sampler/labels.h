@@ -4,8 +4,8 @@
 #define SAMPLER_LABELS_H
 
 #include "lib/perfdata/writer.h"
-#include "sampler/armstack.h"
 #include "lib/unwind/unwind.h"
+#include "sampler/armstack.h"
 
 #ifdef __CHECKER__
 void *__builtin_dwarf_cfa(void); /* sparse lacks it */

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
+#include "lib/sys/sys.h"
 #include "sampler/armstack.h"
 #include "sampler/layout.h"
-#include "lib/sys/sys.h"
 
 /* Spares a JIT's every sample a reading of /proc/self/maps. */
 #define GAP_LIFETIME (NSEC_PER_SEC / 10)
 
-static const struct code_file sigpage = { .path = "[sigpage]" };
-static const struct code_file vectors = { .path = "[vectors]" };
+#define MAX_SPACE_ID ((1 << 27) - 1)
+
+static const struct code_file sigpage = { &elf_kernel_page, .path = "[sigpage]" };
+static const struct code_file vectors = { &elf_kernel_page, .path = "[vectors]" };
 
 static bool covers(const struct layout_entry *entry, uint32_t address)
 {
@@ -18,7 +18,7 @@ static bool covers(const struct layout_entry *entry, uint32_t address)
 
 static bool in_gap(const struct layout *layout, uint32_t address)
 {
-	for (size_t i = 0; i < COUNT_OF(layout->gaps); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(layout->gaps); i++) {
 		const struct layout_gap *gap = &layout->gaps[i];
 
 		if (address >= gap->start && address < gap->end && armstack_now() < gap->expiry)
@@ -29,7 +29,8 @@ static bool in_gap(const struct layout *layout, uint32_t address)
 
 static bool discover(struct layout *layout, uint32_t address, struct placement *placement)
 {
-	struct region region;
+	struct perfdata_mapping mapping;
+	uint32_t end;
 
 	if (address / PAGE == 0xffff0) {
 		*placement = (struct placement){ 0xffff0000, 0xffff1000, .file = &vectors };
@@ -38,16 +39,17 @@ static bool discover(struct layout *layout, uint32_t address, struct placement *
 	if (files_find_resident(address, placement))
 		return true;
 	if (in_gap(layout, address) || !word_is_readable(address) ||
-	    !procmaps_find(&layout->buffer, address, &region))
+	    !procmaps_find(&layout->buffer, address, &mapping))
 		return false;
-	if (!strcmp(region.path, sigpage.path)) {
-		*placement = (struct placement){ region.start, region.end, .file = &sigpage };
+	end = mapping.start + mapping.size;
+	if (!strcmp(mapping.path, sigpage.path)) {
+		*placement = (struct placement){ mapping.start, end, .file = &sigpage };
 		return true;
 	}
-	if (region.executable && files_load(&region, placement))
+	if (mapping.executable && files_load(&mapping, address, placement))
 		return true;
-	layout->gaps[layout->next_gap++ % COUNT_OF(layout->gaps)] =
-		(struct layout_gap){ region.start, region.end, armstack_now() + GAP_LIFETIME };
+	layout->gaps[layout->next_gap++ % ARRAY_SIZE(layout->gaps)] =
+		(struct layout_gap){ mapping.start, end, armstack_now() + GAP_LIFETIME };
 	return false;
 }
 
@@ -90,17 +92,13 @@ static bool find(void *context, uint32_t address, struct unwind_mapping *mapping
 		layout->outdated = true;
 		return false;
 	}
-	if (entry->placement.file->image.id)
-		*mapping = (struct unwind_mapping){ &entry->placement.file->image,
-						    entry->placement.bias };
-	else
-		unwind_kernel_page(entry->placement.start, mapping);
-	return true;
+	return elf_image_find(entry->placement.file->image, entry->placement.start,
+			      entry->placement.offset, address, mapping);
 }
 
 bool layout_reset(struct layout *layout)
 {
-	bool wrapped = layout->space.id == INT32_MAX;
+	bool wrapped = layout->space.id == MAX_SPACE_ID;
 
 	if (wrapped || !layout->space.id)
 		layout->space = (struct unwind_space){ MAX_FILES, find, layout };

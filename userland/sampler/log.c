@@ -2,9 +2,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "lib/sys/sys.h"
 #include "sampler/armstack.h"
 #include "sampler/log.h"
-#include "lib/sys/sys.h"
 
 /* By descriptor: the stream is the program's, and may be locked or closed. */
 static void log_to_stderr(enum armstack_log_level level, const char *message)

@@ -1,24 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <string.h>
 
+#include "lib/sys/sys.h"
 #include "sampler/labels.h"
 #include "sampler/recording.h"
-#include "lib/sys/sys.h"
 
 static void write_marker(const char *name, uint64_t start, uint64_t end)
 {
 	struct perfdata_marker marker = { recording.pid, sys_gettid(), start, end };
-	uint64_t buffer[(ARMSTACK_MAX_NAME + 65) / sizeof(uint64_t)];
 	char text[ARMSTACK_MAX_NAME + 1];
 	size_t length = name_length(name);
-	struct perfdata_writer writer;
 
 	memcpy(text, name, length);
 	text[length] = '\0';
-	recording_writer(&writer, buffer, sizeof(buffer));
-	perfdata_write_own(&writer, PERFDATA_MARKER, &marker, sizeof(marker), text, length + 1);
-	recording_flush(&writer);
+	RECORDING_WRITE(PERFDATA_MARKER, .text = text, .marker = &marker);
 }
 
 void armstack_mark_interval(const char *name, uint64_t start, uint64_t end)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
+/* Structs that grow: the caller may have been built with an older or a newer armstack.h. */
 #include <errno.h>
-#include <string.h>
 
-#include "sampler/log.h"
-#include "sampler/options.h"
-#include "sampler/recording.h"
 #include "lib/sys/sys.h"
+#include "sampler/log.h"
+#include "sampler/recording.h"
+#include "sampler/session.h"
 
 #define KNOWN_FLAGS (ARMSTACK_INCLUDE_KERNEL | ARMSTACK_FOLLOW_FORKS)
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: MIT
+/* What only the shared library does: it starts from the environment, and follows new threads. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "lib/sys/sys.h"
 #include "sampler/log.h"
-#include "sampler/preload.h"
 #include "sampler/recording.h"
 #include "sampler/session.h"
-#include "lib/sys/sys.h"
 
 /* "OWNER EVENT PATH": tells the programs that this one runs to append to its file. */
 #define SESSION "ARMSTACK_SESSION"

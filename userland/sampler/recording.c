@@ -2,13 +2,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
+#include "lib/events/events.h"
+#include "lib/sys/sys.h"
 #include "sampler/log.h"
 #include "sampler/recording.h"
-#include "lib/sys/sys.h"
 
 #define APPEND (O_WRONLY | O_APPEND)
 
@@ -57,6 +56,21 @@ void recording_flush(struct perfdata_writer *writer)
 		store_release(&recording.error, writer->error);
 }
 
+void recording_write(const struct perfdata_record *record)
+{
+	struct perfdata_writer writer;
+	uint64_t buffer[48];
+
+	recording_writer(&writer, buffer, sizeof(buffer));
+	perfdata_write(&writer, record);
+	recording_flush(&writer);
+}
+
+uint64_t armstack_now(void)
+{
+	return clock_time(CLOCK_MONOTONIC);
+}
+
 struct perfdata_stamp recording_stamp(pid_t tid)
 {
 	return (struct perfdata_stamp){
@@ -82,27 +96,22 @@ static void read_command(char *command, size_t capacity)
 
 static int write_header(void)
 {
-	static uint64_t buffer[(MAX_FORMAT + 2048) / sizeof(uint64_t)];
-	const struct event_spec *spec = &recording.spec;
+	static uint64_t buffer[PAGE / sizeof(uint64_t)];
 	char command[512];
 	struct perfdata_setup setup = {
-		.events = &spec->description,
+		.events = &recording.spec.request.event,
 		.nr_events = 1,
 		.stream = true,
-		.tracing_data = spec->tracing_data_size ? spec->tracing_data : NULL,
-		.tracing_data_size = spec->tracing_data_size,
-		.page_size = PAGE,
 		.time = armstack_now(),
 		.command = command,
 	};
 	struct perfdata_writer writer;
-	struct timespec wall;
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	setup.wall_time = (uint64_t)wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec;
 	read_command(command, sizeof(command));
+	setup.tracing_data = make_tracing_data(setup.events, 1, &setup.tracing_data_size);
 	recording_writer(&writer, buffer, sizeof(buffer));
 	perfdata_begin(&writer, &setup);
+	free((void *)setup.tracing_data);
 	return perfdata_flush(&writer);
 }
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
+#include "lib/perfdata/writer.h"
 #include "sampler/eventspec.h"
 
 struct recording {
@@ -16,7 +17,7 @@ struct recording {
 	int signal;
 	uint32_t flags;
 	uint32_t max_depth;
-	bool prompt; /* see event_signals_promptly() */
+	bool prompt; /* see self_signals_promptly() */
 
 	uint32_t active;
 	uint32_t users;
@@ -42,6 +43,10 @@ void recording_writer(struct perfdata_writer *writer, void *buffer, size_t size)
 void recording_flush(struct perfdata_writer *writer);
 
 struct perfdata_stamp recording_stamp(pid_t tid);
+
+/* One small record by itself. */
+void recording_write(const struct perfdata_record *record);
+#define RECORDING_WRITE(...) recording_write(&(struct perfdata_record){ __VA_ARGS__ })
 
 /* Not signal-safe. An owner of 0 starts a file; otherwise this joins that process's. */
 int recording_open(const char *path, pid_t owner);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
 #include <sys/prctl.h>
 
+#include "lib/sys/sys.h"
 #include "sampler/recording.h"
 #include "sampler/sample.h"
-#include "lib/sys/sys.h"
 
 #define CPSR_THUMB 0x20
 
@@ -31,10 +30,10 @@ static bool was_overwritten(const struct layout_entry *entry, uint32_t end)
 {
 	const struct placement *own = &entry->placement;
 
-	if (end - entry->news_read > COUNT_OF(news))
+	if (end - entry->news_read > ARRAY_SIZE(news))
 		return true;
 	for (uint32_t i = entry->news_read; i != end; i++) {
-		const struct placement *other = &news[i % COUNT_OF(news)];
+		const struct placement *other = &news[i % ARRAY_SIZE(news)];
 
 		if (other->start < own->end && own->start < other->end &&
 		    (other->file != own->file || other->start != own->start))
@@ -50,18 +49,17 @@ static void write_placement(struct batch *batch, struct layout_entry *entry)
 	uint32_t end = load_acquire(&nr_news);
 
 	if (entry->recording != recording.id || (can_unload && was_overwritten(entry, end))) {
-		struct perfdata_mapping mapping = {
-			.start = placement->start,
-			.size = placement->end - placement->start,
-			.offset = placement->offset,
-			.executable = true,
-			.path = placement->file->path,
-			.id = placement->file->id,
+		struct perfdata_record record = {
+			PERF_RECORD_MMAP2,
+			.stamp = batch->stamp,
+			.mapping = { placement->start, placement->end - placement->start,
+				     placement->offset, true, placement->file->path,
+				     placement->file->image->id },
 		};
 
-		perfdata_write_mapping(&batch->writer, &batch->stamp, &mapping);
+		perfdata_write(&batch->writer, &record);
 		if (can_unload)
-			news[fetch_add(&nr_news, 1) % COUNT_OF(news)] = *placement;
+			news[fetch_add(&nr_news, 1) % ARRAY_SIZE(news)] = *placement;
 	}
 	entry->recording = recording.id;
 	entry->news_read = end;
@@ -156,7 +154,9 @@ static void write_new_name(struct batch *batch)
 	if (!strcmp(comm, batch->thread->comm))
 		return;
 	memcpy(batch->thread->comm, comm, sizeof(comm));
-	perfdata_write_comm(&batch->writer, &batch->stamp, comm, false);
+	perfdata_write(
+		&batch->writer,
+		&(struct perfdata_record){ PERF_RECORD_COMM, .stamp = batch->stamp, .text = comm });
 }
 
 static bool open_batch(struct batch *batch)
@@ -173,45 +173,36 @@ static bool open_batch(struct batch *batch)
 
 static void write_sample(struct batch *batch, const struct overflow *overflow)
 {
-	struct perfdata_sample sample = {
+	struct perfdata_record record = {
+		PERF_RECORD_SAMPLE,
 		.stamp = batch->stamp,
-		.extra_fields = recording.spec.description.extra_fields,
-		.period = overflow->period,
-		.address = overflow->address,
 		.callchain = batch->walker->callchain,
-		.raw = overflow->raw,
-		.raw_size = overflow->raw_size,
-		.trailer.stop = PERFDATA_STOP_NO_REGISTERS,
+		.sample = { recording.spec.request.event.extra_fields, overflow->period,
+			    overflow->address, overflow->raw, overflow->raw_size,
+			    .trailer.stop = PERFDATA_STOP_NO_REGISTERS },
 	};
 
 	if (happened_here(batch, overflow)) {
 		if (!batch->nr)
 			walk_context(batch);
-		sample.nr = batch->nr;
-		sample.trailer.stop = batch->stop;
+		record.nr = batch->nr;
+		record.sample.trailer.stop = batch->stop;
 	} else if (!overflow->in_kernel) {
 		walker_place(batch->walker, overflow->ip);
-		sample.nr = build_callchain(batch, 1, NULL);
+		record.nr = build_callchain(batch, 1, NULL);
 		batch->nr = 0;
 	}
-	sample.stamp.cpu = overflow->cpu;
-	perfdata_write_sample(&batch->writer, &sample);
+	record.stamp.cpu = overflow->cpu;
+	perfdata_write(&batch->writer, &record);
 	batch->samples++;
-	batch->incomplete += sample.trailer.stop != UNWIND_WHOLE;
+	batch->incomplete += record.sample.trailer.stop != UNWIND_WHOLE;
 }
 
 static void write_lost(const struct thread *thread, uint64_t count)
 {
-	struct perfdata_stamp stamp;
-	struct perfdata_writer writer;
-	uint64_t buffer[8];
-
 	if (!count)
 		return;
-	stamp = recording_stamp(thread->tid);
-	recording_writer(&writer, buffer, sizeof(buffer));
-	perfdata_write_lost(&writer, &stamp, count);
-	recording_flush(&writer);
+	RECORDING_WRITE(PERF_RECORD_LOST, .stamp = recording_stamp(thread->tid), .lost = count);
 	fetch_add(&recording.lost, count);
 }
 
@@ -232,8 +223,8 @@ void sample_thread(struct thread *thread, uint32_t head, const ucontext_t *conte
 	struct batch batch = { .thread = thread, .context = context };
 	struct overflow overflow;
 
-	event_note_overrun(&thread->event, head);
-	while (event_next(&thread->event, head, &overflow)) {
+	self_note_overrun(&thread->event, head);
+	while (self_next(&thread->event, head, &overflow)) {
 		if (overflow.lost)
 			batch.lost += overflow.lost;
 		else if (is_own_fault(thread, &overflow) || is_own_edge(&batch, &overflow))
@@ -254,20 +245,20 @@ void sample_thread(struct thread *thread, uint32_t head, const ucontext_t *conte
 
 void sample_discard(struct thread *thread)
 {
-	struct event *event = &thread->event;
+	struct self_event *event = &thread->event;
 	struct overflow overflow;
 
-	while (event_next(event, event_head(event), &overflow))
+	while (self_next(event, self_position(event), &overflow))
 		write_lost(thread, overflow.lost);
 }
 
 void sample_remains(struct thread *thread)
 {
-	struct event *event = &thread->event;
+	struct self_event *event = &thread->event;
 
-	if (!event->ring)
+	if (!self_is_open(event))
 		return;
-	event_disable(event);
-	sample_thread(thread, event_head(event), NULL);
-	write_lost(thread, event_untold_loss(event));
+	self_disable(event);
+	sample_thread(thread, self_position(event), NULL);
+	write_lost(thread, self_untold_loss(event));
 }

@@ -2,17 +2,14 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <time.h>
 
+#include "lib/sys/sys.h"
 #include "sampler/handler.h"
 #include "sampler/log.h"
-#include "sampler/options.h"
 #include "sampler/recording.h"
 #include "sampler/sample.h"
 #include "sampler/session.h"
-#include "lib/sys/sys.h"
 
 /* Guards the list and every change of state. The handler never takes it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -49,45 +46,26 @@ static bool is_recording(void)
 	return load_acquire(&recording.active) && getpid() == recording.pid;
 }
 
-static void write_notice(const char *text)
-{
-	struct perfdata_writer writer;
-	uint64_t buffer[64];
-
-	recording_writer(&writer, buffer, sizeof(buffer));
-	perfdata_write_own(&writer, PERFDATA_NOTICE, text, 0, text, strlen(text) + 1);
-	recording_flush(&writer);
-}
-
 static void warn(const char *text)
 {
-	write_notice(text);
+	RECORDING_WRITE(PERFDATA_NOTICE, .text = text);
 	log_warning(text);
 }
 
 static void write_task(const struct thread *thread, uint32_t type, pid_t parent, pid_t parent_tid)
 {
-	struct perfdata_stamp stamp = recording_stamp(thread->tid);
-	struct perfdata_writer writer;
-	uint64_t buffer[8];
-
-	recording_writer(&writer, buffer, sizeof(buffer));
-	perfdata_write_task(&writer, &stamp, type, parent, parent_tid);
-	recording_flush(&writer);
+	RECORDING_WRITE(type, .stamp = recording_stamp(thread->tid),
+			.parent = { parent, parent_tid });
 }
 
 /* For the main thread, even if it is not sampled: readers name the process after it. */
 static void write_process(void)
 {
-	struct perfdata_stamp stamp = recording_stamp(recording.pid);
-	struct perfdata_writer writer;
 	char comm[16] = "";
-	uint64_t buffer[8];
 
 	prctl(PR_GET_NAME, comm);
-	recording_writer(&writer, buffer, sizeof(buffer));
-	perfdata_write_comm(&writer, &stamp, comm, true);
-	recording_flush(&writer);
+	RECORDING_WRITE(PERF_RECORD_COMM, .stamp = recording_stamp(recording.pid), .text = comm,
+			.exec = true);
 }
 
 static void write_end(void)
@@ -116,14 +94,14 @@ static void detach(struct thread *thread)
 	char text[160];
 
 	sample_remains(thread);
-	event_close(&thread->event);
+	self_close(&thread->event);
 	if (thread->wanted)
 		fetch_add(&recording.missed_threads, 1);
 	if (thread->open_error || thread->wanted) {
 		snprintf(text, sizeof(text), "thread %d was not sampled: %s", thread->tid,
 			 thread->wanted ? "the signal never reached it" :
 					  strerror(thread->open_error));
-		write_notice(text);
+		RECORDING_WRITE(PERFDATA_NOTICE, .text = text);
 	}
 	store_release(&thread->wanted, 0);
 }
@@ -146,7 +124,7 @@ static void unregister(bool exiting)
 		return;
 	lock();
 	if (is_recording())
-		event_disable(&thread->event);
+		self_disable(&thread->event);
 	this_thread = NULL;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (is_recording()) {
@@ -163,9 +141,8 @@ void armstack_unregister_thread(void)
 	unregister(false);
 }
 
-static void on_thread_exit(void *thread)
+static void on_thread_exit(void *thread __always_unused)
 {
-	(void)thread;
 	unregister(true);
 }
 
@@ -187,7 +164,7 @@ static void in_child(void)
 
 	for (struct thread *thread = threads, *next; thread; thread = next) {
 		next = thread->next;
-		event_abandon(&thread->event);
+		self_abandon(&thread->event);
 		if (thread != self)
 			remove_thread(thread);
 	}
@@ -243,7 +220,7 @@ static int add_this_thread(void)
 /* Here rather than in the handler, so that the caller learns of a failure. */
 static int open_own_event(void)
 {
-	int error = event_open(&this_thread->event, &recording.spec.attr, recording.signal);
+	int error = self_open(&this_thread->event, &recording.spec.request, recording.signal);
 
 	/* Threads are often created with every signal blocked. */
 	if (!error)
@@ -287,9 +264,7 @@ static int prepare(const struct armstack_options *options, pid_t owner)
 		error = add_this_thread();
 	if (error)
 		return error;
-	if (recording.spec.attr.type == PERF_TYPE_SOFTWARE &&
-	    recording.spec.attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN &&
-	    !kernel_counts_minor_faults())
+	if (!strcmp(recording.spec.name, "minor-faults") && !kernel_counts_minor_faults())
 		return log_error(ENOTSUP,
 				 "this kernel never reports minor-faults: use page-faults");
 	begin_counting();
@@ -304,13 +279,13 @@ static int prepare(const struct armstack_options *options, pid_t owner)
 	if (!error)
 		error = recording_open(options->output, owner);
 	if (error)
-		event_close(&this_thread->event);
+		self_close(&this_thread->event);
 	return error;
 }
 
 static void begin(bool is_first)
 {
-	recording.prompt = event_signals_promptly(&recording.spec.attr, recording.signal);
+	recording.prompt = self_signals_promptly(&recording.spec.request, recording.signal);
 	if (is_first && !recording.prompt && recording.spec.is_fault)
 		warn("this kernel holds this event's signal until its next tick, so faults have no callers; use armstack record");
 	if (is_first && recording.spec.is_slowed)
@@ -356,7 +331,7 @@ static void wait_for_zero(const uint32_t *count)
 static int finish(void)
 {
 	for (struct thread *thread = threads; thread; thread = thread->next)
-		event_disable(&thread->event);
+		self_disable(&thread->event);
 	__atomic_store_n(&recording.active, 0, __ATOMIC_SEQ_CST);
 	wait_for_zero(&recording.users);
 	for (struct thread *thread = threads; thread; thread = thread->next) {

@@ -13,7 +13,7 @@ struct thread {
 	uint32_t busy; /* its handler is running, and the recording cannot end */
 	uint32_t wanted; /* its handler is to open the event, if need be, and enable it */
 	int open_error;
-	struct event event;
+	struct self_event event;
 	struct stack_bounds stack;
 	uint32_t last_pc, last_sp; /* where the last signal found it */
 	char comm[16]; /* as the file knows it */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
 #include "lib/sys/sys.h"
 #include "sampler/walker.h"
 
@@ -93,7 +91,7 @@ static bool widen(struct stacks *stacks, struct stack_bounds *own, uint32_t sp)
 	for (; range < stacks->ranges + stacks->count; range++)
 		if (sp - range->start < range->size)
 			return !(own && range->start + range->size == own->top) && grow(range);
-	if (stacks->count == COUNT_OF(stacks->ranges))
+	if (stacks->count == ARRAY_SIZE(stacks->ranges))
 		return false;
 	stacks->count++;
 	*range = (struct unwind_range){ pointer_to(start), start, 0 };

@@ -3,8 +3,10 @@
 #ifndef SYMBOLS_BINARY_H
 #define SYMBOLS_BINARY_H
 
-#include "symbols/stacks.h"
+#include <libelf.h>
+
 #include "lib/elf/image.h"
+#include "symbols/stacks.h"
 
 struct symbol {
 	uint32_t start;
@@ -28,7 +30,7 @@ struct binary {
 	bool searched;
 	Elf *code; /* a matching file that has the instructions */
 	Elf *debug; /* one that has a .symtab; it may be the same */
-	struct elf_image image;
+	struct elf_image image; /* of the first, or else of the second */
 
 	struct symbol *symbols;
 	size_t nr_symbols;
@@ -55,10 +57,19 @@ void binary_search(struct binary *binary);
 bool binary_address(struct binary *binary, uint64_t offset, uint32_t *address);
 const struct frame *binary_frame(struct binary *binary, uint64_t offset);
 
+/* The link-time address of the first byte of a mapping of code, which may lie before its segment. */
+bool binary_code_address(struct binary *binary, uint64_t offset, uint64_t size, uint32_t *address);
+
 /* "data" or "bss" if a link-time address is in a writable segment, else NULL. */
 const char *binary_data_kind(const struct binary *binary, uint32_t address);
 
 /* The first section of a type, or NULL. */
 Elf_Scn *find_section(Elf *elf, uint32_t type);
+
+/* jit.c */
+
+/* perf-PID.map is also looked for beside this file. */
+void jit_look_beside(const char *recording);
+const struct frame *jit_frame(uint32_t pid, uint64_t address);
 
 #endif

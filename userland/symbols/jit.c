@@ -3,12 +3,9 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "symbols/binary.h"
 #include "lib/heap/names.h"
-#include "profile/space.h"
-
-/* After util.h, which configures libiberty. */
-#include <libiberty/splay-tree.h>
+#include "lib/procfs/procfs.h"
+#include "symbols/binary.h"
 
 struct jit_code {
 	uint64_t end;
@@ -29,24 +26,10 @@ void jit_look_beside(const char *recording)
 		recording_folder = xstrndup(recording, lbasename(recording) - recording);
 }
 
-static int compare_starts(splay_tree_key a, splay_tree_key b)
-{
-	return compare_numbers(a, b);
-}
-
-static void free_code(splay_tree_value value)
-{
-	free((void *)value);
-}
-
-static void insert(splay_tree tree, uint64_t start, struct jit_code code)
-{
-	splay_tree_insert(tree, start, (uintptr_t)xmemdup(&code, sizeof(code), sizeof(code)));
-}
-
 static bool add_line(splay_tree tree, const char *line)
 {
 	uint32_t start, size;
+	struct jit_code *code;
 	splay_tree_node next;
 	int name = 0;
 
@@ -55,7 +38,9 @@ static bool add_line(splay_tree tree, const char *line)
 	/* A later line replaces the code that it overlaps. */
 	while ((next = splay_tree_successor(tree, start)) && next->key - start < size)
 		splay_tree_remove(tree, next->key);
-	insert(tree, start, (struct jit_code){ (uint64_t)start + size, name_of(line + name) });
+	code = xmalloc(sizeof(*code));
+	*code = (struct jit_code){ (uint64_t)start + size, name_of(line + name) };
+	splay_tree_insert(tree, start, (uintptr_t)code);
 	return true;
 }
 
@@ -99,7 +84,8 @@ const struct frame *jit_frame(uint32_t pid, uint64_t address)
 	splay_tree_node node;
 
 	if (!map->code) {
-		map->code = splay_tree_new(compare_starts, NULL, free_code);
+		map->code = splay_tree_new(splay_tree_compare_pointers, NULL,
+					   splay_tree_delete_pointers);
 		find_map(map->code, pid);
 	}
 	node = splay_tree_lookup(map->code, address) ?: splay_tree_predecessor(map->code, address);

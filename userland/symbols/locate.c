@@ -5,8 +5,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbols/binary.h"
 #include "lib/heap/names.h"
+#include "symbols/binary.h"
 
 #define DELETED " (deleted)"
 
@@ -84,17 +84,12 @@ static Elf *open_elf(const char *path)
 }
 
 /* objcopy --only-keep-debug keeps the code's segment, with few or none of its bytes. */
-static bool has_code(Elf *elf)
+static bool has_code(const struct elf_image *image, size_t size)
 {
-	const Elf32_Phdr *segments = elf32_getphdr(elf);
-	size_t count = 0, size = 0;
-
-	elf_getphdrnum(elf, &count);
-	elf_rawfile(elf, &size);
-	for (size_t i = 0; i < count; i++)
-		if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_X))
-			return segments[i].p_filesz == segments[i].p_memsz &&
-			       (uint64_t)segments[i].p_offset + segments[i].p_filesz <= size;
+	elf_for_each_header(segment, image)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+			return segment->p_filesz == segment->p_memsz &&
+			       (uint64_t)segment->p_offset + segment->p_filesz <= size;
 	return false;
 }
 
@@ -106,23 +101,6 @@ static const char *compare_ids(const struct perfdata_file_id *recorded,
 		return "its build id does not match the recording";
 	if (recorded->checksum && recorded->checksum != found->checksum)
 		return "its code does not match the recording";
-	return NULL;
-}
-
-/*
- * Android's links give the file's own name, with the CRC that it had before it was stripped. So
- * such a link leads to the same code again, which is no mismatch.
- */
-static const char *check_link(const struct binary *binary, Elf *elf, const struct elf_image *image,
-			      const struct debug_link *link)
-{
-	size_t size = 0;
-	const char *bytes = elf_rawfile(elf, &size);
-
-	if (has_code(elf) && image->id.checksum == binary->image.id.checksum)
-		return NULL;
-	if (crc32_z(0, (const unsigned char *)bytes, size) != link->crc)
-		return "its checksum does not match the debug link";
 	return NULL;
 }
 
@@ -138,34 +116,42 @@ static void refuse(struct search *search, const char *path, const char *why)
 	search->refused = true;
 }
 
-/* Frees path. With a link, the file is known by its CRC unless it has the build id. */
+/* With a link, the file is known by its CRC unless it has the build id. Returns why not, or NULL. */
+static const char *adopt(struct binary *binary, Elf *elf, const struct debug_link *link)
+{
+	size_t size = 0;
+	const void *bytes = elf_rawfile(elf, &size);
+	struct elf_image image;
+	const char *why = elf_image_read(&image, 1, bytes, size);
+	bool code = has_code(&image, size), symbols = !why && find_section(elf, SHT_SYMTAB);
+	/* Android's links give the file's own name, with its CRC from before it was stripped. */
+	bool same_code = code && image.id.checksum == binary->image.id.checksum;
+
+	if (!why && (!link || binary->id.size))
+		why = compare_ids(&binary->id, &image.id);
+	else if (!why && !same_code && crc32_z(0, bytes, size) != link->crc)
+		why = "its checksum does not match the debug link";
+	if (why || (!code && !symbols))
+		return why ?: "it is cut short, or has neither code nor symbols";
+
+	if (!binary->code && (code || !binary->debug))
+		binary->image = image;
+	if (!binary->code && code)
+		binary->code = elf;
+	if (!binary->debug && symbols)
+		binary->debug = elf;
+	return NULL;
+}
+
+/* Frees path. */
 static void try_file(struct search *search, char *path, const struct debug_link *link)
 {
 	struct binary *binary = search->binary;
 	Elf *elf = binary->code && binary->debug ? NULL : open_elf(path);
-	struct elf_image image;
-	const char *why;
+	const char *why = elf ? adopt(binary, elf, link) : NULL;
 
-	if (!elf) {
-		free(path);
-		return;
-	}
-	why = elf_image_read(&image, elf);
-	if (!why)
-		why = link && !binary->id.size ? check_link(binary, elf, &image, link) :
-						 compare_ids(&binary->id, &image.id);
-	if (!why && !has_code(elf) && !find_section(elf, SHT_SYMTAB))
-		why = "it is cut short, or has neither code nor symbols";
-	if (why) {
+	if (why)
 		refuse(search, path, why);
-	} else {
-		if (!binary->code && has_code(elf)) {
-			binary->code = elf;
-			binary->image = image;
-		}
-		if (!binary->debug && find_section(elf, SHT_SYMTAB))
-			binary->debug = elf;
-	}
 	if (elf != binary->code && elf != binary->debug)
 		elf_end(elf);
 	free(path);

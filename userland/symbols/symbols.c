@@ -2,11 +2,11 @@
 /* An offset in a file -> the function that holds it. */
 #include <inttypes.h>
 
+#include "lib/heap/names.h"
 #include "symbols/binary.h"
 #include "symbols/functions.h"
-#include "lib/heap/names.h"
 
-/* After util.h, which configures libiberty. */
+/* After heap.h, which configures libiberty. */
 #include <libiberty/demangle.h>
 
 Elf_Scn *find_section(Elf *elf, uint32_t type)
@@ -80,20 +80,23 @@ static void load_symbols(struct binary *binary)
 	binary->nr_symbols = kept;
 }
 
-/* How many elements of a sorted array, each beginning with its address, are at or below one. */
-static size_t count_up_to(const void *array, size_t count, size_t size, uint32_t address)
+static int compare_starts(const void *a, const void *b)
 {
-	size_t low = 0;
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
+}
 
-	while (low < count) {
-		size_t middle = (low + count) / 2;
+static void load_starts(struct binary *binary)
+{
+	binary->has_starts = true;
+	for (uint32_t i = 0; binary->code && i < binary->image.nr_parts; i++) {
+		uint32_t *starts;
+		size_t count = find_function_starts(&binary->image.parts[i], &starts);
 
-		if (*(const uint32_t *)((const char *)array + middle * size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
+		for (size_t n = 0; n < count; n++)
+			*APPEND(binary->starts, binary->nr_starts) = starts[n];
+		free(starts);
 	}
-	return low;
+	sort(binary->starts, binary->nr_starts, sizeof(uint32_t), compare_starts);
 }
 
 /* Where the code says that the function begins; the address itself if it does not say. */
@@ -101,10 +104,9 @@ static uint32_t function_start(struct binary *binary, uint32_t address)
 {
 	size_t below;
 
-	if (!binary->has_starts && binary->code)
-		binary->nr_starts = find_function_starts(&binary->image.code, &binary->starts);
-	binary->has_starts = true;
-	below = count_up_to(binary->starts, binary->nr_starts, sizeof(uint32_t), address);
+	if (!binary->has_starts)
+		load_starts(binary);
+	below = COUNT_WHILE(i, binary->nr_starts, binary->starts[i] <= address);
 	return below ? binary->starts[below - 1] : address;
 }
 
@@ -133,38 +135,41 @@ static const struct frame *offset_frame(const struct binary *binary, uint64_t of
 			 FRAME_USER);
 }
 
-static size_t get_segments(Elf *elf, const Elf32_Phdr **segments)
-{
-	size_t count = 0;
-
-	*segments = elf32_getphdr(elf);
-	if (*segments)
-		elf_getphdrnum(elf, &count);
-	return count;
-}
-
 bool binary_address(struct binary *binary, uint64_t offset, uint32_t *address)
 {
-	const Elf32_Phdr *segments;
-	size_t count;
-
 	binary_search(binary);
 	if (binary->code)
 		return elf_image_address(&binary->image, offset, address);
 
 	/* A debug file has lost its offsets, but the first segment always lies at offset 0. */
-	count = get_segments(binary->debug, &segments);
-	for (size_t i = 0; i < count; i++) {
-		if (segments[i].p_type != PT_LOAD)
+	elf_for_each_header(segment, &binary->image) {
+		if (segment->p_type != PT_LOAD)
 			continue;
-		*address = segments[i].p_vaddr + offset;
-		if (offset < segments[i].p_memsz && (segments[i].p_flags & PF_X))
+		*address = segment->p_vaddr + offset;
+		if (offset < segment->p_memsz && (segment->p_flags & PF_X))
 			return true;
 		add_note("%s: its debug file is not enough; give the file itself too",
 			 binary->path);
 		break;
 	}
 	return false;
+}
+
+/* Code segments that share a page of the file cannot be told apart here: the last is taken. */
+bool binary_code_address(struct binary *binary, uint64_t offset, uint64_t size, uint32_t *address)
+{
+	bool found = false;
+
+	binary_search(binary);
+	elf_for_each_header(segment, &binary->image) {
+		if (binary->code && segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+		    segment->p_offset < offset + size &&
+		    offset < (uint64_t)segment->p_offset + segment->p_filesz) {
+			*address = segment->p_vaddr + (offset - segment->p_offset);
+			found = true;
+		}
+	}
+	return found;
 }
 
 static const struct frame *find_frame(struct binary *binary, uint64_t offset)
@@ -178,7 +183,7 @@ static const struct frame *find_frame(struct binary *binary, uint64_t offset)
 	if (!binary->has_symbols)
 		load_symbols(binary);
 
-	below = count_up_to(binary->symbols, binary->nr_symbols, sizeof(*before), address);
+	below = COUNT_WHILE(i, binary->nr_symbols, binary->symbols[i].start <= address);
 	before = below ? &binary->symbols[below - 1] : NULL;
 	if (before && address - before->start < before->size)
 		return symbol_frame(binary, before);
@@ -204,15 +209,12 @@ const struct frame *binary_frame(struct binary *binary, uint64_t offset)
 
 const char *binary_data_kind(const struct binary *binary, uint32_t address)
 {
-	const Elf32_Phdr *segments;
-	size_t count = get_segments(binary->code, &segments);
+	elf_for_each_header(segment, &binary->image) {
+		uint32_t offset = address - segment->p_vaddr;
 
-	for (size_t i = 0; i < count; i++) {
-		uint32_t offset = address - segments[i].p_vaddr;
-
-		if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_W) &&
-		    offset < segments[i].p_memsz)
-			return offset < segments[i].p_filesz ? "data" : "bss";
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) &&
+		    offset < segment->p_memsz)
+			return offset < segment->p_filesz ? "data" : "bss";
 	}
 	return NULL;
 }

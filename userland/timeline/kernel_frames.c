@@ -22,33 +22,31 @@ static uint8_t mark_of(const char *name)
 }
 
 /* An unknown address may be in a module that has just been loaded. */
-static struct kernel_symbol *find_symbol(struct recorder *recorder, uint32_t address)
+static struct kernel_symbol *find_symbol(struct kernel_names *names, uint32_t address)
 {
-	struct kernel_symbol *symbol = kallsyms_at(&recorder->kallsyms, address);
+	struct kernel_symbol *symbol = kallsyms_at(names->kallsyms, address);
 
-	if (symbol || !recorder->kallsyms.count ||
-	    recorder->time < recorder->kallsyms_checked + NSEC_PER_SEC / 10)
+	if (symbol || !names->kallsyms->count ||
+	    names->out->time < names->updated + NSEC_PER_SEC / 10)
 		return symbol;
-	recorder->kallsyms_checked = recorder->time;
-	kallsyms_update(&recorder->kallsyms);
-	return kallsyms_at(&recorder->kallsyms, address);
+	names->updated = names->out->time;
+	names->update(names->kallsyms);
+	return kallsyms_at(names->kallsyms, address);
 }
 
-static uint8_t meet_symbol(struct recorder *recorder, struct kernel_symbol *symbol)
+static uint8_t meet_symbol(struct kernel_names *names, struct kernel_symbol *symbol)
 {
 	if (!symbol)
 		return 0;
 	if (!symbol->mark) {
-		struct perfdata_stamp stamp = { .time = recorder->time, .id = 1 };
-
 		symbol->mark = mark_of(symbol->name);
-		perfdata_write_kernel_symbol(recorder->out, &stamp, symbol->start, symbol->size,
-					     symbol->name);
+		EMIT(names->out, NULL, PERF_RECORD_KSYMBOL, .text = symbol->name,
+		     .symbol = { symbol->start, symbol->size });
 	}
 	return symbol->mark;
 }
 
-struct kernel_frames take_kernel_frames(struct recorder *recorder, const struct sample *sample,
+struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct sample *sample,
 					uint64_t *callchain)
 {
 	const record_u64 *frames;
@@ -66,12 +64,12 @@ struct kernel_frames take_kernel_frames(struct recorder *recorder, const struct 
 
 	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES && frames[i]; i++) {
 		uint32_t address = frames[i];
-		struct kernel_symbol *symbol = find_symbol(recorder, address);
-		uint8_t mark = meet_symbol(recorder, symbol);
+		struct kernel_symbol *symbol = find_symbol(names, address);
+		uint8_t mark = meet_symbol(names, symbol);
 
 		/* A call that never returns may end its function, and "return" to the next. */
 		if (!exact && symbol && address == symbol->start && !(mark & MARK_RESUMED_AT_START))
-			mark = meet_symbol(recorder, find_symbol(recorder, --address));
+			mark = meet_symbol(names, find_symbol(names, --address));
 		callchain[taken.nr++] = address;
 		taken.reason = outer_reason(taken.reason, mark & MARK_REASON);
 		taken.drops_user_space |= !!(mark & MARK_DROPS_USER_SPACE);

@@ -3,10 +3,18 @@
 #ifndef TIMELINE_KERNEL_FRAMES_H
 #define TIMELINE_KERNEL_FRAMES_H
 
-#include "capture/perf/sample.h"
-#include "timeline/recorder.h"
+#include "lib/events/record.h"
+#include "lib/procfs/kallsyms.h"
+#include "timeline/thread.h"
 
 #define MAX_KERNEL_FRAMES 255
+
+struct kernel_names {
+	const struct output *out;
+	struct kallsyms *kallsyms;
+	void (*update)(struct kallsyms *kallsyms);
+	uint64_t updated;
+};
 
 struct kernel_frames {
 	uint32_t nr; /* entries of the callchain, with PERF_CONTEXT_KERNEL */
@@ -15,7 +23,7 @@ struct kernel_frames {
 };
 
 /* Fills callchain, and writes each symbol that the file does not have yet. */
-struct kernel_frames take_kernel_frames(struct recorder *recorder, const struct sample *sample,
+struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct sample *sample,
 					uint64_t *callchain);
 
 #endif

@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "timeline/maps.h"
-#include "lib/heap/heap.h"
 
 static size_t first_ending_after(const struct maps *maps, uint64_t address)
 {
-	size_t low = 0, high = maps->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (maps->sorted[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_WHILE(i, maps->count, maps->sorted[i].end <= address);
 }
 
 const struct map *maps_find(const struct maps *maps, uint64_t address)

@@ -3,9 +3,7 @@
 #ifndef TIMELINE_MAPS_H
 #define TIMELINE_MAPS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "lib/heap/heap.h"
 
 struct map {
 	uint64_t start;

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "timeline/reasons.h"
-#include "lib/heap/heap.h"
 
 #define MAX_PATTERNS 28
 
@@ -101,13 +99,15 @@ static bool is_among(const short *numbers, int number)
 	return *numbers;
 }
 
-static enum perfdata_wait reason_of_file(pid_t pid, uint32_t fd)
+enum perfdata_wait reason_of_syscall(const struct machine *machine, pid_t pid, int number,
+				     uint32_t first_argument)
 {
-	char path[48];
 	struct stat file;
 
-	snprintf(path, sizeof(path), "/proc/%d/fd/%u", pid, fd);
-	if (stat(path, &file))
+	for (int reason = 0; reason < PERFDATA_WAIT_OTHER; reason++)
+		if (is_among(syscalls[reason], number))
+			return reason;
+	if (!is_among(file_syscalls, number) || !machine->open_file(pid, first_argument, &file))
 		return PERFDATA_WAIT_OTHER;
 	if (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode))
 		return PERFDATA_WAIT_IPC;
@@ -115,13 +115,4 @@ static enum perfdata_wait reason_of_file(pid_t pid, uint32_t fd)
 	return S_ISBLK(file.st_mode) || (S_ISREG(file.st_mode) && file.st_size) ?
 		       PERFDATA_WAIT_IO :
 		       PERFDATA_WAIT_OTHER;
-}
-
-enum perfdata_wait reason_of_syscall(pid_t pid, int number, uint32_t first_argument)
-{
-	for (int reason = 0; reason < PERFDATA_WAIT_OTHER; reason++)
-		if (is_among(syscalls[reason], number))
-			return reason;
-	return is_among(file_syscalls, number) ? reason_of_file(pid, first_argument) :
-						 PERFDATA_WAIT_OTHER;
 }

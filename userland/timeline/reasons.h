@@ -3,9 +3,7 @@
 #ifndef TIMELINE_REASONS_H
 #define TIMELINE_REASONS_H
 
-#include <sys/types.h>
-
-#include "lib/perfdata/format.h"
+#include "timeline/timeline.h"
 
 /* What a kernel function says of a wait below it; PERFDATA_WAIT_OTHER if nothing. */
 enum perfdata_wait reason_of_function(const char *name);
@@ -19,6 +17,7 @@ static inline enum perfdata_wait outer_reason(enum perfdata_wait inner, enum per
 }
 
 /* For when the kernel frames have no names, or say nothing. */
-enum perfdata_wait reason_of_syscall(pid_t pid, int number, uint32_t first_argument);
+enum perfdata_wait reason_of_syscall(const struct machine *machine, pid_t pid, int number,
+				     uint32_t first_argument);
 
 #endif

@@ -1,36 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The threads and processes being recorded, and their mappings. */
+/*
+ * Which thread has an id, and what its process has mapped, at one point in a run of records.
+ * Recording and reporting both keep this, and each puts a task at the start of its own struct.
+ */
 #ifndef TIMELINE_TASKS_H
 #define TIMELINE_TASKS_H
 
-#include "timeline/recorder.h"
+#include <sys/types.h>
 
-void tasks_init(struct recorder *recorder);
+#include "lib/perfdata/record.h"
+#include "timeline/maps.h"
 
-struct thread *find_thread(struct recorder *recorder, pid_t tid);
+struct process {
+	pid_t pid;
+	pid_t parent; /* that it is a copy of; 0 once it has called exec */
+	struct maps maps;
+	uint32_t layout; /* fit for an unwind_space; new whenever an address may change meaning */
+	unsigned int gaps; /* how many the records had when the mappings were last complete */
+	unsigned int nr_tasks;
+};
 
-/* A thread met for the first time began before the recording: /proc says what it is. */
-struct thread *meet_thread(struct recorder *recorder, pid_t pid, pid_t tid);
+struct task {
+	pid_t tid;
+	struct process *process;
+};
 
-/* A thread of which the records will tell everything, such as the command before its exec. */
-struct thread *add_thread(struct recorder *recorder, pid_t pid, pid_t tid);
+struct tasks {
+	splay_tree by_tid, by_pid;
+	uint32_t last_layout;
+	void (*release)(struct task *task); /* or NULL; just before the task is freed */
+};
 
-/* A thread that is not being recorded. It has a name, but no mappings. */
-void meet_outsider(struct recorder *recorder, pid_t pid, pid_t tid);
+struct tasks tasks_new(void (*release)(struct task *task));
 
-void task_forked(struct recorder *recorder, struct thread *parent, pid_t pid, pid_t tid);
-void task_exited(struct recorder *recorder, struct thread *thread);
-void task_named(struct recorder *recorder, struct thread *thread, const char *comm, bool exec);
-void task_mapped(struct recorder *recorder, struct thread *thread, struct perfdata_mapping *mapping,
-		 uint64_t inode);
+/* These three give the caller's struct. A new one is zeroed, and replaces any with that tid. */
+void *task_add(struct tasks *tasks, pid_t pid, pid_t tid, size_t size);
+void *task_find(const struct tasks *tasks, pid_t tid);
+void *task_after(const struct tasks *tasks, pid_t tid);
 
-/* Reads the mappings again if some may have been missed since the last time. */
-bool catch_up_on_mappings(struct recorder *recorder, struct thread *thread);
+/* A process is freed with its last task. */
+void task_free(struct tasks *tasks, struct task *task);
 
-/* The function may not add threads. */
-void visit_threads(struct recorder *recorder, void (*visit)(struct recorder *, struct thread *));
+/* In the order of their ids. The body may free the task. */
+#define tasks_for_each(each, tasks)  \
+	for (pid_t tid_ = INT32_MIN; \
+	     ((each) = task_after(tasks, tid_)) && (tid_ = ((struct task *)(each))->tid, true);)
 
-/* Frees threads that are long gone, and images that no process has used for a while. */
-void tasks_sweep(struct recorder *recorder);
+/* Finds it, or makes one with nothing mapped. */
+struct process *process_get(struct tasks *tasks, pid_t pid);
+
+/* An earlier process with that pid lives on without a name, until its tasks are freed. */
+void process_fork(struct tasks *tasks, pid_t pid, const struct process *parent);
+void process_exec(struct tasks *tasks, struct process *process);
+void process_map(struct tasks *tasks, struct process *process,
+		 const struct perfdata_mapping *mapping, void *object);
+void process_renew_layout(struct tasks *tasks, struct process *process);
 
 #endif

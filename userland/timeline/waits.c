@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "timeline/reasons.h"
-#include "timeline/tasks.h"
 #include "timeline/waits.h"
 
 #define LONG_WAIT (NSEC_PER_SEC / 2)
-
-#define THUMB_SVC 0xdf00
-#define ARM_SVC 0xef000000
-
-/* In a tracepoint's common_flags: TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ. */
-#define IN_INTERRUPT 0x18
 
 static void forget_stack(struct wait *wait)
 {
@@ -19,84 +11,43 @@ static void forget_stack(struct wait *wait)
 	};
 }
 
-int sampled_syscall(const struct thread *thread, const struct sample *sample)
+void wait_sampled(struct thread *thread, const struct stack *stack)
 {
-	const struct unwind_space *space = &thread->process->space;
-	uint32_t at = sample->regs.r[UNWIND_PC] - sizeof(uint32_t), before;
-	struct unwind_mapping mapping;
+	size_t size = stack->nr * sizeof(uint64_t);
 
-	if (!sample->regs.known || !space->find(space->context, at, &mapping))
-		return -1;
-	for (uint32_t i = 0; i < mapping.image->nr_segments; i++) {
-		const struct unwind_range *code = &mapping.image->segments[i];
-		uint64_t offset = at - mapping.bias - code->start;
-
-		if (offset + sizeof(before) > code->size)
-			continue;
-		memcpy(&before, (const char *)code->bytes + offset, sizeof(before));
-		if (before == ARM_SVC || before >> 16 == THUMB_SVC)
-			return sample->regs.r[7];
-	}
-	return -1;
-}
-
-void wait_sampled(struct recorder *recorder, struct thread *thread, const struct sample *sample,
-		  int syscall)
-{
-	struct stack stack = make_stack(recorder, thread, sample);
-	size_t size = stack.nr * sizeof(uint64_t);
-	struct wait *wait = &thread->wait;
-
-	if (stack.reason == PERFDATA_WAIT_NONE || stack.reason == PERFDATA_WAIT_OTHER)
-		stack.reason = reason_of_syscall(thread->process->pid, syscall, sample->regs.r[0]);
-	*wait = (struct wait){
-		.callchain = memcpy(xrealloc(wait->callchain, size), stack.callchain, size),
-		.nr = stack.nr,
+	thread->wait = (struct wait){
+		.callchain = memcpy(xrealloc(thread->wait.callchain, size), stack->callchain, size),
+		.nr = stack->nr,
 		.has_stack = true,
-		.trailer = { .stop = stack.stop, .wait = stack.reason },
+		.trailer = { .stop = stack->stop, .wait = stack->reason },
 	};
 }
 
-static struct perfdata_sample wait_so_far(const struct recorder *recorder,
-					  const struct thread *thread)
+/* As far as it has come. type is PERF_RECORD_SAMPLE or PERFDATA_OPEN_WAIT. */
+static void write_wait(const struct output *out, const struct thread *thread, uint32_t type,
+		       uint8_t flags)
 {
 	const struct wait *wait = &thread->wait;
-	struct perfdata_sample sample = {
-		.stamp = stamp_of(recorder, thread),
-		.period = recorder->time - thread->since,
-		.callchain = wait->callchain,
-		.nr = wait->nr,
-		.trailer = wait->trailer,
-	};
+	struct perfdata_trailer trailer = wait->trailer;
 
-	sample.stamp.id = recorder->plan->waits_event + 1;
-	if (thread->state == THREAD_UNSEEN)
-		sample.trailer.flags |= PERFDATA_BEGAN_EARLIER;
-	if (wait->woken)
-		sample.trailer.runnable = recorder->time - wait->woken;
-	return sample;
+	trailer.flags = flags | (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
+	trailer.runnable = wait->woken ? out->time - wait->woken : 0;
+	EMIT(out, thread, type, .stamp.id = out->waits_id, .callchain = wait->callchain,
+	     .nr = wait->nr, .sample = { .period = out->time - thread->since, .trailer = trailer });
 }
 
-static void write_wait(struct recorder *recorder, struct thread *thread, uint8_t flags)
-{
-	struct perfdata_sample sample = wait_so_far(recorder, thread);
-
-	sample.trailer.flags |= flags;
-	write_sample(recorder, &sample);
-}
-
-static void write_span(struct recorder *recorder, const struct thread *thread)
+static void write_span(const struct output *out, const struct thread *thread)
 {
 	struct perfdata_span span = {
-		.pid = thread->process->pid,
-		.tid = thread->tid,
+		.pid = thread->task.process->pid,
+		.tid = thread->task.tid,
 		.start = thread->since,
-		.end = recorder->time,
+		.end = out->time,
 		.cpu = thread->cpu,
 		.state = thread->state == THREAD_STARTING ? PERFDATA_STARTING : PERFDATA_RUNNING,
 	};
 
-	perfdata_write_own(recorder->out, PERFDATA_SPAN, &span, sizeof(span), NULL, 0);
+	EMIT(out, NULL, PERFDATA_SPAN, .span = &span);
 }
 
 /* An unseen thread is waiting if /proc said so. */
@@ -114,16 +65,16 @@ void thread_seen_running(struct thread *thread)
 	forget_stack(&thread->wait);
 }
 
-void thread_switched_out(struct recorder *recorder, struct thread *thread, bool preempted)
+void thread_switched_out(const struct output *out, struct thread *thread, bool preempted)
 {
 	if (thread->state == THREAD_GONE)
 		return;
 	thread_seen_running(thread);
 	/* With the switch in between lost, the time cannot be divided: it counts as one loss. */
 	if (thread->state == THREAD_RUNNING)
-		write_span(recorder, thread);
+		write_span(out, thread);
 	else
-		write_lost(recorder, 1);
+		EMIT(out, NULL, PERF_RECORD_LOST, .lost = 1);
 
 	if (!thread->wait.has_stack)
 		forget_stack(&thread->wait);
@@ -131,11 +82,14 @@ void thread_switched_out(struct recorder *recorder, struct thread *thread, bool 
 		thread->wait.trailer.wait = PERFDATA_WAIT_RUNNABLE;
 	/* The stack is used up: the next switch needs a sample of its own. */
 	thread->wait.has_stack = false;
+	/* After lost switches, a wake-up may be left from an earlier wait. */
+	thread->wait.woken = 0;
+	thread->wait.has_waker = false;
 	thread->state = THREAD_WAITING;
-	thread->since = recorder->time;
+	thread->since = out->time;
 }
 
-void thread_switched_in(struct recorder *recorder, struct thread *thread)
+void thread_switched_in(const struct output *out, struct thread *thread)
 {
 	struct wait *wait = &thread->wait;
 
@@ -143,100 +97,52 @@ void thread_switched_in(struct recorder *recorder, struct thread *thread)
 	case THREAD_GONE:
 		return;
 	case THREAD_STARTING:
-		write_span(recorder, thread);
+		write_span(out, thread);
 		break;
 	case THREAD_RUNNING:
-		write_lost(recorder, 1);
+		EMIT(out, NULL, PERF_RECORD_LOST, .lost = 1);
 		break;
 	case THREAD_UNSEEN:
 		/* If it ran before /proc was read, what /proc showed was a later wait. */
-		if (recorder->time < wait->stack_read || !wait->trailer.wait)
+		if (out->time < wait->stack_read || !wait->trailer.wait)
 			forget_stack(wait);
 		if (!wait->has_stack)
 			wait->trailer.stop = PERFDATA_STOP_NO_REGISTERS;
-		write_wait(recorder, thread, 0);
+		write_wait(out, thread, PERF_RECORD_SAMPLE, 0);
 		break;
 	case THREAD_WAITING:
-		write_wait(recorder, thread, 0);
+		write_wait(out, thread, PERF_RECORD_SAMPLE, 0);
 		break;
 	}
 	forget_stack(wait);
 	thread->state = THREAD_RUNNING;
-	thread->since = recorder->time;
+	thread->since = out->time;
 }
 
-void thread_ends(struct recorder *recorder, struct thread *thread)
+void thread_ends(const struct output *out, struct thread *thread)
 {
-	if (recorder->plan->waits_event < 0 || thread->state == THREAD_GONE)
+	if (!out->waits_id || thread->state == THREAD_GONE)
 		return;
 	if (is_waiting(thread))
-		write_wait(recorder, thread, PERFDATA_STILL_WAITING);
+		write_wait(out, thread, PERF_RECORD_SAMPLE, PERFDATA_STILL_WAITING);
 	else
-		write_span(recorder, thread);
+		write_span(out, thread);
 }
 
-void announce_long_wait(struct recorder *recorder, struct thread *thread)
+void announce_long_wait(const struct output *out, struct thread *thread)
 {
-	struct perfdata_sample sample;
-
-	if (!is_waiting(thread) || thread->wait.announced ||
-	    recorder->time - thread->since < LONG_WAIT)
+	if (!is_waiting(thread) || thread->wait.announced || out->time - thread->since < LONG_WAIT)
 		return;
 	thread->wait.announced = true;
-	sample = wait_so_far(recorder, thread);
-	sample.trailer.flags |= PERFDATA_STILL_WAITING;
-	perfdata_write_open_wait(recorder->out, &sample);
+	write_wait(out, thread, PERFDATA_OPEN_WAIT, PERFDATA_STILL_WAITING);
 }
 
-static void write_waker(struct recorder *recorder, struct perfdata_waker *waker,
-			struct thread *thread, const struct sample *sample)
+bool thread_woken(struct thread *thread, uint64_t time)
 {
-	struct stack stack = make_stack(recorder, thread, sample);
+	struct wait *wait = &thread->wait;
 
-	waker->stop = waker->stop ?: stack.stop;
-	waker->nr = stack.nr;
-	perfdata_write_own(recorder->out, PERFDATA_WAKER, waker, sizeof(*waker), stack.callchain,
-			   stack.nr * sizeof(uint64_t));
-}
-
-/*
- * Unless the whole system is recorded, a wake-up can come from two taps: one on the recorded
- * threads, with user stacks, and one on the CPU, without. Each serves its own wakers.
- */
-void wakeup_sampled(struct recorder *recorder, const struct perfdata_stamp *stamp,
-		    const struct sample *sample, const struct source *source)
-{
-	const struct plan *plan = recorder->plan;
-	struct perfdata_waker waker = {
-		.time = recorder->time,
-		.woken_tid = trace_integer(&plan->woken_field, sample->raw, sample->raw_size),
-		.pid = stamp->pid,
-		.tid = stamp->tid,
-	};
-	struct thread *woken = find_thread(recorder, waker.woken_tid), *thread = NULL;
-
-	if (!woken || !is_waiting(woken) || woken->wait.has_waker ||
-	    woken->wait.trailer.wait == PERFDATA_WAIT_RUNNABLE)
-		return;
-	woken->wait.woken = woken->wait.woken ?: recorder->time;
-
-	if (trace_integer(&plan->flags_field, sample->raw, sample->raw_size) & IN_INTERRUPT) {
-		waker.flags = PERFDATA_WAKER_INTERRUPT;
-		waker.pid = 0;
-		waker.tid = 0;
-	} else {
-		thread = find_thread(recorder, stamp->tid);
-		if (source->role == ROLE_WAKERS && source->cpu_wide &&
-		    (pid_t)stamp->pid != recorder->self)
-			thread = meet_thread(recorder, stamp->pid, stamp->tid);
-		if (!thread || thread->outsider) {
-			meet_outsider(recorder, stamp->pid, stamp->tid);
-			waker.stop = PERFDATA_STOP_NO_REGISTERS;
-			thread = NULL;
-		} else if (source->role == ROLE_OUTSIDE_WAKERS && thread->state != THREAD_GONE) {
-			return;
-		}
-	}
-	woken->wait.has_waker = true;
-	write_waker(recorder, &waker, thread, sample);
+	if (!is_waiting(thread) || wait->has_waker || wait->trailer.wait == PERFDATA_WAIT_RUNNABLE)
+		return false;
+	wait->woken = wait->woken ?: time;
+	return true;
 }

@@ -8,29 +8,24 @@
 #ifndef TIMELINE_WAITS_H
 #define TIMELINE_WAITS_H
 
-#include "timeline/user_frames.h"
+#include "timeline/stacks.h"
 
-/* The thread is about to be switched out here. syscall is its number, or -1 if not known. */
-void wait_sampled(struct recorder *recorder, struct thread *thread, const struct sample *sample,
-		  int syscall);
+/* The thread is about to be switched out here, or was found blocked here. */
+void wait_sampled(struct thread *thread, const struct stack *stack);
 
-void thread_switched_out(struct recorder *recorder, struct thread *thread, bool preempted);
-void thread_switched_in(struct recorder *recorder, struct thread *thread);
+void thread_switched_out(const struct output *out, struct thread *thread, bool preempted);
+void thread_switched_in(const struct output *out, struct thread *thread);
 
 /* Only a running thread can take a sample. */
 void thread_seen_running(struct thread *thread);
 
+/* Notes when a blocked thread became runnable. Returns whether its wait wants a waker. */
+bool thread_woken(struct thread *thread, uint64_t time);
+
 /* The thread has exited, or the recording has ended. */
-void thread_ends(struct recorder *recorder, struct thread *thread);
+void thread_ends(const struct output *out, struct thread *thread);
 
 /* Puts a long wait in the file now, in case the recorder does not live to see it end. */
-void announce_long_wait(struct recorder *recorder, struct thread *thread);
-
-/* The system call that a sampled thread is in, or -1. */
-int sampled_syscall(const struct thread *thread, const struct sample *sample);
-
-/* A sample of the wake-up tracepoint, taken in the thread that the stamp names. */
-void wakeup_sampled(struct recorder *recorder, const struct perfdata_stamp *stamp,
-		    const struct sample *sample, const struct source *source);
+void announce_long_wait(const struct output *out, struct thread *thread);
 
 #endif

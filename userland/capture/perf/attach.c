@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The threads that are already running when a recording of some processes begins. */
 #include <errno.h>
 #include <unistd.h>
 
-#include "capture/perf/attach.h"
-#include "capture/notices.h"
-#include "lib/procfs/process.h"
+#include "capture/perf/watches.h"
+#include "lib/heap/names.h"
+#include "lib/heap/table.h"
 
 /* A process that keeps making threads would keep the search going for ever. */
 #define MAX_PASSES 4
 
-struct attachment {
-	struct taps *taps;
-	splay_tree processes, threads; /* sets */
-	struct running_threads tapped;
+/* The ids that have been met are kept in one table, under these. */
+enum {
+	PROCESS,
+	THREAD
 };
 
 static void refuse(pid_t pid, int error)
@@ -29,21 +30,22 @@ static void refuse(pid_t pid, int error)
 }
 
 /* Returns the first error other than that a thread has exited. */
-static int tap_new_threads(struct attachment *attachment, pid_t pid)
+static int watch_new_threads(struct watches *watches, struct table *met, pid_t pid)
 {
+	struct source *source = watches->plan->source;
 	pid_t *tids;
 	size_t count = proc_list(pid, &tids);
 	int error = 0;
 
-	splay_tree_insert(attachment->processes, pid, 0);
+	table_get(met, PROCESS, pid, sizeof(struct key));
 	for (size_t i = 0; !error && i < count; i++) {
-		if (splay_tree_lookup(attachment->threads, tids[i]))
+		if (table_find(met, THREAD, tids[i]))
 			continue;
-		splay_tree_insert(attachment->threads, tids[i], 0);
-		error = taps_open_thread(attachment->taps, tids[i], false);
+		table_get(met, THREAD, tids[i], sizeof(struct key));
+		error = watches_open_thread(watches, tids[i], false);
 		if (!error)
-			*APPEND(attachment->tapped.all, attachment->tapped.count) =
-				(struct running_thread){ pid, tids[i] };
+			*APPEND(source->threads, source->nr_threads) =
+				(struct thread_id){ pid, tids[i] };
 		if (error == ESRCH)
 			error = 0;
 	}
@@ -51,7 +53,7 @@ static int tap_new_threads(struct attachment *attachment, pid_t pid)
 	return error;
 }
 
-static void tap_descendants(struct attachment *attachment)
+static void watch_descendants(struct watches *watches, struct table *met)
 {
 	pid_t *pids;
 	size_t count = proc_list(0, &pids);
@@ -61,10 +63,9 @@ static void tap_descendants(struct attachment *attachment)
 		int error;
 
 		if (pids[i] == getpid() || !proc_stat(pids[i], pids[i], &stat) ||
-		    !(splay_tree_lookup(attachment->processes, pids[i]) ||
-		      splay_tree_lookup(attachment->processes, stat.parent)))
+		    !(table_find(met, PROCESS, pids[i]) || table_find(met, PROCESS, stat.parent)))
 			continue;
-		error = tap_new_threads(attachment, pids[i]);
+		error = watch_new_threads(watches, met, pids[i]);
 		if (error == EACCES || error == EPERM)
 			notice("process %d is left out: it belongs to another user", pids[i]);
 		else if (error)
@@ -73,46 +74,24 @@ static void tap_descendants(struct attachment *attachment)
 	free(pids);
 }
 
-/* Threads made by one that is tapped inherit the tap; those made earlier need another pass. */
-struct running_threads attach_to(struct taps *taps, const pid_t *pids, size_t nr_pids)
+/* Threads made by one that is watched inherit the watch; those made earlier need another pass. */
+void attach_to_processes(struct watches *watches)
 {
-	struct attachment attachment = {
-		.taps = taps,
-		.processes = splay_tree_new(splay_tree_compare_ints, NULL, NULL),
-		.threads = splay_tree_new(splay_tree_compare_ints, NULL, NULL),
-	};
+	const struct source_request *request = watches->plan->request;
+	const struct source *source = watches->plan->source;
+	struct table met = {};
 	size_t before = 0;
 
-	for (size_t i = 0; i < nr_pids; i++) {
-		pid_t pid = proc_process_of(pids[i]);
-		int error = pid ? tap_new_threads(&attachment, pid) : ESRCH;
+	for (size_t i = 0; i < request->nr_pids; i++) {
+		pid_t pid = proc_process_of(request->pids[i]);
+		int error = pid ? watch_new_threads(watches, &met, pid) : ESRCH;
 
-		if (error || !attachment.tapped.count)
-			refuse(pids[i], error ?: ESRCH);
+		if (error || !source->nr_threads)
+			refuse(request->pids[i], error ?: ESRCH);
 	}
-	for (int pass = 0; pass < MAX_PASSES && attachment.tapped.count > before; pass++) {
-		before = attachment.tapped.count;
-		tap_descendants(&attachment);
+	for (int pass = 0; pass < MAX_PASSES && source->nr_threads > before; pass++) {
+		before = source->nr_threads;
+		watch_descendants(watches, &met);
 	}
-	splay_tree_delete(attachment.processes);
-	splay_tree_delete(attachment.threads);
-	return attachment.tapped;
-}
-
-struct running_threads list_all_threads(void)
-{
-	struct running_threads threads = {};
-	pid_t *pids, *tids;
-	size_t nr_pids = proc_list(0, &pids);
-
-	for (size_t i = 0; i < nr_pids; i++) {
-		size_t nr_tids = proc_list(pids[i], &tids);
-
-		for (size_t j = 0; j < nr_tids && pids[i] != getpid(); j++)
-			*APPEND(threads.all, threads.count) =
-				(struct running_thread){ pids[i], tids[j] };
-		free(tids);
-	}
-	free(pids);
-	return threads;
+	table_clear(&met);
 }

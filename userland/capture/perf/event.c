@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <internal/evsel.h>
 #include <internal/xyarray.h>
@@ -11,6 +12,7 @@
 #include <perf/threadmap.h>
 
 #include "capture/perf/event.h"
+#include "capture/perf/ring.h"
 
 static struct perf_cpu_map *one_cpu(int cpu)
 {
@@ -74,13 +76,13 @@ struct event_reading event_read(struct event *event)
 	return (struct event_reading){ values.val, values.ena, values.id };
 }
 
-int event_map(struct event *event, unsigned int pages, void **control)
+int event_map(struct event *event, struct ring *ring, size_t size)
 {
 	/* It learns the page size here. Errors are reported by the callers, with their cause. */
 	libperf_init(NULL);
-	if (perf_evsel__mmap(event->evsel, pages))
+	if (perf_evsel__mmap(event->evsel, size / getpagesize()))
 		return errno;
-	*control = perf_evsel__mmap_base(event->evsel, 0, 0);
+	ring_init(ring, perf_evsel__mmap_base(event->evsel, 0, 0), getpagesize(), size);
 	return 0;
 }
 

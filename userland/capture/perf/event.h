@@ -8,6 +8,7 @@
 
 struct perf_event_attr;
 struct perf_evsel;
+struct ring;
 
 struct event {
 	struct perf_evsel *evsel; /* NULL while closed */
@@ -28,8 +29,8 @@ void event_disable(struct event *event);
 void event_filter(struct event *event, const char *filter);
 struct event_reading event_read(struct event *event);
 
-/* Maps a ring of that many pages, a power of two, and gives its control page. */
-int event_map(struct event *event, unsigned int pages, void **control);
+/* Maps a ring of that many bytes, a power of two. */
+int event_map(struct event *event, struct ring *ring, size_t size);
 int event_share_ring(struct event *event, const struct event *owner);
 
 #endif

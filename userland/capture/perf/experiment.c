@@ -5,11 +5,13 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "capture/perf/event.h"
 #include "capture/perf/experiment.h"
 #include "capture/perf/ring.h"
+#include "capture/scheduler.h"
+#include "lib/events/events.h"
 #include "lib/heap/heap.h"
 
 #define RING_SIZE (32 << 10)
@@ -19,59 +21,65 @@
 
 uint32_t fault_address, mark_address;
 
-static bool search(const struct trial *trial, struct ring *ring)
+static struct perf_event_attr attr_of(const struct experiment *experiment)
 {
-	const struct perf_event_header *record;
-	struct sample sample;
-	bool shown = false;
+	struct perfdata_event event;
+	struct perf_event_attr attr;
 
-	ring_refresh(ring);
-	while (!shown && (record = ring_next(ring))) {
-		if (trial->record_shows)
-			shown = trial->record_shows(record);
-		else if (record->type == PERF_RECORD_SAMPLE)
-			shown = read_sample(record, trial->attr.sample_type, &sample) &&
-				trial->sample_shows(&sample, read_stamp(record).time);
-		ring_consume(ring, record->size);
-	}
-	return shown;
+	event_describe(experiment->event, &event);
+	free((void *)event.format);
+	attr = sample_attr(event.type, event.config, experiment->period);
+	attr.sample_type |= event.extra_fields;
+	attr.exclude_kernel = !!(experiment->flags & USER_ONLY);
+	attr.context_switch = !!(experiment->flags & WITH_SWITCHES);
+	if (experiment->flags & WITH_CALLCHAIN)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (experiment->flags & WITH_REGS)
+		ask_user_regs(&attr);
+	if (experiment->flags & WITH_STACK)
+		ask_user_stack(&attr, 512);
+	return attr;
 }
 
-static int repeat(const struct trial *trial, struct event *event, struct ring *ring)
+static bool search(const struct experiment *experiment, const struct perf_event_attr *attr,
+		   struct ring *ring)
 {
-	for (int i = 0; i < ATTEMPTS; i++) {
-		event_enable(event);
-		trial->act();
-		event_disable(event);
-		if (search(trial, ring))
-			return 0;
+	const struct perf_event_header *header;
+	struct record record;
+
+	for (ring_refresh(ring); (header = ring_next(ring)); ring_consume(ring, header->size)) {
+		record.stamp = read_stamp(header);
+		read_record(header, attr, &record);
+		if ((record.type == RECORD_SAMPLE || attr->context_switch) &&
+		    (!experiment->shows || experiment->shows(&record)))
+			return true;
 	}
-	return TRIAL_NOT_SHOWN;
+	return false;
 }
 
 /* It stays on one CPU, so that a CPU-wide event sees it and its children compete with it. */
-int run_trial(struct trial trial)
+int run_experiment(const struct experiment *experiment)
 {
-	int cpu = sched_getcpu(), result;
-	cpu_set_t allowed, one;
+	struct perf_event_attr attr = attr_of(experiment);
+	bool cpu_wide = experiment->flags & CPU_WIDE, shown = false;
+	int cpu = sched_getcpu(), error;
+	cpu_set_t allowed;
 	struct event event;
 	struct ring ring;
 
-	CPU_ZERO(&one);
-	CPU_SET(cpu, &one);
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	sched_setaffinity(0, sizeof(one), &one);
-
-	result =
-		event_open(&event, &trial.attr, trial.cpu_wide ? -1 : 0, trial.cpu_wide ? cpu : -1);
-	if (!result)
-		result = ring_map(&ring, &event, RING_SIZE);
-	if (!result)
-		result = repeat(&trial, &event, &ring);
-
+	move_to_cpu(cpu);
+	error = event_open(&event, &attr, cpu_wide ? -1 : 0, cpu_wide ? cpu : -1);
+	error = error ?: event_map(&event, &ring, RING_SIZE);
+	for (int i = 0; !error && !shown && i < ATTEMPTS; i++) {
+		event_enable(&event);
+		experiment->act();
+		event_disable(&event);
+		shown = search(experiment, &attr, &ring);
+	}
 	event_close(&event);
 	sched_setaffinity(0, sizeof(allowed), &allowed);
-	return result;
+	return error || shown ? error : NOT_SHOWN;
 }
 
 void act_sleep(void)
@@ -87,9 +95,9 @@ void act_spin(void)
 
 void act_spin_in_kernel(void)
 {
-	uint64_t end = monotonic_time() + SPIN_TIME;
+	uint64_t end = clock_time(CLOCK_MONOTONIC) + SPIN_TIME;
 
-	while (monotonic_time() < end)
+	while (clock_time(CLOCK_MONOTONIC) < end)
 		syscall(SYS_getppid);
 }
 

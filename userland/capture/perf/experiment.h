@@ -1,25 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A trial samples this thread while it does one thing, and searches the records. */
+/* An experiment samples this thread while it does one thing, and searches the records. */
 #ifndef CAPTURE_PERF_EXPERIMENT_H
 #define CAPTURE_PERF_EXPERIMENT_H
 
 #include "capture/perf/sample.h"
 
-struct trial {
-	struct perf_event_attr attr;
-	bool cpu_wide;
-	void (*act)(void);
-	/* One of these says whether a sample, or another record, shows the feature. */
-	bool (*sample_shows)(const struct sample *sample, uint64_t time);
-	bool (*record_shows)(const struct perf_event_header *record);
+/* What to ask for. With USER_ONLY, an unprivileged user gets a true answer. */
+enum {
+	USER_ONLY = 1,
+	CPU_WIDE = 2,
+	WITH_CALLCHAIN = 4,
+	WITH_REGS = 8,
+	WITH_STACK = 16,
+	WITH_SWITCHES = 32, /* and then it is these that are searched, not the samples */
 };
 
-#define TRIAL_NOT_SHOWN (-1)
+struct experiment {
+	const char *event;
+	uint64_t period;
+	unsigned int flags;
+	void (*act)(void);
+	bool (*shows)(const struct record *record); /* NULL if any sample will do */
+};
 
-/* 0 if a record showed the feature, TRIAL_NOT_SHOWN, or the errno of a refused event. */
-int run_trial(struct trial trial);
+#define NOT_SHOWN (-1)
 
-/* Things to do in a trial. */
+/* 0 if a record showed the feature, NOT_SHOWN, or the errno of a refused event. */
+int run_experiment(const struct experiment *experiment);
+
+/* Things to do in an experiment. */
 void act_sleep(void);
 void act_spin(void);
 void act_spin_in_kernel(void);

@@ -1,24 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <inttypes.h>
-#include <time.h>
 
-#include "capture/perf/probes.h"
 #include "capture/perf/event.h"
-#include "capture/perf/sample.h"
-#include "lib/events/tracefs.h"
-#include "lib/events/events.h"
-#include "capture/notices.h"
 #include "capture/perf/plan.h"
+#include "capture/perf/probes.h"
+#include "capture/perf/sample.h"
+#include "lib/events/events.h"
+#include "lib/heap/names.h"
 
-#define MIN_CLOCK_PERIOD 10000 /* the kernel's own floor, in ns */
-
-static void require(const char *what, enum feature feature)
+static void require(const char *what, enum feature_id id)
 {
-	if (feature_fix(feature))
+	struct feature feature;
+
+	probe_feature(id, &feature);
+	if (feature.fix)
 		errx(1,
 		     "cannot record %s without %s: %s. 'armstack check' lists all that is missing",
-		     what, probes[feature].meaning, feature_fix(feature));
+		     what, feature.meaning, feature.fix);
+}
+
+static void refuse_if(const char *what, const char *fix)
+{
+	if (fix)
+		errx(1, "cannot record %s: %s", what, fix);
+}
+
+static bool is_software(const struct perfdata_event *event, uint64_t config)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == config;
 }
 
 static int try_open(struct perf_event_attr attr)
@@ -30,42 +40,44 @@ static int try_open(struct perf_event_attr attr)
 	return error;
 }
 
-static struct source *add_source(struct plan *plan, const struct record_options *options,
-				 enum role role, struct perf_event_attr attr)
-{
-	struct source *source = &plan->sources[plan->nr_sources++];
-
-	*source = (struct source){ attr, role, RING_SAMPLES, options->all, 0 };
-	source->attr.exclude_kernel = !!feature_fix(FEATURE_KERNEL_SAMPLES);
-	if (role == ROLE_RECORDS)
-		return source;
-
-	source->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (attr.type == PERF_TYPE_TRACEPOINT)
-		source->attr.sample_type |= PERF_SAMPLE_RAW;
-	/* The kernel's walk of user frame pointers is wasted work, where it can be turned off. */
-	attr = sample_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 0);
-	attr.exclude_kernel = 1;
-	attr.exclude_callchain_user = 1;
-	source->attr.exclude_callchain_user = !try_open(attr);
-	return source;
-}
-
 /* Old kernels have no dummy event; one that counts something rare does as well. */
-static struct source *add_records(struct plan *plan, const struct record_options *options,
-				  enum ring_kind ring)
+static struct perf_event_attr dummy_attr(void)
 {
-	struct source *source =
-		add_source(plan, options, ROLE_RECORDS,
-			   sample_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 0));
+	struct perf_event_attr attr =
+		sample_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 0);
 
-	source->ring = ring;
-	return source;
+	attr.exclude_kernel = !!feature_fix(FEATURE_KERNEL_SAMPLES);
+	return attr;
 }
 
-static void plan_tasks(struct plan *plan, const struct record_options *options)
+static struct planned_event *add_records(struct plan *plan, enum ring_kind ring)
 {
-	struct perf_event_attr *attr = &add_records(plan, options, RING_TASKS)->attr;
+	plan->events[plan->nr_events] = (struct planned_event){ dummy_attr(), .ring = ring,
+								.cpu_wide = plan->request->all };
+	return &plan->events[plan->nr_events++];
+}
+
+static struct planned_event *add_samples(struct plan *plan, enum record_type samples,
+					 const struct perfdata_event *event)
+{
+	struct planned_event *planned = add_records(plan, RING_SAMPLES);
+	struct perf_event_attr *attr = &planned->attr;
+
+	/* The kernel's walk of user frame pointers is wasted work, where it can be turned off. */
+	attr->exclude_callchain_user = 1;
+	attr->exclude_callchain_user = !try_open(*attr);
+	attr->type = event->type;
+	attr->config = event->config;
+	attr->sample_period = event->period;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | event->extra_fields;
+	planned->samples = samples;
+	planned->id = plan->source->nr_events;
+	return planned;
+}
+
+static void plan_tasks(struct plan *plan)
+{
+	struct perf_event_attr *attr = &add_records(plan, RING_TASKS)->attr;
 
 	attr->task = 1;
 	attr->comm = 1;
@@ -75,57 +87,52 @@ static void plan_tasks(struct plan *plan, const struct record_options *options)
 	attr->mmap2 = !try_open(*attr);
 
 	/* Before 3.10 a record does not say whether it maps code, so data has its own event. */
-	if (plan->data_mappings)
-		add_records(plan, options, RING_TASKS)->attr.mmap_data = 1;
+	if (plan->source->data_mappings)
+		add_records(plan, RING_TASKS)->attr.mmap_data = 1;
 }
 
-static void plan_wakers(struct plan *plan, const struct record_options *options)
+static void plan_wakers(struct plan *plan)
 {
-	const char *fix = feature_fix(FEATURE_WAKERS);
-	struct perf_event_attr attr;
-	struct tracepoint wakeup;
-	bool in_waker;
+	struct perfdata_event wakeups;
+	const char *fix = feature_fix(FEATURE_WAKERS) ?: describe_wakeups(&wakeups);
 
-	fix = fix ?: find_wakeup_tracepoint(&wakeup, &in_waker);
 	if (fix) {
 		notice("no wakers, and waits include the time from wake-up to running: %s", fix);
 		return;
 	}
-	if (!trace_find_field(wakeup.format, "pid", &plan->woken_field) ||
-	    !trace_find_field(wakeup.format, "common_flags", &plan->flags_field))
+	if (!trace_find_field(wakeups.format, "pid", &plan->woken_field) ||
+	    !trace_find_field(wakeups.format, "common_flags", &plan->flags_field))
 		errx(1, "the scheduler's wake-up tracepoint has unknown fields: add --no-wakers");
-	free(wakeup.format);
+	free((void *)wakeups.format);
 
-	plan->wakeups_may_be_queued = !in_waker;
-	attr = sample_attr(PERF_TYPE_TRACEPOINT, wakeup.id, 1);
-	add_source(plan, options, ROLE_WAKERS, attr);
-	if (!options->all)
-		add_source(plan, options, ROLE_OUTSIDE_WAKERS, attr)->cpu_wide = true;
+	plan->wakeups_may_be_queued = !strcmp(wakeups.name, "sched:sched_wakeup");
+	wakeups.period = 1;
+	add_samples(plan, RECORD_WAKEUP, &wakeups);
+	if (!plan->request->all)
+		add_samples(plan, RECORD_OUTSIDE_WAKEUP, &wakeups)->cpu_wide = true;
 }
 
-static void plan_waits(struct plan *plan, const struct record_options *options)
+static void plan_waits(struct plan *plan, const struct perfdata_event *event)
 {
 	const char *denied = feature_fix(FEATURE_KERNEL_SAMPLES);
 
-	if (denied && !options->nr_events) {
+	if (denied && !plan->request->nr_events) {
 		notice("waits have no stacks or reasons: %s", denied);
 	} else {
-		require("context-switches", FEATURE_SWITCH_FRAMES);
-		add_source(plan, options, ROLE_WAIT_STACKS,
-			   sample_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1));
+		require(event->name, FEATURE_SWITCH_FRAMES);
+		add_samples(plan, RECORD_WAIT_STACK, event);
 	}
-	require("context-switches", FEATURE_SWITCH_RECORDS);
-	add_records(plan, options, RING_SWITCHES)->attr.context_switch = 1;
-	if (!options->no_wakers)
-		plan_wakers(plan, options);
+	require(event->name, FEATURE_SWITCH_RECORDS);
+	add_records(plan, RING_SWITCHES)->attr.context_switch = 1;
+	plan->source->waits_id = plan->source->nr_events;
+	if (!plan->request->no_wakers)
+		plan_wakers(plan);
 }
 
 static uint64_t usable_frequency(uint64_t wanted)
 {
-	char *text = read_text("/proc/sys/kernel/perf_event_max_sample_rate");
-	uint64_t limit = text ? strtoull(text, NULL, 10) : 0;
+	uint64_t limit = read_number("/proc/sys/kernel/perf_event_max_sample_rate");
 
-	free(text);
 	if (!limit || wanted <= limit)
 		return wanted;
 	notice("sampling at %" PRIu64 " Hz, the limit in kernel.perf_event_max_sample_rate", limit);
@@ -135,8 +142,7 @@ static uint64_t usable_frequency(uint64_t wanted)
 /* The period is each sample's weight, so it must be the one that the timer really gives. */
 static uint64_t clock_period(uint64_t period)
 {
-	uint64_t wanted = NSEC_PER_SEC / period, usable, least;
-	struct timespec tick;
+	uint64_t wanted = NSEC_PER_SEC / period, usable, least = shortest_clock_period();
 
 	if (period < MIN_CLOCK_PERIOD)
 		errx(EXIT_USAGE, "-c counts nanoseconds of cpu-clock, and %d is the least",
@@ -144,13 +150,6 @@ static uint64_t clock_period(uint64_t period)
 	usable = usable_frequency(wanted);
 	if (usable < wanted)
 		period = NSEC_PER_SEC / usable;
-
-	/*
-	 * A coarse timer is checked at the tick, on old kernels against a time that can be a tick
-	 * old. So it fires up to two ticks late, and silently skips any shorter period.
-	 */
-	clock_getres(CLOCK_MONOTONIC, &tick);
-	least = 5ULL * tick.tv_nsec / 2;
 	if (period >= least)
 		return period;
 	notice("cpu-clock samples at %" PRIu64
@@ -160,14 +159,14 @@ static uint64_t clock_period(uint64_t period)
 }
 
 /* Gives the event its rate. A hardware event that cannot work becomes cpu-clock. */
-static void settle_rate(struct perfdata_event *event, const struct record_options *options)
+static void settle_rate(struct perfdata_event *event, const struct source_request *request)
 {
-	uint64_t frequency = options->frequency ?: DEFAULT_FREQUENCY, period = options->period;
+	uint64_t frequency = request->frequency ?: DEFAULT_FREQUENCY, period = request->period;
 
 	if (event->type == PERF_TYPE_HARDWARE && feature_fix(FEATURE_HARDWARE)) {
 		notice("recording cpu-clock in place of %s: %s", event->name,
 		       feature_fix(FEATURE_HARDWARE));
-		*event = event_named("cpu-clock");
+		event_describe("cpu-clock", event);
 		period = 0;
 	}
 
@@ -185,86 +184,97 @@ static void settle_rate(struct perfdata_event *event, const struct record_option
 	}
 }
 
-static void plan_samples(struct plan *plan, const struct record_options *options,
-			 const struct perfdata_event *event, uint64_t config)
+static void plan_samples(struct plan *plan, const struct perfdata_event *event, uint64_t config)
 {
-	struct source *source = add_source(plan, options, ROLE_SAMPLES,
-					   sample_attr(event->type, config, event->period));
+	struct perf_event_attr *attr = &add_samples(plan, RECORD_SAMPLE, event)->attr;
 	int error;
 
 	if (event->format || is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS))
 		require(event->name, FEATURE_SWITCH_FRAMES);
-	if (is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) && feature_fix(FEATURE_MINOR_FAULTS))
-		errx(1, "cannot record %s: %s", event->name, feature_fix(FEATURE_MINOR_FAULTS));
-	source->event = event - plan->events;
-	source->attr.freq = event->freq;
+	if (is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN))
+		refuse_if(event->name, feature_fix(FEATURE_MINOR_FAULTS));
+	attr->config = config;
+	attr->freq = event->freq;
 	/* With this field and a fixed period, a software event ignores the period. */
 	if (event->freq)
-		source->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	source->attr.exclude_idle = is_software(event, PERF_COUNT_SW_CPU_CLOCK);
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	attr->exclude_idle = is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 
-	error = try_open(source->attr);
+	error = try_open(*attr);
 	if (error == EACCES || error == EPERM)
-		errx(1, "cannot record %s: run as root, or sysctl kernel.perf_event_paranoid=-1",
-		     event->name);
+		refuse_if(event->name, "run as root, or sysctl kernel.perf_event_paranoid=-1");
 	if (error)
 		errx(1, "cannot record %s: this kernel or CPU does not have it (%s)", event->name,
 		     strerror(error));
 }
 
-/*
- * The kernel's page-faults event can come before the fault is handled, when a stack that is growing
- * cannot be copied yet. These two come after.
- */
-static void plan_handled_faults(struct plan *plan, const struct record_options *options,
-				const struct perfdata_event *event)
+/* Everything but the rate. Exits if the name is unknown, or is of a tracepoint that is absent. */
+static struct perfdata_event event_named(const char *name)
 {
-	plan_samples(plan, options, event, PERF_COUNT_SW_PAGE_FAULTS_MIN);
-	plan_samples(plan, options, event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	const struct event_type *type = event_type_named(name);
+	enum event_kind kind = type ? type->kind : EVENT_COUNT;
+	const char *colon = strchr(name, ':');
+	struct perfdata_event event;
+
+	if (!type && (!colon || strpbrk(name, "/.")))
+		errx(EXIT_USAGE, "'%s' is not an event: see 'armstack record --help'", name);
+	if (!type && !colon[1 + strspn(colon + 1, "ukhpP")])
+		errx(EXIT_USAGE, "'%s': events take no modifiers, and have user and kernel frames",
+		     name);
+	if (kind == EVENT_COW || kind == EVENT_FAULTS)
+		refuse_if(type->name,
+			  feature_fix(kind == EVENT_COW ? FEATURE_COW : FEATURE_FAULTS));
+	refuse_if(name, event_describe(kind == EVENT_CLOCK ? "cpu-clock" : name, &event));
+	return event;
 }
 
-static void plan_event(struct plan *plan, const struct record_options *options, const char *name)
+static void plan_event(struct plan *plan, const char *name)
 {
 	struct perfdata_event event = event_named(name);
+	struct source *source = plan->source;
 
-	settle_rate(&event, options);
-	for (unsigned int i = 0; i < plan->nr_events; i++)
-		if (!strcmp(plan->events[i].name, event.name))
+	settle_rate(&event, plan->request);
+	for (unsigned int i = 0; i < source->nr_events; i++)
+		if (!strcmp(source->events[i].name, event.name))
 			return;
-	if (plan->nr_events == MAX_EVENTS)
+	if (source->nr_events == MAX_EVENTS)
 		errx(EXIT_USAGE, "at most %d events can be recorded at once", MAX_EVENTS);
 
-	plan->events[plan->nr_events] = event;
+	source->events[source->nr_events++] = event;
 	plan->uses_module |= starts_with(event.name, "armstack:");
-	plan->data_mappings |= plan->uses_module || (event.extra_fields & PERF_SAMPLE_ADDR);
+	source->data_mappings |= plan->uses_module || (event.extra_fields & PERF_SAMPLE_ADDR);
 	if (is_software(&event, PERF_COUNT_SW_CONTEXT_SWITCHES)) {
-		plan->waits_event = plan->nr_events++;
-		plan_waits(plan, options);
+		plan_waits(plan, &event);
 	} else if (is_software(&event, PERF_COUNT_SW_PAGE_FAULTS) &&
 		   !feature_fix(FEATURE_MINOR_FAULTS)) {
-		plan_handled_faults(plan, options, &plan->events[plan->nr_events++]);
+		/*
+		 * The kernel's page-faults event can come before the fault is handled, when a stack
+		 * that is growing cannot be copied yet. These two come after.
+		 */
+		plan_samples(plan, &event, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+		plan_samples(plan, &event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 	} else {
-		plan_samples(plan, options, &plan->events[plan->nr_events++], event.config);
+		plan_samples(plan, &event, event.config);
 	}
 }
 
-void make_plan(struct plan *plan, const struct record_options *options)
+void make_plan(struct plan *plan, const struct source_request *request, struct source *source)
 {
-	*plan = (struct plan){ .waits_event = -1 };
+	*plan = (struct plan){ .request = request, .source = source };
 
 	require("anything", FEATURE_PERF_EVENTS);
 	require("stacks", FEATURE_USER_REGS);
 	require("stacks", FEATURE_USER_STACK);
-	if (options->all && feature_fix(FEATURE_SYSTEM_WIDE))
-		errx(1, "cannot record the whole system: %s", feature_fix(FEATURE_SYSTEM_WIDE));
+	if (request->all)
+		refuse_if("the whole system", feature_fix(FEATURE_SYSTEM_WIDE));
 
-	for (size_t i = 0; i < options->nr_events; i++)
-		plan_event(plan, options, options->events[i]);
-	if (!options->nr_events) {
-		plan_event(plan, options, "cpu-clock");
-		plan_event(plan, options, "context-switches");
+	for (size_t i = 0; i < request->nr_events; i++)
+		plan_event(plan, request->events[i]);
+	if (!request->nr_events) {
+		plan_event(plan, "cpu-clock");
+		plan_event(plan, "context-switches");
 	}
-	plan_tasks(plan, options);
+	plan_tasks(plan);
 
 	if (feature_fix(FEATURE_KERNEL_SAMPLES))
 		notice("nothing that happens in the kernel is sampled: %s",
@@ -273,10 +283,8 @@ void make_plan(struct plan *plan, const struct record_options *options)
 
 void plan_stack_size(struct plan *plan, uint32_t size)
 {
-	for (unsigned int i = 0; i < plan->nr_sources; i++) {
-		struct source *source = &plan->sources[i];
-
-		if (source->role != ROLE_RECORDS && source->role != ROLE_OUTSIDE_WAKERS)
-			ask_user_stack(&source->attr, size);
-	}
+	plan->source->stack_size = size;
+	for (unsigned int i = 0; i < plan->nr_events; i++)
+		if (plan->events[i].samples && plan->events[i].samples != RECORD_OUTSIDE_WAKEUP)
+			ask_user_stack(&plan->events[i].attr, size);
 }

@@ -3,9 +3,9 @@
 #ifndef CAPTURE_PERF_PROBES_H
 #define CAPTURE_PERF_PROBES_H
 
-#include <stdbool.h>
+#include "capture/source.h"
 
-enum feature {
+enum feature_id {
 	FEATURE_PERF_EVENTS,
 	FEATURE_KERNEL_SAMPLES,
 	FEATURE_KERNEL_FRAMES,
@@ -26,17 +26,13 @@ enum feature {
 	NR_FEATURES
 };
 
-struct probe {
-	const char *name; /* stable: scripts read it from --json */
-	const char *meaning;
-	const char *(*run)(void);
-	enum feature after; /* without which it cannot be tried */
-	bool required; /* for the main job: whole stacks of waits */
-};
-
-extern const struct probe probes[NR_FEATURES];
+/* As in struct source_ops. Each feature is tried once. */
+bool probe_feature(unsigned int index, struct feature *feature);
 
 /* NULL if the kernel has the feature, else the patch, option or sysctl that gives it. */
-const char *feature_fix(enum feature feature);
+const char *feature_fix(enum feature_id id);
+
+/* The tracepoint that fires when one thread wakes another, as near to the waker as any. */
+const char *describe_wakeups(struct perfdata_event *event);
 
 #endif

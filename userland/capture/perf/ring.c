@@ -1,25 +1,9 @@
-// SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-#include <unistd.h>
-
+// SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "capture/perf/ring.h"
-#include "capture/perf/sample.h"
-
-int ring_map(struct ring *ring, struct event *event, size_t size)
-{
-	void *control;
-	int error = event_map(event, size / getpagesize(), &control);
-
-	if (!error)
-		*ring = (struct ring){ .control = control,
-				       .data = (char *)control + getpagesize(),
-				       .size = size };
-	return error;
-}
 
 uint32_t ring_refresh(struct ring *ring)
 {
-	ring->head = __atomic_load_n((uint32_t *)&ring->control->data_head, __ATOMIC_ACQUIRE);
+	ring->head = ring_head(ring);
 	return ring->head - ring->tail;
 }
 
@@ -34,7 +18,7 @@ static uint32_t word_at(const struct ring *ring, uint32_t offset)
 	return *(const uint32_t *)(ring->data + ((ring->tail + offset) & (ring->size - 1)));
 }
 
-static uint32_t next_size(const struct ring *ring)
+uint32_t ring_next_size(const struct ring *ring)
 {
 	return word_at(ring, offsetof(struct perf_event_header, misc)) >> 16;
 }
@@ -48,22 +32,29 @@ bool ring_next_time(const struct ring *ring, uint64_t *time)
 	if (word_at(ring, 0) == PERF_RECORD_SAMPLE)
 		offset = SAMPLE_TIME_OFFSET;
 	else
-		offset = next_size(ring) - STAMP_TIME_FROM_END;
+		offset = ring_next_size(ring) - STAMP_TIME_FROM_END;
 	*time = (uint64_t)word_at(ring, offset + 4) << 32 | word_at(ring, offset);
 	return true;
+}
+
+void ring_copy(const struct ring *ring, void *to, uint32_t size)
+{
+	uint32_t start = ring->tail & (ring->size - 1), first = min_u64(size, ring->size - start);
+
+	memcpy(to, ring->data + start, first);
+	memcpy((char *)to + first, ring->data, size - first);
 }
 
 const struct perf_event_header *ring_next(const struct ring *ring)
 {
 	static uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
-	uint32_t start = ring->tail & (ring->size - 1), first = ring->size - start, size;
+	uint32_t start = ring->tail & (ring->size - 1), size;
 
 	if (ring->head == ring->tail)
 		return NULL;
-	size = next_size(ring);
-	if (size <= first)
+	size = ring_next_size(ring);
+	if (size <= ring->size - start)
 		return (const void *)(ring->data + start);
-	memcpy(joined, ring->data + start, first);
-	memcpy((char *)joined + first, ring->data, size - first);
+	ring_copy(ring, joined, size);
 	return (const void *)joined;
 }

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/perf/sample.h"
 #include "capture/perf/rings.h"
-#include "lib/heap/heap.h"
+#include "capture/perf/sample.h"
+#include "capture/scheduler.h"
 
 #define MIN_SAMPLE_RING (128 << 10) /* holds the largest record */
 #define MAX_SMALL_RING (256 << 10)
@@ -37,12 +36,12 @@ static int map_all(struct rings *rings)
 
 		ring->kind = i % NR_RING_KINDS;
 		if (ring->kind != RING_SAMPLES)
-			size = size / 4 < MAX_SMALL_RING ? size / 4 : MAX_SMALL_RING;
+			size = min_u64(size / 4, MAX_SMALL_RING);
 		/* A mapping wakes the recorder at once, so that it opens the file while it is there. */
 		error = open_on_own_faults(&ring->owner, i / NR_RING_KINDS,
 					   ring->kind == RING_TASKS ? 1 : size / 2);
 		if (!error)
-			error = ring_map(&ring->ring, &ring->owner, size);
+			error = event_map(&ring->owner, &ring->ring, size);
 		if (error)
 			return error;
 	}
@@ -67,7 +66,7 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 
 	error = open_on_own_faults(&rings->clock, -1, getpagesize());
 	if (!error)
-		error = ring_map(&rings->clock_ring, &rings->clock, getpagesize());
+		error = event_map(&rings->clock, &rings->clock_ring, getpagesize());
 	if (error)
 		errx(1, "cannot open the recorder's clock: %s", strerror(error));
 
@@ -87,7 +86,7 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 }
 
 /* No system call reads that clock on an old kernel, so take a sample and read its time. */
-uint64_t rings_now(struct rings *rings)
+static uint64_t now(struct rings *rings)
 {
 	struct ring *ring = &rings->clock_ring;
 	uint64_t time, monotonic;
@@ -95,7 +94,7 @@ uint64_t rings_now(struct rings *rings)
 	ring_consume(ring, ring_refresh(ring));
 	cause_fault(rings);
 	ring_refresh(ring);
-	monotonic = monotonic_time();
+	monotonic = clock_time(CLOCK_MONOTONIC);
 	/* A CPU that is coming or going may give no sample. The two clocks drift only slowly. */
 	if (ring_next_time(ring, &time))
 		rings->clock_offset = time - monotonic;
@@ -106,11 +105,12 @@ uint64_t rings_now(struct rings *rings)
  * A record that another depends on, as a sample does on a mapping, was in its ring before the
  * other got its time. So rings read after that time has passed hold both.
  */
-uint32_t rings_drain(struct rings *rings, uint64_t until, record_handler *handle, void *context)
+uint32_t rings_collect(struct rings *rings)
 {
 	struct cpu_ring *end = rings->all + rings->nr_cpus * NR_RING_KINDS;
 	uint32_t fullest = 0;
 
+	rings->until = now(rings);
 	for (struct cpu_ring *ring = rings->all; ring < end; ring++) {
 		uint32_t unread = ring_refresh(&ring->ring);
 
@@ -118,32 +118,29 @@ uint32_t rings_drain(struct rings *rings, uint64_t until, record_handler *handle
 			fullest = unread;
 		ring->has_next = ring_next_time(&ring->ring, &ring->next_time);
 	}
+	return fullest;
+}
 
-	for (;;) {
-		const struct perf_event_header *record;
-		struct cpu_ring *first = NULL;
+const struct perf_event_header *rings_next(struct rings *rings)
+{
+	struct cpu_ring *end = rings->all + rings->nr_cpus * NR_RING_KINDS, *first = NULL;
+	struct cpu_ring *done = rings->current;
 
-		for (struct cpu_ring *ring = rings->all; ring < end; ring++)
-			if (ring->has_next && (!first || ring->next_time < first->next_time))
-				first = ring;
-		if (!first || first->next_time > until)
-			return fullest;
-
-		record = ring_next(&first->ring);
-		handle(context, record, first->kind);
-		ring_consume(&first->ring, record->size);
-		first->has_next = ring_next_time(&first->ring, &first->next_time);
+	if (done) {
+		ring_consume(&done->ring, ring_next_size(&done->ring));
+		done->has_next = ring_next_time(&done->ring, &done->next_time);
 	}
+	for (struct cpu_ring *ring = rings->all; ring < end; ring++)
+		if (ring->has_next && (!first || ring->next_time < first->next_time))
+			first = ring;
+	rings->current = first && first->next_time <= rings->until ? first : NULL;
+	return rings->current ? ring_next(&first->ring) : NULL;
 }
 
 void rings_shake(struct rings *rings)
 {
 	for (int cpu = 0; cpu < rings->nr_cpus; cpu++) {
-		cpu_set_t one;
-
-		CPU_ZERO(&one);
-		CPU_SET(cpu, &one);
-		if (sched_setaffinity(0, sizeof(one), &one))
+		if (move_to_cpu(cpu))
 			continue;
 		for (int kind = 0; kind < NR_RING_KINDS; kind++) {
 			event_enable(&ring_of(rings, cpu, kind)->owner);

@@ -3,8 +3,9 @@
 #ifndef CAPTURE_PERF_RINGS_H
 #define CAPTURE_PERF_RINGS_H
 
-#include "capture/perf/ring.h"
+#include "capture/perf/event.h"
 #include "capture/perf/plan.h"
+#include "capture/perf/ring.h"
 
 struct cpu_ring {
 	struct ring ring;
@@ -23,10 +24,9 @@ struct rings {
 	struct ring clock_ring;
 	char *clock_page;
 	uint64_t clock_offset; /* from CLOCK_MONOTONIC */
+	uint64_t until; /* the last rings_collect() */
+	struct cpu_ring *current; /* that holds the record in hand, or NULL */
 };
-
-typedef void record_handler(void *context, const struct perf_event_header *record,
-			    enum ring_kind ring);
 
 /* Unless the size is exact, it settles for what the limit on locked memory allows. */
 void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact);
@@ -36,14 +36,11 @@ static inline struct cpu_ring *ring_of(const struct rings *rings, int cpu, enum 
 	return &rings->all[cpu * NR_RING_KINDS + kind];
 }
 
-/* The time on the clock that stamps the records. */
-uint64_t rings_now(struct rings *rings);
+/* Takes in the records up to now. Returns how full the fullest ring of samples is, in bytes. */
+uint32_t rings_collect(struct rings *rings);
 
-/*
- * Hands over every record up to a time that rings_now() has given. Returns how full the fullest
- * ring of samples was, in bytes.
- */
-uint32_t rings_drain(struct rings *rings, uint64_t until, record_handler *handle, void *context);
+/* The next of those, or NULL. Its bytes go back to the kernel with the next call. */
+const struct perf_event_header *rings_next(struct rings *rings);
 
 /* The kernel tells of lost records only when it writes the next one: this makes it write one. */
 void rings_shake(struct rings *rings);

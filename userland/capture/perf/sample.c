@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/perf/sample.h"
+#include "lib/perfdata/cursor.h"
 
 #define NR_USER_REGS 16 /* r0-r15: the kernel offers no CPSR */
 
 struct sample_start {
-	struct perf_event_header header;
 	record_u64 ip;
 	uint32_t pid, tid;
 	record_u64 time, address, id;
@@ -15,12 +15,6 @@ struct sample_id {
 	uint32_t pid, tid;
 	record_u64 time, id;
 	uint32_t cpu, reserved;
-};
-
-struct cursor {
-	const char *at;
-	const char *end;
-	bool overrun;
 };
 
 struct perf_event_attr sample_attr(uint32_t type, uint64_t config, uint64_t period)
@@ -50,46 +44,23 @@ void ask_user_stack(struct perf_event_attr *attr, uint32_t size)
 	attr->sample_stack_user = size;
 }
 
-struct perfdata_stamp read_stamp(const struct perf_event_header *record)
+struct perfdata_stamp read_stamp(const struct perf_event_header *header)
 {
-	const struct sample_id *end = (const void *)((const char *)record + record->size);
-	const struct sample_start *start = (const void *)record;
+	const struct sample_id *end = (const void *)((const char *)header + header->size);
+	const struct sample_start *start = (const void *)(header + 1);
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		return (struct perfdata_stamp){ start->pid, start->tid, start->time,
-						start->cpu, 0,		start->id };
+	if (header->type == PERF_RECORD_SAMPLE)
+		return (struct perfdata_stamp){ start->pid, start->tid, start->time, start->cpu,
+						.id = start->id };
 	end--;
-	return (struct perfdata_stamp){ end->pid, end->tid, end->time, end->cpu, 0, end->id };
-}
-
-static const void *take(struct cursor *cursor, uint64_t size)
-{
-	const void *bytes = cursor->at;
-
-	if (size > (size_t)(cursor->end - cursor->at)) {
-		cursor->overrun = true;
-		return NULL;
-	}
-	cursor->at += size;
-	return bytes;
-}
-
-static uint64_t take_u64(struct cursor *cursor)
-{
-	const record_u64 *value = take(cursor, sizeof(*value));
-
-	return value ? *value : 0;
+	return (struct perfdata_stamp){ end->pid, end->tid, end->time, end->cpu, .id = end->id };
 }
 
 static void take_regs(struct cursor *cursor, struct unwind_regs *regs)
 {
-	const record_u64 *values;
+	const record_u64 *values = take(cursor, NR_USER_REGS * sizeof(*values));
 
-	if (take_u64(cursor) == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-	values = take(cursor, NR_USER_REGS * sizeof(*values));
-	if (!values)
-		return;
+#pragma GCC unroll 16
 	for (int i = 0; i < NR_USER_REGS; i++)
 		regs->r[i] = values[i];
 	regs->known = UNWIND_KNOWN_R0_R15;
@@ -98,53 +69,102 @@ static void take_regs(struct cursor *cursor, struct unwind_regs *regs)
 /* The room for the dump, the dump, and how much of the room it fills. */
 static void take_stack(struct cursor *cursor, struct sample *sample)
 {
-	uint64_t room = take_u64(cursor), filled;
+	uint32_t room = take_u64(cursor);
 
 	if (!room)
 		return;
 	sample->stack.bytes = take(cursor, room);
 	sample->stack.start = sample->regs.r[UNWIND_SP];
-	filled = take_u64(cursor);
-	sample->stack.size = filled < room ? filled : room;
+	sample->stack.size = min_u64(take_u64(cursor), room);
 }
 
-bool read_sample(const struct perf_event_header *record, uint64_t sample_type,
+bool read_sample(const struct perf_event_header *header, uint64_t sample_type,
 		 struct sample *sample)
 {
-	struct cursor cursor = { (const char *)record, (const char *)record + record->size, false };
+	struct cursor cursor = cursor_of(header);
 	const struct sample_start *start = take(&cursor, sizeof(*start));
 
-	if (!start)
-		return false;
 	*sample = (struct sample){ .ip = start->ip, .address = start->address };
 	if (sample_type & PERF_SAMPLE_PERIOD)
 		sample->period = take_u64(&cursor);
 	if (sample_type & PERF_SAMPLE_CALLCHAIN) {
 		sample->nr = take_u64(&cursor);
-		sample->callchain = take(&cursor, sample->nr * 8ULL);
+		sample->callchain = take_callchain(&cursor, sample->nr);
 	}
 	if (sample_type & PERF_SAMPLE_RAW) {
-		const uint32_t *size = take(&cursor, sizeof(*size));
-
-		sample->raw_size = size ? *size : 0;
+		sample->raw_size = take_u32(&cursor);
 		sample->raw = take(&cursor, sample->raw_size);
 	}
-	if (sample_type & PERF_SAMPLE_REGS_USER)
+	if (sample_type & PERF_SAMPLE_REGS_USER && take_u64(&cursor) != PERF_SAMPLE_REGS_ABI_NONE)
 		take_regs(&cursor, &sample->regs);
 	if (sample_type & PERF_SAMPLE_STACK_USER)
 		take_stack(&cursor, sample);
 	return !cursor.overrun;
 }
 
-uint32_t sample_frames(const struct sample *sample, uint64_t context, const record_u64 **frames)
+static void take_mapping(struct cursor *cursor, bool has_inode, struct record *record)
 {
-	uint32_t first = 0, end;
+	struct perfdata_mapping *mapping = &record->mapping;
 
-	while (first < sample->nr && sample->callchain[first++] != context)
-		;
-	for (end = first; end < sample->nr; end++)
-		if (sample->callchain[end] >= (uint64_t)PERF_CONTEXT_MAX)
-			break;
-	*frames = sample->callchain + first;
-	return end - first;
+	take_u64(cursor); /* pid and tid, which the stamp repeats */
+	*mapping = (struct perfdata_mapping){ .start = take_u64(cursor) };
+	mapping->size = take_u64(cursor);
+	mapping->offset = take_u64(cursor);
+	record->inode = 0;
+	if (has_inode) {
+		record->inode = ((const record_u64 *)take(cursor, 3 * sizeof(uint64_t)))[1];
+		/* 3.12 to 3.15 lay the record out without prot and flags. */
+		if (*(const uint32_t *)cursor->at < 8)
+			take_u64(cursor);
+	}
+	mapping->path = take_string(cursor);
+}
+
+void read_record(const struct perf_event_header *header, const struct perf_event_attr *attr,
+		 struct record *record)
+{
+	struct cursor cursor = cursor_of(header);
+	const uint32_t *ids = (const void *)cursor.at;
+
+	record->type = RECORD_NONE;
+	/* The event for data mappings also gets a second copy of each fork and exit. */
+	if (attr->mmap_data && header->type != PERF_RECORD_MMAP)
+		return;
+	switch (header->type) {
+	case PERF_RECORD_SAMPLE:
+		record->type = RECORD_SAMPLE;
+		if (!read_sample(header, attr->sample_type, &record->sample))
+			*record = (struct record){ RECORD_LOST, record->stamp, .lost = 1 };
+		else if (!attr->freq)
+			record->sample.period = attr->sample_period;
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+			record->type = RECORD_SWITCHED_IN;
+		else if (header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+			record->type = RECORD_PREEMPTED;
+		else
+			record->type = RECORD_BLOCKED;
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		record->type = RECORD_MAPPING;
+		take_mapping(&cursor, header->type == PERF_RECORD_MMAP2, record);
+		record->mapping.executable = !attr->mmap_data;
+		break;
+	case PERF_RECORD_COMM: /* pid, tid, name */
+		record->type =
+			header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_NAME;
+		record->other = (struct thread_id){ ids[0], ids[1] };
+		record->name = (const char *)&ids[2];
+		break;
+	case PERF_RECORD_FORK: /* pid, the parent's, tid, the parent's */
+		record->type = RECORD_FORK;
+		record->other = (struct thread_id){ ids[0], ids[2] };
+		break;
+	case PERF_RECORD_EXIT:
+		record->type = RECORD_EXIT;
+		break;
+	}
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "capture/perf/self.h"
@@ -19,7 +18,7 @@ struct sample_record {
 	uint8_t raw[];
 };
 
-static int map_ring(struct event *event)
+static int map_ring(struct self_event *event)
 {
 	char *ring = (char *)syscall(SYS_mmap2, NULL, RING_BYTES, PROT_READ | PROT_WRITE,
 				     MAP_SHARED, event->fd, 0);
@@ -28,31 +27,42 @@ static int map_ring(struct event *event)
 		return errno == EPERM ? ENOBUFS : errno;
 	/* Old kernels copy the ring into a child, where it would keep the event alive. */
 	syscall(SYS_madvise, ring, RING_BYTES, MADV_DONTFORK);
-	event->ring = (void *)ring;
+	ring_init(&event->ring, ring, PAGE, PAGE);
 	/* Both pages fault on first use: better now than in a sample. */
-	*(volatile __u64 *)&event->ring->data_tail = *(volatile char *)(ring + PAGE);
+	*(volatile __u64 *)&event->ring.control->data_tail = *(volatile char *)(ring + PAGE);
 	return 0;
 }
 
-int event_open(struct event *event, const struct perf_event_attr *wanted, int signal)
+/* Returns the descriptor, or -1 and errno. */
+static int open_disabled(const struct self_request *request)
+{
+	const struct perfdata_event *what = &request->event;
+	struct perf_event_attr attr = {
+		.type = what->type,
+		.size = PERF_ATTR_SIZE_VER0,
+		.config = what->config,
+		.sample_period = what->period,
+		/* Not PERF_SAMPLE_PERIOD, with which software events ignore their period. */
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
+			       PERF_SAMPLE_READ | what->extra_fields,
+		.disabled = 1,
+		.exclude_kernel = request->user_only,
+		.freq = what->freq,
+		.wakeup_events = 1,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+}
+
+int self_open(struct self_event *event, const struct self_request *request, int signal)
 {
 	struct f_owner_ex owner = { F_OWNER_TID, sys_gettid() };
-	struct perf_event_attr attr = *wanted;
-	int fd, error;
+	int fd = fd_adopt(open_disabled(request), signal), error;
 
-	attr.size = PERF_ATTR_SIZE_VER0;
-	attr.disabled = 1;
-	attr.wakeup_events = 1;
-	/* Not PERF_SAMPLE_PERIOD, with which software events ignore their period. */
-	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_READ;
-	if (attr.type == PERF_TYPE_TRACEPOINT)
-		attr.sample_type |= PERF_SAMPLE_RAW;
-	fd = fd_adopt(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), signal);
 	if (fd < 0)
 		return errno;
-
-	*event = (struct event){ .attr = wanted, .fd = fd, .signal = signal };
-	event->period = attr.freq ? 1 : attr.sample_period;
+	*event = (struct self_event){ .what = &request->event, .fd = fd, .signal = signal };
+	event->period = event->what->freq ? 1 : event->what->period;
 	if (syscall(SYS_fcntl64, fd, F_SETFD, FD_CLOEXEC) ||
 	    syscall(SYS_fcntl64, fd, F_SETOWN_EX, &owner) ||
 	    syscall(SYS_fcntl64, fd, F_SETFL, O_ASYNC))
@@ -64,59 +74,44 @@ int event_open(struct event *event, const struct perf_event_attr *wanted, int si
 	return error;
 }
 
-static bool has_fd(const struct event *event)
+static bool has_fd(const struct self_event *event)
 {
-	return event->ring && fd_is_ours(event->fd, event->signal);
+	return self_is_open(event) && fd_is_ours(event->fd, event->signal);
 }
 
-void event_enable(const struct event *event)
+void self_enable(const struct self_event *event)
 {
 	if (has_fd(event))
 		syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void event_disable(const struct event *event)
+void self_disable(const struct self_event *event)
 {
 	if (has_fd(event))
 		syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void event_abandon(struct event *event)
+void self_abandon(struct self_event *event)
 {
 	if (has_fd(event))
 		sys_close(event->fd);
-	event->ring = NULL;
+	event->ring.control = NULL;
 }
 
-void event_close(struct event *event)
+void self_close(struct self_event *event)
 {
-	void *ring = event->ring;
+	void *ring = event->ring.control;
 
-	event_abandon(event);
+	self_abandon(event);
 	if (ring)
 		syscall(SYS_munmap, ring, RING_BYTES);
 }
 
-/* The kernel's position is an unsigned long, so only the low word counts. */
-uint32_t event_head(const struct event *event)
-{
-	return load_acquire((const uint32_t *)&event->ring->data_head);
-}
-
-static void copy_out(const struct event *event, void *to, size_t size)
-{
-	const char *data = (const char *)event->ring + PAGE;
-	size_t at = event->tail % PAGE, first = size < PAGE - at ? size : PAGE - at;
-
-	memcpy(to, data + at, first);
-	memcpy((char *)to + first, data, size - first);
-}
-
-static void decode(struct event *event, const struct sample_record *record,
+static void decode(struct self_event *event, const struct sample_record *record,
 		   struct overflow *overflow)
 {
 	/* With a frequency the kernel varies the period; the counter shows what it was. */
-	if (event->attr->freq && !event->after_loss)
+	if (event->what->freq && !event->after_loss)
 		event->period = record->count - event->count;
 	event->count = record->count;
 	event->after_loss = false;
@@ -129,7 +124,7 @@ static void decode(struct event *event, const struct sample_record *record,
 	overflow->in_kernel =
 		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
 	overflow->raw_size = 0;
-	if (event->attr->type == PERF_TYPE_TRACEPOINT &&
+	if (event->what->type == PERF_TYPE_TRACEPOINT &&
 	    record->raw_size <= sizeof(overflow->raw)) {
 		/* A tracepoint's registers are the kernel's, whatever an old kernel says. */
 		overflow->in_kernel = true;
@@ -138,26 +133,24 @@ static void decode(struct event *event, const struct sample_record *record,
 	}
 }
 
-bool event_next(struct event *event, uint32_t head, struct overflow *overflow)
+bool self_next(struct self_event *event, uint32_t head, struct overflow *overflow)
 {
 	uint64_t words[MAX_RECORD / sizeof(uint64_t)];
 	const struct sample_record *record = (const void *)words;
 
-	while (event->tail != head) {
-		uint32_t size;
+	while (event->ring.tail != head) {
+		uint32_t size = ring_next_size(&event->ring);
 
-		copy_out(event, words, sizeof(record->header));
-		size = record->header.size;
-		copy_out(event, words, size < sizeof(words) ? size : sizeof(words));
-		event->tail = size ? event->tail + size : head;
-		store_release((uint32_t *)&event->ring->data_tail, event->tail);
+		ring_copy(&event->ring, words,
+			  min_u64(size ?: sizeof(record->header), sizeof(words)));
+		ring_consume(&event->ring, size ?: head - event->ring.tail);
 
 		if (record->header.type == PERF_RECORD_SAMPLE) {
 			/* News of a loss would have come before any record past this point. */
-			if ((int32_t)(event->tail - event->overrun_at) > 0)
+			if ((int32_t)(event->ring.tail - event->overrun_at) > 0)
 				event->overrun = false;
 			/* As it shortens the period, a kernel can report one event many times. */
-			if (event->attr->freq && record->count == event->count)
+			if (event->what->freq && record->count == event->count)
 				continue;
 			decode(event, record, overflow);
 			return true;
@@ -172,15 +165,15 @@ bool event_next(struct event *event, uint32_t head, struct overflow *overflow)
 	return false;
 }
 
-void event_note_overrun(struct event *event, uint32_t head)
+void self_note_overrun(struct self_event *event, uint32_t head)
 {
-	if (head - event->tail > PAGE - MAX_RECORD) {
+	if (head - event->ring.tail > PAGE - MAX_RECORD) {
 		event->overrun = true;
 		event->overrun_at = head;
 	}
 }
 
-uint64_t event_untold_loss(const struct event *event)
+uint64_t self_untold_loss(const struct self_event *event)
 {
 	uint64_t count;
 
@@ -220,19 +213,22 @@ static bool fault_is_signalled(int file, int signal)
 	return cause_fault(file) && take_signal(signal);
 }
 
+static struct self_request own_faults(uint64_t config, uint64_t period)
+{
+	return (struct self_request){
+		{ .type = PERF_TYPE_SOFTWARE, .config = config, .period = period }, true
+	};
+}
+
 bool kernel_counts_minor_faults(void)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = PERF_ATTR_SIZE_VER0,
-		.config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
-		.exclude_kernel = 1,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	struct self_request request = own_faults(PERF_COUNT_SW_PAGE_FAULTS_MIN, 0);
+	int fd = open_disabled(&request);
 	uint64_t count = 1;
 
 	if (fd < 0)
 		return true;
+	syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
 	if (cause_fault(-1))
 		syscall(SYS_read, fd, &count, sizeof(count));
 	sys_close(fd);
@@ -243,29 +239,24 @@ bool kernel_counts_minor_faults(void)
  * ARM's old kernels run irq_work only from the tick. 3.0 sends a tracepoint's signal that way,
  * and later ones every signal. One try could meet a tick by chance; eight do not.
  */
-bool event_signals_promptly(const struct perf_event_attr *wanted, int signal)
+bool self_signals_promptly(const struct self_request *request, int signal)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_PAGE_FAULTS,
-		.sample_period = 1,
-		.exclude_kernel = 1,
-	};
-	struct event event = {};
+	struct self_request faults = own_faults(PERF_COUNT_SW_PAGE_FAULTS, 1);
+	struct self_event event = {};
 	int file = -1;
 	bool prompt;
 
-	if (wanted->type == PERF_TYPE_TRACEPOINT) {
-		attr.type = wanted->type;
-		attr.config = wanted->config;
-		attr.exclude_kernel = 0;
+	if (request->event.type == PERF_TYPE_TRACEPOINT) {
+		faults = *request;
+		faults.event.period = 1;
+		faults.event.freq = false;
 		file = sys_open("/proc/self/exe", O_RDONLY);
 	}
-	prompt = !event_open(&event, &attr, signal);
-	event_enable(&event);
+	prompt = !self_open(&event, &faults, signal);
+	self_enable(&event);
 	for (int i = 0; prompt && i < 8; i++)
 		prompt = fault_is_signalled(file, signal);
-	event_close(&event);
+	self_close(&event);
 	take_signal(signal);
 	if (file >= 0)
 		sys_close(file);

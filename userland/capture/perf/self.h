@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One thread's perf event. Its signal says only that something happened; a one-page ring says
- * what, where, and how much was lost. Signal-safe.
+ * A thread's event on itself, for libarmstack. Its signal says only that something happened; a
+ * one-page ring says what, where, and how much was lost. Signal-safe.
  */
 #ifndef CAPTURE_PERF_SELF_H
 #define CAPTURE_PERF_SELF_H
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "capture/perf/ring.h"
 
-struct event {
-	struct perf_event_mmap_page *ring; /* NULL while closed */
-	const struct perf_event_attr *attr;
+struct self_request {
+	struct perfdata_event event;
+	bool user_only;
+};
+
+struct self_event {
+	struct ring ring; /* with no control page while closed */
+	const struct perfdata_event *what;
 	int fd; /* kept after closing, to know a late signal by */
 	int signal;
-	uint32_t tail;
 	uint64_t count; /* the counter at the last record */
 	uint64_t period;
 	bool after_loss;
@@ -35,29 +37,37 @@ struct overflow {
 	uint8_t raw[60];
 };
 
-/* For the calling thread, and disabled. Returns 0 or an errno. attr must outlive the event. */
-int event_open(struct event *event, const struct perf_event_attr *attr, int signal);
-void event_enable(const struct event *event);
-void event_disable(const struct event *event);
-void event_close(struct event *event);
+/* For the calling thread, and disabled. Returns 0 or an errno. request must outlive the event. */
+int self_open(struct self_event *event, const struct self_request *request, int signal);
+void self_enable(const struct self_event *event);
+void self_disable(const struct self_event *event);
+void self_close(struct self_event *event);
 
 /* In the child of a fork(), which has the descriptor but not the ring. */
-void event_abandon(struct event *event);
+void self_abandon(struct self_event *event);
 
-/* Where the ring's records end now. Changes no memory, so it causes no copy-on-write. */
-uint32_t event_head(const struct event *event);
+static inline bool self_is_open(const struct self_event *event)
+{
+	return event->ring.control;
+}
+
+/* Where its records end now. Changes no memory, so it causes no copy-on-write. */
+static inline uint32_t self_position(const struct self_event *event)
+{
+	return ring_head(&event->ring);
+}
 
 /* Call it on the program's records: a loss counts only if they filled the ring, and not ours. */
-void event_note_overrun(struct event *event, uint32_t head);
+void self_note_overrun(struct self_event *event, uint32_t head);
 
 /* Takes the next record before head. */
-bool event_next(struct event *event, uint32_t head, struct overflow *overflow);
+bool self_next(struct self_event *event, uint32_t head, struct overflow *overflow);
 
 /* The kernel tells of a loss with the next record that fits. This finds one that had no next. */
-uint64_t event_untold_loss(const struct event *event);
+uint64_t self_untold_loss(const struct self_event *event);
 
 /* Whether this kernel signals at the event, not at the next tick. Block the signal first. */
-bool event_signals_promptly(const struct perf_event_attr *attr, int signal);
+bool self_signals_promptly(const struct self_request *request, int signal);
 
 /* ARM's early kernels open that event, but never count it. */
 bool kernel_counts_minor_faults(void);

@@ -8,21 +8,19 @@
 
 #include "capture/perf/watches.h"
 
-/* A closed tap stays known for this many checks, until its last records are surely read. */
-#define CLOSED_TAP_CHECKS 4
+/* A closed watch stays known for this many checks, until its last records are surely read. */
+#define CLOSED_WATCH_CHECKS 4
 
-void taps_init(struct taps *taps, const struct plan *plan, struct rings *rings)
+void watches_init(struct watches *watches, const struct plan *plan, struct rings *rings)
 {
-	*taps = (struct taps){
+	*watches = (struct watches){
 		.plan = plan,
 		.rings = rings,
-		.by_id = splay_tree_new(splay_tree_compare_pointers, NULL,
-					splay_tree_delete_pointers),
 		.samples_epoll = epoll_create1(EPOLL_CLOEXEC),
 		.tasks_epoll = epoll_create1(EPOLL_CLOEXEC),
 		.uevents = -1,
 	};
-	if (taps->samples_epoll < 0 || taps->tasks_epoll < 0)
+	if (watches->samples_epoll < 0 || watches->tasks_epoll < 0)
 		err(1, "epoll_create1 (CONFIG_EPOLL)");
 }
 
@@ -35,55 +33,53 @@ static void ignore_own_wakeups(struct event *event)
 	event_filter(event, filter);
 }
 
-static int open_tap(struct taps *taps, const struct source *source, pid_t tid, int cpu,
-		    bool on_exec)
+static int open_watch(struct watches *watches, const struct planned_event *planned, pid_t tid,
+		      int cpu, bool on_exec)
 {
 	/* Edge-triggered, because the event of a thread that has exited stays readable. */
 	struct epoll_event readable = { .events = EPOLLIN | EPOLLET };
-	struct tap tap = { .source = source, .root = tid, .cpu = cpu }, *kept;
-	struct perf_event_attr attr = source->attr;
+	struct watch watch = { .planned = planned, .root = tid, .cpu = cpu };
+	struct perf_event_attr attr = planned->attr;
 	int error;
 
-	attr.inherit = !source->cpu_wide;
+	attr.inherit = !planned->cpu_wide;
 	attr.enable_on_exec = on_exec;
-	error = event_open(&tap.event, &attr, tid, cpu);
+	error = event_open(&watch.event, &attr, tid, cpu);
 	if (!error)
-		error = event_share_ring(&tap.event,
-					 &ring_of(taps->rings, cpu, source->ring)->owner);
+		error = event_share_ring(&watch.event,
+					 &ring_of(watches->rings, cpu, planned->ring)->owner);
 	if (!error &&
-	    epoll_ctl(source->ring == RING_TASKS ? taps->tasks_epoll : taps->samples_epoll,
-		      EPOLL_CTL_ADD, tap.event.fd, &readable))
+	    epoll_ctl(planned->ring == RING_TASKS ? watches->tasks_epoll : watches->samples_epoll,
+		      EPOLL_CTL_ADD, watch.event.fd, &readable))
 		error = errno;
 	if (error) {
-		event_close(&tap.event);
+		event_close(&watch.event);
 		return error;
 	}
 
-	if (source->role == ROLE_WAKERS || source->role == ROLE_OUTSIDE_WAKERS)
-		ignore_own_wakeups(&tap.event);
-	tap.id = event_read(&tap.event).id;
-	kept = xmemdup(&tap, sizeof(tap), sizeof(tap));
-	*APPEND(taps->all, taps->count) = kept;
-	splay_tree_insert(taps->by_id, tap.id, (splay_tree_value)kept);
+	if (planned->samples == RECORD_WAKEUP || planned->samples == RECORD_OUTSIDE_WAKEUP)
+		ignore_own_wakeups(&watch.event);
+	watch.id = event_read(&watch.event).id;
+	*APPEND(watches->all, watches->count) = watch;
 	return 0;
 }
 
-static int open_on_cpu(struct taps *taps, pid_t tid, int cpu, bool on_exec)
+static int open_on_cpu(struct watches *watches, pid_t tid, int cpu, bool on_exec)
 {
 	int error = 0;
 
-	for (unsigned int i = 0; !error && i < taps->plan->nr_sources; i++)
-		if (taps->plan->sources[i].cpu_wide == (tid == -1))
-			error = open_tap(taps, &taps->plan->sources[i], tid, cpu, on_exec);
+	for (unsigned int i = 0; !error && i < watches->plan->nr_events; i++)
+		if (watches->plan->events[i].cpu_wide == (tid == WATCH_ALL))
+			error = open_watch(watches, &watches->plan->events[i], tid, cpu, on_exec);
 	return error;
 }
 
-int taps_open_thread(struct taps *taps, pid_t tid, bool on_exec)
+int watches_open_thread(struct watches *watches, pid_t tid, bool on_exec)
 {
 	int error = 0;
 
-	for (int cpu = 0; !error && cpu < taps->rings->nr_cpus; cpu++)
-		error = open_on_cpu(taps, tid, cpu, on_exec);
+	for (int cpu = 0; !error && cpu < watches->rings->nr_cpus; cpu++)
+		error = open_on_cpu(watches, tid, cpu, on_exec);
 	return error;
 }
 
@@ -101,113 +97,111 @@ static int listen_to_uevents(void)
 	return fd;
 }
 
-void taps_open_cpus(struct taps *taps)
+void watches_open_cpus(struct watches *watches)
 {
-	size_t before = taps->count;
+	size_t before = watches->count;
 
-	for (int cpu = 0; cpu < taps->rings->nr_cpus; cpu++) {
-		int error = open_on_cpu(taps, -1, cpu, false);
+	for (int cpu = 0; cpu < watches->rings->nr_cpus; cpu++) {
+		int error = open_on_cpu(watches, WATCH_ALL, cpu, false);
 
 		if (error && error != ENODEV)
 			errx(1, "cannot open the events on CPU %d: %s", cpu, strerror(error));
 	}
-	taps->follows_cpus = taps->count > before && taps->rings->nr_cpus > 1;
-	if (taps->follows_cpus)
-		taps->uevents = listen_to_uevents();
+	watches->follows_cpus = watches->count > before && watches->rings->nr_cpus > 1;
+	if (watches->follows_cpus)
+		watches->uevents = listen_to_uevents();
 }
 
 /* Tasks and switches first, so that no sample comes without them. */
-static void enable_from(struct taps *taps, size_t first, pid_t only_root)
+static void enable_from(struct watches *watches, size_t first, pid_t only_root)
 {
 	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++)
-		for (size_t i = first; i < taps->count; i++)
-			if (taps->all[i]->source->ring == kind &&
-			    (!only_root || taps->all[i]->root == only_root))
-				event_enable(&taps->all[i]->event);
+		for (size_t i = first; i < watches->count; i++)
+			if (watches->all[i].planned->ring == kind &&
+			    (!only_root || watches->all[i].root == only_root))
+				event_enable(&watches->all[i].event);
 }
 
-void taps_enable(struct taps *taps, bool cpu_wide_only)
+void watches_enable(struct watches *watches, bool cpu_wide_only)
 {
-	enable_from(taps, 0, cpu_wide_only ? -1 : 0);
+	enable_from(watches, 0, cpu_wide_only ? WATCH_ALL : 0);
 }
 
-void taps_disable(struct taps *taps)
+void watches_disable(struct watches *watches)
 {
-	for (size_t i = 0; i < taps->count; i++)
-		if (taps->all[i]->event.evsel)
-			event_disable(&taps->all[i]->event);
+	for (size_t i = 0; i < watches->count; i++)
+		if (watches->all[i].event.evsel)
+			event_disable(&watches->all[i].event);
 }
 
-static bool is_open_on(const struct tap *tap, int cpu)
+static bool is_open_on(const struct watch *watch, int cpu)
 {
-	return tap->root == -1 && tap->cpu == cpu && tap->event.evsel;
+	return watch->root == WATCH_ALL && watch->cpu == cpu && watch->event.evsel;
 }
 
 /* A CPU can go and return between two looks; the stopped clock of its events still shows it. */
-static bool is_tapped(struct taps *taps, int cpu)
+static bool is_watched(struct watches *watches, int cpu)
 {
-	for (size_t i = 0; i < taps->count; i++) {
-		struct tap *tap = taps->all[i];
-		uint64_t before = tap->time_enabled;
+	for (size_t i = 0; i < watches->count; i++) {
+		struct watch *watch = &watches->all[i];
+		uint64_t before = watch->time_enabled;
 
-		if (!is_open_on(tap, cpu))
+		if (!is_open_on(watch, cpu))
 			continue;
-		tap->time_enabled = event_read(&tap->event).time_enabled;
-		return tap->time_enabled != before;
+		watch->time_enabled = event_read(&watch->event).time_enabled;
+		return watch->time_enabled != before;
 	}
 	return false;
 }
 
-static void close_cpu(struct taps *taps, int cpu)
+static void close_cpu(struct watches *watches, int cpu)
 {
-	for (size_t i = 0; i < taps->count; i++)
-		if (is_open_on(taps->all[i], cpu))
-			event_close(&taps->all[i]->event);
+	for (size_t i = 0; i < watches->count; i++)
+		if (is_open_on(&watches->all[i], cpu))
+			event_close(&watches->all[i].event);
 }
 
-static void forget_closed(struct taps *taps)
+static void forget_closed(struct watches *watches)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < taps->count; i++) {
-		struct tap *tap = taps->all[i];
+	for (size_t i = 0; i < watches->count; i++) {
+		struct watch *watch = &watches->all[i];
 
-		if (!tap->event.evsel && ++tap->closed_for > CLOSED_TAP_CHECKS)
-			splay_tree_remove(taps->by_id, tap->id);
-		else
-			taps->all[kept++] = tap;
+		if (watch->event.evsel || ++watch->closed_for <= CLOSED_WATCH_CHECKS)
+			watches->all[kept++] = *watch;
 	}
-	taps->count = kept;
+	watches->count = kept;
 }
 
-unsigned int taps_follow_cpus(struct taps *taps)
+unsigned int watches_follow_cpus(struct watches *watches)
 {
 	unsigned int returned = 0;
 
-	if (!taps->follows_cpus)
+	if (!watches->follows_cpus)
 		return 0;
-	forget_closed(taps);
-	for (int cpu = 0; cpu < taps->rings->nr_cpus; cpu++) {
-		size_t first = taps->count;
+	forget_closed(watches);
+	for (int cpu = 0; cpu < watches->rings->nr_cpus; cpu++) {
+		size_t first = watches->count;
 
-		if (is_tapped(taps, cpu))
+		if (is_watched(watches, cpu))
 			continue;
-		close_cpu(taps, cpu);
-		if (open_on_cpu(taps, -1, cpu, false)) {
-			close_cpu(taps, cpu);
+		close_cpu(watches, cpu);
+		if (open_on_cpu(watches, WATCH_ALL, cpu, false)) {
+			close_cpu(watches, cpu);
 			continue;
 		}
-		enable_from(taps, first, -1);
+		enable_from(watches, first, WATCH_ALL);
 		returned++;
 	}
 	return returned;
 }
 
-const struct tap *tap_with_id(struct taps *taps, uint64_t id)
+const struct watch *watch_with_id(const struct watches *watches, uint64_t id)
 {
-	splay_tree_node node = splay_tree_lookup(taps->by_id, id);
+	size_t below = COUNT_WHILE(i, watches->count, watches->all[i].id < id);
 
-	return node ? (const struct tap *)node->value : NULL;
+	return below < watches->count && watches->all[below].id == id ? &watches->all[below] : NULL;
 }
 
 static void clear_epoll(int epoll)
@@ -218,14 +212,14 @@ static void clear_epoll(int epoll)
 		;
 }
 
-struct wakeup taps_wait(struct taps *taps, uint64_t timeout, bool watch_tasks,
-			const sigset_t *signals)
+struct wakeup watches_wait(struct watches *watches, uint64_t timeout, bool watch_tasks,
+			   const sigset_t *signals)
 {
 	struct timespec limit = { timeout / NSEC_PER_SEC, timeout % NSEC_PER_SEC };
 	struct pollfd fds[] = {
-		{ .fd = taps->samples_epoll, .events = POLLIN },
-		{ .fd = watch_tasks ? taps->tasks_epoll : -1, .events = POLLIN },
-		{ .fd = taps->uevents, .events = POLLIN },
+		{ .fd = watches->samples_epoll, .events = POLLIN },
+		{ .fd = watch_tasks ? watches->tasks_epoll : -1, .events = POLLIN },
+		{ .fd = watches->uevents, .events = POLLIN },
 	};
 	char uevent;
 
@@ -233,7 +227,7 @@ struct wakeup taps_wait(struct taps *taps, uint64_t timeout, bool watch_tasks,
 	for (int i = 0; i < 2; i++)
 		if (fds[i].revents)
 			clear_epoll(fds[i].fd);
-	while (fds[2].revents && recv(taps->uevents, &uevent, sizeof(uevent), 0) >= 0)
+	while (fds[2].revents && recv(watches->uevents, &uevent, sizeof(uevent), 0) >= 0)
 		;
 	return (struct wakeup){ .tasks = fds[1].revents, .cpus = fds[2].revents };
 }

@@ -1,28 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A tap is one of the plan's sources, open on one CPU, for one thread or for all. */
+/* A watch is one of the plan's events, open on one CPU, for one thread or for all. */
 #ifndef CAPTURE_PERF_WATCHES_H
 #define CAPTURE_PERF_WATCHES_H
 
-#include <signal.h>
-
 #include "capture/perf/rings.h"
-#include "lib/heap/heap.h"
 
-struct tap {
+struct watch {
 	struct event event;
-	const struct source *source;
-	pid_t root; /* the thread that it was opened on, or -1 */
+	const struct planned_event *planned;
+	pid_t root; /* the thread that it was opened on, or WATCH_ALL */
 	int cpu;
 	uint64_t id;
 	uint64_t time_enabled;
-	unsigned int closed_for; /* calls of taps_follow_cpus() */
+	unsigned int closed_for; /* calls of watches_follow_cpus() */
 };
 
-struct taps {
+struct watches {
 	const struct plan *plan;
 	struct rings *rings;
-	splay_tree by_id;
-	struct tap **all;
+	struct watch *all; /* by id, as the kernel counts those up */
 	size_t count;
 	/* Old kernels wake only those who poll the event that wrote, not the ring's owner. */
 	int samples_epoll, tasks_epoll;
@@ -30,19 +26,19 @@ struct taps {
 	bool follows_cpus;
 };
 
-void taps_init(struct taps *taps, const struct plan *plan, struct rings *rings);
+void watches_init(struct watches *watches, const struct plan *plan, struct rings *rings);
 
 /* Returns 0 or an errno. They start disabled; with on_exec, the thread's exec enables them. */
-int taps_open_thread(struct taps *taps, pid_t tid, bool on_exec);
-void taps_open_cpus(struct taps *taps);
+int watches_open_thread(struct watches *watches, pid_t tid, bool on_exec);
+void watches_open_cpus(struct watches *watches);
 
-void taps_enable(struct taps *taps, bool cpu_wide_only);
-void taps_disable(struct taps *taps);
+void watches_enable(struct watches *watches, bool cpu_wide_only);
+void watches_disable(struct watches *watches);
 
-/* CPU-wide taps die with their CPU. Opens them anew, and returns how many CPUs came back. */
-unsigned int taps_follow_cpus(struct taps *taps);
+/* CPU-wide watches die with their CPU. Opens them anew, and returns how many CPUs came back. */
+unsigned int watches_follow_cpus(struct watches *watches);
 
-const struct tap *tap_with_id(struct taps *taps, uint64_t id);
+const struct watch *watch_with_id(const struct watches *watches, uint64_t id);
 
 struct wakeup {
 	bool tasks; /* a record came in a RING_TASKS */
@@ -50,7 +46,12 @@ struct wakeup {
 };
 
 /* Sleeps until a ring wants reading, a signal comes or the time is up. */
-struct wakeup taps_wait(struct taps *taps, uint64_t timeout, bool watch_tasks,
-			const sigset_t *signals);
+struct wakeup watches_wait(struct watches *watches, uint64_t timeout, bool watch_tasks,
+			   const sigset_t *signals);
+
+/* attach.c */
+
+/* Watches each thread of the plan's processes and their descendants. Exits if it may not. */
+void attach_to_processes(struct watches *watches);
 
 #endif

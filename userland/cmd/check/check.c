@@ -2,9 +2,8 @@
 #include <getopt.h>
 #include <jansson.h>
 
-#include "capture/perf/probes.h"
+#include "capture/source.h"
 #include "cmd/commands.h"
-#include "lib/heap/heap.h"
 
 static const char usage[] =
 	"usage: armstack check [--json]\n"
@@ -15,29 +14,31 @@ static const char usage[] =
 	"\n"
 	"  --json    print the answers as JSON\n";
 
-static void print_text(bool ready)
+static void print_text(const struct source_ops *source, bool ready)
 {
-	for (int i = 0; i < NR_FEATURES; i++) {
-		const char *fix = feature_fix(i), *lack = probes[i].required ? "MISSING" : "no";
+	struct feature feature;
 
-		printf("%-8s %-15s %s\n", fix ? lack : "ok", probes[i].name, probes[i].meaning);
-		if (fix)
-			printf("%-8s %-15s -> %s\n", "", "", fix);
+	for (unsigned int i = 0; source->probe(i, &feature); i++) {
+		const char *lack = feature.required ? "MISSING" : "no";
+
+		printf("%-8s %-15s %s\n", feature.fix ? lack : "ok", feature.name, feature.meaning);
+		if (feature.fix)
+			printf("%-8s %-15s -> %s\n", "", "", feature.fix);
 	}
 	puts(ready ? "\nReady: armstack record can show where each thread waits." :
 		     "\nNot ready: armstack record needs what is marked MISSING.");
 }
 
-static void print_json(bool ready)
+static void print_json(const struct source_ops *source, bool ready)
 {
 	json_t *features = json_array(), *answer;
+	struct feature feature;
 
-	for (int i = 0; i < NR_FEATURES; i++)
-		json_array_append_new(features,
-				      json_pack("{s:s, s:s, s:b, s:b, s:s?}", "name",
-						probes[i].name, "meaning", probes[i].meaning,
-						"required", probes[i].required, "ok",
-						!feature_fix(i), "fix", feature_fix(i)));
+	for (unsigned int i = 0; source->probe(i, &feature); i++)
+		json_array_append_new(features, json_pack("{s:s, s:s, s:b, s:b, s:s?}", "name",
+							  feature.name, "meaning", feature.meaning,
+							  "required", feature.required, "ok",
+							  !feature.fix, "fix", feature.fix));
 	answer = json_pack("{s:b, s:o}", "ready", ready, "features", features);
 	json_dumpf(answer, stdout, JSON_INDENT(2));
 	putchar('\n');
@@ -52,6 +53,7 @@ int cmd_check(int argc, char **argv)
 		{},
 	};
 	bool json = false, ready = true;
+	struct feature feature;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
@@ -64,12 +66,12 @@ int cmd_check(int argc, char **argv)
 	if (optind < argc)
 		errx(EXIT_USAGE, "check takes no argument such as '%s'", argv[optind]);
 
-	for (int i = 0; i < NR_FEATURES; i++)
-		if (probes[i].required && feature_fix(i))
+	for (unsigned int i = 0; perf_source.probe(i, &feature); i++)
+		if (feature.required && feature.fix)
 			ready = false;
 	if (json)
-		print_json(ready);
+		print_json(&perf_source, ready);
 	else
-		print_text(ready);
+		print_text(&perf_source, ready);
 	return !ready;
 }

@@ -3,8 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "cmd/record/options.h"
-#include "lib/heap/heap.h"
+#include "cmd/record/record.h"
 
 #define MAX_STACK_SIZE 65528 /* a record's size has 16 bits */
 
@@ -77,24 +76,26 @@ static uint32_t parse_ring_size(const char *text)
 
 static void take_option(struct record_options *options, int option)
 {
+	struct source_request *request = &options->request;
+
 	switch (option) {
 	case 'e':
 		for (char *name = next_item("-e", optarg); name; name = next_item("-e", NULL))
-			*APPEND(options->events, options->nr_events) = name;
+			*APPEND(request->events, request->nr_events) = name;
 		break;
 	case 'p':
 		for (char *pid = next_item("-p", optarg); pid; pid = next_item("-p", NULL))
-			*APPEND(options->pids, options->nr_pids) =
+			*APPEND(request->pids, request->nr_pids) =
 				parse_integer("-p", pid, 1, INT_MAX);
 		break;
 	case 'F':
-		options->frequency = parse_integer("-F", optarg, 1, 100000);
+		request->frequency = parse_integer("-F", optarg, 1, 100000);
 		break;
 	case 'c':
-		options->period = parse_integer("-c", optarg, 1, INT64_MAX);
+		request->period = parse_integer("-c", optarg, 1, INT64_MAX);
 		break;
 	case 'a':
-		options->all = true;
+		request->all = true;
 		break;
 	case 'd':
 		options->duration = parse_seconds("-d", optarg);
@@ -105,13 +106,13 @@ static void take_option(struct record_options *options, int option)
 		options->output = optarg;
 		break;
 	case 's':
-		options->stack_size = (parse_integer("-s", optarg, 8, MAX_STACK_SIZE) + 7) & ~7;
+		request->stack_size = (parse_integer("-s", optarg, 8, MAX_STACK_SIZE) + 7) & ~7;
 		break;
 	case 'm':
-		options->ring_size = parse_ring_size(optarg);
+		request->buffer_size = parse_ring_size(optarg);
 		break;
 	case OPTION_NO_WAKERS:
-		options->no_wakers = true;
+		request->no_wakers = true;
 		break;
 	case 'g': /* perf's users type it, and there always are callchains */
 		break;
@@ -125,6 +126,7 @@ static void take_option(struct record_options *options, int option)
 
 void parse_record_options(struct record_options *options, int argc, char **argv)
 {
+	const struct source_request *request = &options->request;
 	int option;
 
 	*options = (struct record_options){ .output = "perf.data" };
@@ -133,11 +135,11 @@ void parse_record_options(struct record_options *options, int argc, char **argv)
 	if (optind < argc)
 		options->command = argv + optind;
 
-	if (options->frequency && options->period)
+	if (request->frequency && request->period)
 		errx(EXIT_USAGE, "-F and -c both set the rate: give one");
-	if (options->nr_pids && options->all)
+	if (request->nr_pids && request->all)
 		errx(EXIT_USAGE, "-p and -a both say what to record: give one");
-	if (!options->nr_pids && !options->all && !options->command)
+	if (!request->nr_pids && !request->all && !options->command)
 		errx(EXIT_USAGE, "say what to record: -- COMMAND, -p PID or -a");
 	if (!*options->output)
 		errx(EXIT_USAGE, "-o was given an empty name");

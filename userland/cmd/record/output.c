@@ -4,8 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/record/output.h"
-#include "lib/heap/heap.h"
+#include "cmd/record/record.h"
 
 static char *unpublished;
 

@@ -1,48 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
-/* armstack record: sets a recording up, runs it, and ends it. */
-#include <inttypes.h>
-#include <sys/resource.h>
-#include <time.h>
+/* armstack record: joins a source to the timeline, and the timeline to the file. */
 #include <unistd.h>
 
-#include "cmd/commands.h"
-#include "capture/perf/attach.h"
-#include "capture/perf/dispatch.h"
-#include "lib/events/events.h"
-#include "capture/notices.h"
-#include "cmd/record/output.h"
-#include "capture/perf/scheduler.h"
+#include "capture/images.h"
+#include "capture/scheduler.h"
 #include "capture/snapshot.h"
-#include "cmd/record/summary.h"
-#include "timeline/tasks.h"
-#include "timeline/waits.h"
-#include "cmd/record/workload.h"
+#include "cmd/record/record.h"
+#include "lib/events/events.h"
+#include "lib/heap/names.h"
+#include "lib/perfdata/writer.h"
+#include "timeline/timeline.h"
 
 /* A commit is made when the recorder is awake anyway, if it can wait for that. */
 #define COMMIT_INTERVAL (250 * NSEC_PER_MSEC)
-#define LONGEST_SLEEP (250 * NSEC_PER_MSEC)
-/* A starting program maps file after file. They are read in batches this far apart. */
-#define TASKS_INTERVAL (5 * NSEC_PER_MSEC)
 
-#define SAMPLES_IN_RING 256
-#define MIN_SAMPLES_IN_RING 32
 #define WRITE_BUFFER_SIZE (128 << 10)
 #define MAX_COMMAND_TEXT 1000
 
 struct session {
 	struct record_options options;
-	struct plan plan;
-	struct rings rings;
-	struct taps taps;
+	const struct source_ops *ops;
+	struct source *source;
+	struct timeline *timeline;
 	struct workload workload;
 	struct output output;
 	struct perfdata_writer writer;
-	struct recorder recorder;
+	struct summary summary;
+	size_t nr_notices; /* in the file */
+	uint64_t start, now;
 	uint64_t end; /* no later record counts */
-	uint64_t missed_before;
-	unsigned int cpu_returns;
-	sigset_t waking_signals;
 };
+
+static const struct machine this_machine = { proc_stat, proc_maps, proc_open_file, image_for,
+					     kallsyms_update };
 
 static volatile sig_atomic_t interrupted;
 
@@ -53,7 +43,7 @@ static void on_signal(int number)
 }
 
 /* They are delivered only while the recorder sleeps, so that none slips in just before that. */
-static void catch_signals(struct session *session)
+static void catch_signals(void)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
 	struct sigaction action = { .sa_handler = on_signal };
@@ -68,308 +58,197 @@ static void catch_signals(struct session *session)
 		sigaddset(&blocked, numbers[i]);
 	}
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
-	sigemptyset(&session->waking_signals);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-static void on_record(void *context, const struct perf_event_header *record, enum ring_kind ring)
+static void write_record(void *context, const struct perfdata_record *record)
 {
 	struct session *session = context;
-	struct perfdata_stamp stamp = read_stamp(record);
-	const struct tap *tap = tap_with_id(&session->taps, stamp.id);
-	struct origin origin = { ring, tap ? tap->source : NULL, tap ? tap->root : -1 };
 
-	if (stamp.time > session->end)
-		origin.source = NULL;
-	else if (stamp.time > session->recorder.time)
-		session->recorder.time = stamp.time;
-	dispatch(&session->recorder, record, &stamp, &origin);
+	summary_count(&session->summary, record);
+	perfdata_write(&session->writer, record);
 }
 
-/* Brings the recording up to now. Returns how full the fullest ring of samples was. */
-static uint32_t drain(struct session *session)
+/* Brings the recording up to a time that the source has just collected. */
+static void drain(struct session *session, uint64_t now)
 {
-	uint64_t now = rings_now(&session->rings);
-	uint32_t fullest = rings_drain(&session->rings, now, on_record, session);
+	struct record record;
 
-	session->recorder.time = now < session->end ? now : session->end;
-	return fullest;
-}
-
-static void open_rings(struct session *session)
-{
-	const struct record_options *options = &session->options;
-	uint32_t stack_size = options->stack_size ?: DEFAULT_STACK_SIZE, ring_size = 1 << 20;
-
-	while (ring_size < stack_size * SAMPLES_IN_RING)
-		ring_size *= 2;
-	rings_open(&session->rings, options->ring_size ?: ring_size, options->ring_size);
-
-	ring_size = session->rings.sample_ring_size;
-	if (!options->stack_size && stack_size * MIN_SAMPLES_IN_RING > ring_size) {
-		stack_size = ring_size / MIN_SAMPLES_IN_RING;
-		notice("rings of %u KiB allow %u bytes of stack a sample: raise kernel.perf_event_mlock_kb or -m, or set -s",
-		       ring_size >> 10, stack_size);
+	while (session->ops->next(session->source, &record)) {
+		/* A loss is told of late, and may be of records that count. */
+		if (record.type == RECORD_LOST || record.type == RECORD_GAP)
+			record.stamp.time = min_u64(record.stamp.time, session->end);
+		if (record.stamp.time <= session->end)
+			timeline_add(session->timeline, &record);
 	}
-	plan_stack_size(&session->plan, stack_size);
+	session->now = min_u64(now, session->end);
+	session->summary.duration = session->now - session->start;
+	timeline_advance(session->timeline, session->now);
 }
 
-static void load_kernel_symbols(struct session *session)
+/* Returns 0 or an errno. */
+static int commit(struct session *session, bool finished)
 {
-	struct kallsyms *kallsyms = &session->recorder.kallsyms;
+	const char *const *notices;
 
-	if (session->plan.sources[0].attr.exclude_kernel)
-		return;
-	kallsyms_load(kallsyms);
-	if (!kallsyms->count)
-		notice("kernel frames have no names, and wait reasons come from system calls: %s",
-		       kallsyms->hidden ? "sysctl kernel.kptr_restrict=0" :
-					  "build the kernel with CONFIG_KALLSYMS");
-}
-
-static bool records_command(const struct record_options *options)
-{
-	return !options->all && !options->nr_pids;
-}
-
-static struct running_threads open_taps(struct session *session)
-{
-	const struct record_options *options = &session->options;
-	struct rlimit files;
-	int error;
-
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-
-	taps_init(&session->taps, &session->plan, &session->rings);
-	taps_open_cpus(&session->taps);
-	if (options->nr_pids)
-		return attach_to(&session->taps, options->pids, options->nr_pids);
-	if (records_command(options)) {
-		error = taps_open_thread(&session->taps, session->workload.pid, true);
-		if (error)
-			errx(1, "cannot open the events: %s", strerror(error));
-	}
-	return (struct running_threads){};
-}
-
-static uint64_t module_missed(const struct session *session)
-{
-	char *text = session->plan.uses_module ?
-			     read_text("/sys/module/armstack/parameters/missed") :
-			     NULL;
-	uint64_t missed = text ? strtoull(text, NULL, 10) : 0;
-
-	free(text);
-	return missed;
+	for (size_t count = get_notes(&notices); session->nr_notices < count;)
+		write_record(session,
+			     &(struct perfdata_record){ PERFDATA_NOTICE,
+							.text = notices[session->nr_notices++] });
+	return perfdata_commit(&session->writer, session->now, finished);
 }
 
 static void begin_file(struct session *session, char **argv)
 {
-	struct recorder *recorder = &session->recorder;
 	char command[MAX_COMMAND_TEXT] = "armstack";
 	struct perfdata_setup setup = {
-		.events = session->plan.events,
-		.nr_events = session->plan.nr_events,
+		.events = session->source->events,
+		.nr_events = session->source->nr_events,
 		.stream = session->output.stream,
-		.page_size = getpagesize(),
 		.command = command,
 	};
-	void *tracing_data =
-		make_tracing_data(setup.events, setup.nr_events, &setup.tracing_data_size);
-	struct timespec wall;
 
 	for (size_t used; *argv && (used = strlen(command)) + 1 < sizeof(command); argv++)
 		snprintf(command + used, sizeof(command) - used, " %s", *argv);
-	setup.tracing_data = tracing_data;
-	setup.time = rings_now(&session->rings);
-	clock_gettime(CLOCK_REALTIME, &wall);
-	setup.wall_time = wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec;
-
-	recorder->start = setup.time;
-	recorder->time = setup.time;
-	recorder->wall_start = setup.wall_time;
+	setup.tracing_data =
+		make_tracing_data(setup.events, setup.nr_events, &setup.tracing_data_size);
+	setup.time = session->ops->collect(session->source);
+	images_init(setup.time);
+	session->start = setup.time;
+	session->now = setup.time;
 	session->end =
 		session->options.duration ? setup.time + session->options.duration : UINT64_MAX;
 
 	perfdata_init(&session->writer, session->output.fd, xmalloc(WRITE_BUFFER_SIZE),
 		      WRITE_BUFFER_SIZE);
 	perfdata_begin(&session->writer, &setup);
-	write_notices(&session->writer);
-	if (perfdata_commit(&session->writer, setup.time, false))
+	if (commit(session, false))
 		errx(1, "cannot write %s: %s", session->output.name,
 		     strerror(session->writer.error));
-	free(tracing_data);
+	free((void *)setup.tracing_data);
 }
 
-/* Sampling has begun, so the rings are read between one thread and the next. */
-static void meet_running_threads(struct session *session, struct running_threads threads)
+static struct timeline *open_timeline(struct session *session)
 {
-	struct recorder *recorder = &session->recorder;
+	struct source *source = session->source;
 
-	for (size_t i = 0; i < threads.count; i++) {
-		struct thread *thread =
-			meet_thread(recorder, threads.all[i].pid, threads.all[i].tid);
-		bool unseen = thread->state == THREAD_UNSEEN;
+	return timeline_new(&(struct timeline_setup){
+		.machine = &this_machine,
+		.kallsyms = &source->kallsyms,
+		.events = source->events,
+		.waits_id = source->waits_id,
+		.stack_size = source->stack_size,
+		.data_mappings = source->data_mappings,
+		.write = write_record,
+		.context = session,
+	});
+}
 
-		if (unseen && session->plan.waits_event >= 0) {
-			snapshot_wait(recorder, thread);
-			thread->wait.stack_read = rings_now(&session->rings);
-		}
-		drain(session);
-	}
-	free(threads.all);
+/* Sampling has begun, so the source is read between one thread and the next. */
+static void meet_running_thread(struct session *session, struct thread_id id, pid_t watch)
+{
+	struct record record;
+	bool found = timeline_meet(session->timeline, id, watch) &&
+		     snapshot_thread(id, &session->source->kallsyms, &record);
+
+	record.stamp.time = session->ops->collect(session->source);
+	if (found)
+		timeline_add(session->timeline, &record);
+	drain(session, record.stamp.time);
+}
+
+static void meet_running_threads(struct session *session)
+{
+	struct thread_id *ids = session->source->threads;
+	size_t count = session->source->nr_threads;
+	bool all = session->options.request.all;
+
+	/* Each must know its own watch before a record comes through another. */
+	for (size_t i = 0; i < count; i++)
+		timeline_meet(session->timeline, ids[i], ids[i].tid);
+	if (all)
+		count = proc_list_others(&ids);
+	for (size_t i = 0; i < count; i++)
+		meet_running_thread(session, ids[i], all ? WATCH_ALL : ids[i].tid);
+	if (all)
+		free(ids);
+	timeline_met_all(session->timeline);
 }
 
 static void start(struct session *session, char **argv)
 {
-	const struct record_options *options = &session->options;
-	struct recorder *recorder = &session->recorder;
-	struct running_threads threads;
+	struct record_options *options = &session->options;
+	struct source_request *request = &options->request;
 
-	make_plan(&session->plan, options);
 	output_open(&session->output, options->output);
 	if (options->command)
 		workload_prepare(&session->workload, options->command);
-	catch_signals(session);
+	if (!request->all && !request->nr_pids)
+		request->command = session->workload.pid;
+	catch_signals();
 
-	*recorder = (struct recorder){ &session->plan, &session->writer, .self = getpid() };
-	tasks_init(recorder);
-	stacks_init(recorder);
-	open_rings(session);
-	load_kernel_symbols(session);
-	threads = open_taps(session);
-	if (session->plan.wakeups_may_be_queued && session->rings.nr_cpus > 1)
-		keep_wakeups_with_waker();
-	session->missed_before = module_missed(session);
-
+	session->source = session->ops->open(request);
+	session->summary.source = session->source;
+	session->timeline = open_timeline(session);
 	begin_file(session, argv);
-	taps_enable(&session->taps, records_command(options));
-	if (records_command(options)) {
-		add_thread(recorder, session->workload.pid, session->workload.pid)->state =
-			THREAD_RUNNING;
-	} else {
-		for (size_t i = 0; i < threads.count; i++)
-			meet_thread(recorder, threads.all[i].pid, threads.all[i].tid)->root =
-				threads.all[i].tid;
-		meet_running_threads(session, options->all ? list_all_threads() : threads);
-	}
-	recorder->met_all = true;
+	timeline_start(session->timeline, session->start, request->command);
+	session->ops->start(session->source);
+	meet_running_threads(session);
 	run_first();
 	if (options->command)
 		workload_start(&session->workload);
 	output_publish(&session->output);
 }
 
-static void follow_cpus(struct session *session)
-{
-	unsigned int returned = taps_follow_cpus(&session->taps);
-
-	if (session->options.all) {
-		session->cpu_returns += returned;
-		session->recorder.gaps += returned;
-	}
-}
-
-static void commit(struct session *session)
-{
-	struct recorder *recorder = &session->recorder;
-
-	follow_cpus(session);
-	visit_threads(recorder, announce_long_wait);
-	tasks_sweep(recorder);
-	perfdata_commit(&session->writer, recorder->time, false);
-	show_progress(recorder);
-}
-
 static bool should_end(struct session *session)
 {
-	return interrupted || session->writer.error || session->recorder.time >= session->end ||
+	return interrupted || session->writer.error || session->now >= session->end ||
 	       workload_has_ended(&session->workload) ||
-	       (session->options.nr_pids && !session->recorder.nr_live_threads);
-}
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-/*
- * A ring wakes its reader when half full, but many kernels put that off until the next tick.
- * So also wake when, at the pace just seen, five eighths of the ring will have filled.
- */
-static uint64_t time_to_fill(const struct session *session, uint32_t filled, uint64_t elapsed)
-{
-	uint64_t room = session->rings.sample_ring_size / 8 * 5;
-
-	return least(least(elapsed, LONGEST_SLEEP) * room / (filled + 1), LONGEST_SLEEP);
+	       (session->options.request.nr_pids && !timeline_has_live_threads(session->timeline));
 }
 
 static void run(struct session *session)
 {
-	const uint64_t *now = &session->recorder.time;
-	uint64_t next_commit = *now + COMMIT_INTERVAL, patience = TASKS_INTERVAL;
-	struct wakeup wakeup = {};
+	uint64_t next_commit = session->now + COMMIT_INTERVAL;
+	sigset_t none;
 
+	sigemptyset(&none);
 	while (!should_end(session)) {
-		uint64_t timeout = least(session->end - *now, patience);
-		uint64_t before = *now;
-		uint32_t filled;
-
-		if (wakeup.tasks)
-			timeout = least(timeout, TASKS_INTERVAL);
-		wakeup =
-			taps_wait(&session->taps, timeout, !wakeup.tasks, &session->waking_signals);
-		if (wakeup.cpus)
-			follow_cpus(session);
-		filled = drain(session);
-		patience = time_to_fill(session, filled, *now - before);
-		if (*now >= next_commit) {
-			commit(session);
-			next_commit = *now + COMMIT_INTERVAL;
+		session->ops->wait(session->source, session->end - session->now, &none);
+		drain(session, session->ops->collect(session->source));
+		if (session->now < next_commit)
+			continue;
+		timeline_checkpoint(session->timeline);
+		if (images_want_sweep()) {
+			timeline_visit_code(session->timeline, images_keep);
+			images_sweep();
 		}
+		commit(session, false);
+		show_progress(&session->summary);
+		next_commit = session->now + COMMIT_INTERVAL;
 	}
-}
-
-static void tell_of_gaps(struct session *session)
-{
-	uint64_t missed = module_missed(session) - session->missed_before;
-
-	if (missed) {
-		write_lost(&session->recorder, missed);
-		notice("armstack.ko missed %" PRIu64 " events, counted as lost", missed);
-	}
-	if (session->recorder.throttled)
-		notice("the kernel paused sampling %" PRIu64
-		       " times: lower the rate, or raise kernel.perf_event_max_sample_rate",
-		       session->recorder.throttled);
-	if (session->cpu_returns)
-		notice("a CPU came on line %u times, and each time ran briefly unrecorded",
-		       session->cpu_returns);
-	write_notices(&session->writer);
 }
 
 static int finish(struct session *session)
 {
-	struct recorder *recorder = &session->recorder;
 	bool command_ended = workload_has_ended(&session->workload) && !interrupted;
+	const struct source_ops *ops = session->ops;
 	int error;
 
-	session->end = least(session->end, rings_now(&session->rings));
-	taps_disable(&session->taps);
-	drain(session);
-	rings_shake(&session->rings);
-	drain(session);
-	visit_threads(recorder, thread_ends);
+	session->end = min_u64(session->end, ops->collect(session->source));
+	ops->stop(session->source);
+	drain(session, ops->collect(session->source));
 	clear_progress();
-	tell_of_gaps(session);
+	ops->tell_losses(session->source);
+	drain(session, ops->collect(session->source));
+	timeline_finish(session->timeline);
 	workload_stop(&session->workload);
 
-	error = output_close(&session->output,
-			     perfdata_commit(&session->writer, recorder->time, true));
-	show_summary(recorder, session->output.name);
+	error = output_close(&session->output, commit(session, true));
+	session->summary.completed = timeline_completed_stacks(session->timeline);
+	session->summary.bytes = session->writer.written;
+	show_summary(&session->summary, session->output.name);
 	if (error)
 		errx(1, "cannot write %s: %s. What was written before that can be read",
 		     session->output.name, strerror(error));
@@ -378,7 +257,7 @@ static int finish(struct session *session)
 
 int cmd_record(int argc, char **argv)
 {
-	static struct session session;
+	static struct session session = { .ops = &perf_source };
 
 	parse_record_options(&session.options, argc, argv);
 	start(&session, argv);

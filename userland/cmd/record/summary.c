@@ -2,20 +2,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cmd/record/summary.h"
+#include "cmd/record/record.h"
 
 #define CLEAR_LINE "\r\033[K"
-
-static struct event_totals all_events(const struct recorder *recorder)
-{
-	struct event_totals sum = {};
-
-	for (unsigned int i = 0; i < recorder->plan->nr_events; i++) {
-		sum.samples += recorder->totals[i].samples;
-		sum.whole += recorder->totals[i].whole;
-	}
-	return sum;
-}
 
 /* Rounded down, so that 100% means all. */
 static double whole_share(struct event_totals totals)
@@ -25,17 +14,17 @@ static double whole_share(struct event_totals totals)
 	return tenths / 10.0;
 }
 
-static double seconds(const struct recorder *recorder)
+static void print_totals(const struct summary *summary)
 {
-	return (double)(recorder->time - recorder->start) / NSEC_PER_SEC;
-}
+	struct event_totals sum = {};
 
-static void print_totals(const struct recorder *recorder)
-{
-	struct event_totals sum = all_events(recorder);
-
+	for (unsigned int i = 0; i < summary->source->nr_events; i++) {
+		sum.samples += summary->totals[i].samples;
+		sum.whole += summary->totals[i].whole;
+	}
 	fprintf(stderr, "%" PRIu64 " samples in %.1f s, %.1f%% whole stacks, %" PRIu64 " lost",
-		sum.samples, seconds(recorder), whole_share(sum), recorder->lost);
+		sum.samples, (double)summary->duration / NSEC_PER_SEC, whole_share(sum),
+		summary->lost);
 }
 
 void clear_progress(void)
@@ -44,29 +33,29 @@ void clear_progress(void)
 		fputs(CLEAR_LINE, stderr);
 }
 
-void show_progress(const struct recorder *recorder)
+void show_progress(const struct summary *summary)
 {
 	if (!isatty(STDERR_FILENO))
 		return;
 	fputs(CLEAR_LINE "recording: ", stderr);
-	print_totals(recorder);
+	print_totals(summary);
 	fputs(" (Ctrl-C ends it) ", stderr);
 }
 
-void show_summary(const struct recorder *recorder, const char *output)
+void show_summary(const struct summary *summary, const char *output)
 {
 	fputs("armstack: ", stderr);
-	print_totals(recorder);
-	fprintf(stderr, "; %" PRIu64 " KiB to %s\n", (recorder->out->written + 1023) >> 10, output);
+	print_totals(summary);
+	fprintf(stderr, "; %" PRIu64 " KiB to %s\n", (summary->bytes + 1023) >> 10, output);
 
-	for (unsigned int i = 0; recorder->plan->nr_events > 1 && i < recorder->plan->nr_events;
+	for (unsigned int i = 0; summary->source->nr_events > 1 && i < summary->source->nr_events;
 	     i++)
 		fprintf(stderr, "  %-20s %9" PRIu64 " samples, %5.1f%% whole\n",
-			recorder->plan->events[i].name, recorder->totals[i].samples,
-			whole_share(recorder->totals[i]));
-	if (recorder->completed)
+			summary->source->events[i].name, summary->totals[i].samples,
+			whole_share(summary->totals[i]));
+	if (summary->completed)
 		fprintf(stderr, "  %" PRIu64 " stacks past the dump were completed from others\n",
-			recorder->completed);
-	if (recorder->lost)
+			summary->completed);
+	if (summary->lost)
 		warnx("to lose less, give the rings more room (-m), or lower the stack size (-s) or the rate");
 }

@@ -5,8 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/record/workload.h"
-#include "lib/heap/heap.h"
+#include "cmd/record/record.h"
 
 /* If the recorder fails first, the pipe closes and the command never runs. */
 static void run_when_told(char **argv, int go, int exec_error)

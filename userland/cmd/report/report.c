@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "symbols/binary.h"
 #include "cmd/report/formats/formats.h"
 #include "profile/space.h"
+#include "symbols/binary.h"
 
 static const char usage[] =
 	"usage: armstack report [OPTIONS]\n"
@@ -261,15 +261,12 @@ static void choose_views(struct report *report, struct profile *profile,
 			 const struct options *options)
 {
 	bool summed = options->format->write == write_folded;
+	bool as_recorded = !summed && !options->weight && !options->split;
 
 	for (size_t i = 0; i < profile->nr_events; i++)
 		profile->events[i].selected = !options->nr_events;
 	for (size_t i = 0; i < options->nr_events; i++)
 		profile_event(profile, options->events[i])->selected = true;
-	if (!summed && !options->weight && !options->split) {
-		report->nr_views = default_views(profile, &report->views);
-		return;
-	}
 
 	for (size_t i = 0; i < profile->nr_events; i++) {
 		struct event *event = &profile->events[i];
@@ -290,6 +287,8 @@ static void choose_views(struct report *report, struct profile *profile,
 			*APPEND(report->views, report->nr_views) = view;
 		else
 			add_note("%s is left out: ask for it with -e", event->name);
+		if (as_recorded && event->kind == EVENT_FAULTS)
+			*APPEND(report->views, report->nr_views) = view_of_fault_time(event);
 	}
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include <string.h>
-
-#include "lib/elf/identity.h"
+/* What tells one build of an ARM ELF file from another, and survives strip. */
+#include "lib/elf/image.h"
 
 #define PAD4(size) (((uint64_t)(size) + 3) & ~3ULL)
 
@@ -44,7 +43,7 @@ static uint32_t checksum(const uint8_t *code, uint32_t size)
 	return hash ? hash : 1;
 }
 
-void perfdata_identify(struct perfdata_file_id *id, const Elf32_Phdr *segment, const void *bytes)
+void elf_identify(struct perfdata_file_id *id, const Elf32_Phdr *segment, const void *bytes)
 {
 	if (segment->p_type == PT_NOTE)
 		find_build_id(id, bytes, segment->p_filesz);

@@ -1,26 +1,68 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* The program headers of an ARM ELF file, as the unwinder and a recording need them. */
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The program headers of an ARM ELF file, as the unwinder and a recording need them. It does
+ * without libelf, the heap and locks, as libarmstack reads files in its signal handler.
+ */
 #ifndef ELF_IMAGE_H
 #define ELF_IMAGE_H
 
-#include <libelf.h>
+#include <elf.h>
+#include <sys/stat.h>
 
-#include "lib/perfdata/writer.h"
+#include "lib/perfdata/record.h"
 #include "lib/unwind/unwind.h"
 
+#define ELF_MAX_PARTS (1 + 31 / UNWIND_MAX_SEGMENTS)
+
 struct elf_image {
-	struct unwind_image code; /* its id is left to the caller */
-	uint32_t offsets[UNWIND_MAX_SEGMENTS]; /* p_offset of each segment of it */
+	const Elf32_Phdr *headers;
+	uint32_t nr_headers;
+	bool cut_short; /* segments that lie past the end of the file are left out */
 	struct perfdata_file_id id;
+	/*
+	 * An unwinder's image holds few segments, so a file with more is dealt into several.
+	 * Each part has the segment with the unwind index.
+	 */
+	uint32_t nr_parts;
+	struct unwind_image parts[ELF_MAX_PARTS];
 };
 
-/*
- * The image points into elf's bytes. A segment that lies past their end is left out.
- * Returns what is wrong with the file, or NULL.
- */
-const char *elf_image_read(struct elf_image *image, Elf *elf);
+#define elf_for_each_header(header, image)                \
+	for (const Elf32_Phdr *header = (image)->headers; \
+	     (image)->headers && header < (image)->headers + (image)->nr_headers; header++)
 
-/* The link-time address of a byte of the file, if it is in one of the image's segments. */
+/* Stands for [sigpage] and [vectors], which the unwinder knows by heart. */
+extern struct elf_image elf_kernel_page;
+
+/* What keeps these bytes from being read as an ARM ELF file, or NULL. */
+const char *elf_check(const void *bytes, size_t size);
+
+/*
+ * The image points into the bytes, and number is its id for the unwinder. If elf_check() finds
+ * fault with them, the image is empty and the fault is returned.
+ */
+const char *elf_image_read(struct elf_image *image, uint32_t number, const void *bytes,
+			   size_t size);
+
+/* The same for a file that is loaded in this process. */
+void elf_image_read_loaded(struct elf_image *image, uint32_t number, const Elf32_Phdr *headers,
+			   uint32_t nr_headers, uintptr_t bias);
+
+/* The link-time address of a byte of the file, if it is in a segment that the unwinder reads. */
 bool elf_image_address(const struct elf_image *image, uint64_t offset, uint32_t *address);
+
+/* Answers the unwinder for an address in a mapping of the file, from offset, at start. */
+bool elf_image_find(const struct elf_image *image, uint32_t start, uint64_t offset,
+		    uint32_t address, struct unwind_mapping *mapping);
+
+/* A file that was rewritten in place is another file. */
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_dev == b->st_dev && a->st_size == b->st_size &&
+	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+/* Adds what one segment's p_filesz bytes show to an id that started zeroed. */
+void elf_identify(struct perfdata_file_id *id, const Elf32_Phdr *segment, const void *bytes);
 
 #endif

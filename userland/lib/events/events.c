@@ -1,137 +1,65 @@
-// SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
-#include "capture/perf/probes.h"
-#include "lib/events/tracefs.h"
+// SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lib/events/events.h"
-#include "lib/heap/heap.h"
 
-static const struct {
-	const char *name, *alias;
-	uint32_t type, config;
-	bool has_address;
-} counters[] = {
-	{ "cpu-clock", "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false },
-	{ "context-switches", "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, false },
-	{ "page-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true },
-	{ "minor-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, true },
-	{ "major-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ, true },
-	{ "alignment-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, true },
-	{ "cpu-migrations", "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, false },
-	{ "cycles", "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false },
-	{ "instructions", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, false },
-	{ "cache-references", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, false },
-	{ "cache-misses", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, false },
-	{ "branches", "branch-instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-	  false },
-	{ "branch-misses", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, false },
-	{ "bus-cycles", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES, false },
-	{ "stalled-cycles-frontend", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
-	  false },
-	{ "stalled-cycles-backend", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
-	  false },
+#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
+#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
+#define MODULE PERF_TYPE_TRACEPOINT, 0, EVENT_IN_LIBRARY
+#define FAULT (EVENT_HAS_ADDRESS | EVENT_IN_LIBRARY)
+
+static const struct event_type types[] = {
+	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK), EVENT_IN_LIBRARY, EVENT_CLOCK },
+	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK), EVENT_IN_LIBRARY, EVENT_CLOCK },
+	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), 0, EVENT_WAITS },
+	{ "page-faults", NULL, SOFTWARE(PAGE_FAULTS), FAULT, EVENT_COUNT },
+	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), FAULT, EVENT_COUNT },
+	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), FAULT, EVENT_COUNT },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), EVENT_HAS_ADDRESS, EVENT_COUNT },
+	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), 0, EVENT_COUNT },
+	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), EVENT_IN_LIBRARY, EVENT_COUNT },
+	{ "instructions", NULL, HARDWARE(INSTRUCTIONS), EVENT_IN_LIBRARY, EVENT_COUNT },
+	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES), EVENT_IN_LIBRARY, EVENT_COUNT },
+	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES), EVENT_IN_LIBRARY, EVENT_COUNT },
+	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), EVENT_IN_LIBRARY,
+	  EVENT_COUNT },
+	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES), EVENT_IN_LIBRARY, EVENT_COUNT },
+	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES), EVENT_IN_LIBRARY, EVENT_COUNT },
+	{ "stalled-cycles-frontend", NULL, HARDWARE(STALLED_CYCLES_FRONTEND), 0, EVENT_COUNT },
+	{ "stalled-cycles-backend", NULL, HARDWARE(STALLED_CYCLES_BACKEND), 0, EVENT_COUNT },
+	{ "armstack:cow", "cow", MODULE, EVENT_COW },
+	{ "armstack:page_fault", "faults", MODULE, EVENT_FAULTS },
 };
 
-static const struct {
-	const char *name, *alias;
-	enum feature feature;
-} module_events[] = {
-	{ "armstack:cow", "cow", FEATURE_COW },
-	{ "armstack:page_fault", "faults", FEATURE_FAULTS },
-};
-
-static struct perfdata_event tracepoint_named(const char *name, const char *fix)
+const struct event_type *event_type_named(const char *name)
 {
-	struct tracepoint tracepoint;
-
-	fix = fix ?: find_tracepoint(name, &tracepoint);
-	if (fix)
-		errx(1, "cannot record %s: %s", name, fix);
-	return (struct perfdata_event){ .name = name,
-					.format = tracepoint.format,
-					.type = PERF_TYPE_TRACEPOINT,
-					.config = tracepoint.id,
-					.extra_fields = PERF_SAMPLE_RAW };
+	for (const struct event_type *type = types; type < types + ARRAY_SIZE(types); type++)
+		if (!strcmp(name, type->name) || (type->alias && !strcmp(name, type->alias)))
+			return type;
+	return NULL;
 }
 
-struct perfdata_event event_named(const char *name)
+const char *event_describe(const char *name, struct perfdata_event *event)
 {
-	const char *colon = strchr(name, ':');
+	const struct event_type *type = event_type_named(name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
-		if (!strcmp(name, counters[i].name) || !strcmp(name, counters[i].alias))
-			return (struct perfdata_event){
-				.name = counters[i].name,
-				.type = counters[i].type,
-				.config = counters[i].config,
-				.extra_fields = counters[i].has_address ? PERF_SAMPLE_ADDR : 0,
-			};
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(module_events); i++)
-		if (!strcmp(name, module_events[i].name) || !strcmp(name, module_events[i].alias))
-			return tracepoint_named(module_events[i].name,
-						feature_fix(module_events[i].feature));
-
-	if (!colon || strpbrk(name, "/."))
-		errx(EXIT_USAGE, "'%s' is not an event: see 'armstack record --help'", name);
-	if (!colon[1 + strspn(colon + 1, "ukhpP")])
-		errx(EXIT_USAGE, "'%s': events take no modifiers, and have user and kernel frames",
-		     name);
-	return tracepoint_named(name, NULL);
+	if (!type || type->type == PERF_TYPE_TRACEPOINT)
+		return tracepoint_describe(type ? type->name : name, event);
+	*event = (struct perfdata_event){
+		.name = type->name,
+		.type = type->type,
+		.config = type->config,
+		.extra_fields = type->flags & EVENT_HAS_ADDRESS ? PERF_SAMPLE_ADDR : 0,
+	};
+	return NULL;
 }
 
-static void put_number(FILE *out, uint64_t value, size_t size)
+/*
+ * A coarse timer is checked at the tick, on old kernels against a time that can be a tick old.
+ * So it fires up to two ticks late, and silently skips any shorter period.
+ */
+uint64_t shortest_clock_period(void)
 {
-	fwrite(&value, size, 1, out);
-}
+	struct timespec tick;
 
-static void put_text(FILE *out, const char *text)
-{
-	put_number(out, strlen(text), sizeof(uint64_t));
-	fputs(text, out);
-}
-
-static void put_header_file(FILE *out, const char *name)
-{
-	char *text = read_events_file(name);
-
-	fwrite(name, strlen(name) + 1, 1, out);
-	put_text(out, text ?: "");
-	free(text);
-}
-
-/* The layout is that of trace-cmd.dat(5), version 0.6, up to the saved command lines. */
-void *make_tracing_data(const struct perfdata_event *events, unsigned int nr, size_t *size)
-{
-	static const char start[] = "\027\010\104tracing0.6\0\0\4"; /* little-endian, 4-byte long */
-	unsigned int nr_tracepoints = 0;
-	char *data;
-	FILE *out;
-
-	for (unsigned int i = 0; i < nr; i++)
-		nr_tracepoints += !!events[i].format;
-	if (!nr_tracepoints)
-		return NULL;
-
-	out = open_memstream(&data, size);
-	fwrite(start, sizeof(start) - 1, 1, out);
-	put_number(out, getpagesize(), sizeof(uint32_t));
-	put_header_file(out, "header_page");
-	put_header_file(out, "header_event");
-	put_number(out, 0, sizeof(uint32_t)); /* ftrace's own formats */
-	put_number(out, nr_tracepoints, sizeof(uint32_t)); /* each as a subsystem of its own */
-	for (unsigned int i = 0; i < nr; i++) {
-		if (!events[i].format)
-			continue;
-		fprintf(out, "%.*s%c", (int)strcspn(events[i].name, ":"), events[i].name, 0);
-		put_number(out, 1, sizeof(uint32_t));
-		put_text(out, events[i].format);
-	}
-	put_number(out, 0, sizeof(uint32_t)); /* kallsyms */
-	put_number(out, 0, sizeof(uint32_t)); /* printk formats */
-	put_number(out, 0, sizeof(uint64_t)); /* command lines */
-	while (ftell(out) % 8)
-		fputc(0, out);
-	fclose(out);
-	return data;
+	clock_getres(CLOCK_MONOTONIC, &tick);
+	return 5ULL * tick.tv_nsec / 2;
 }

@@ -1,6 +1,7 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <stdio.h>
+
 #include "lib/events/fields.h"
-#include "lib/heap/heap.h"
 
 /* "unsigned long args[6]", "char comm[16]" or "__data_loc char[] name" */
 static bool parse_declaration(char *declaration, struct trace_field *field)

@@ -1,11 +1,9 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* The fields of a tracepoint's raw data, as its format file describes them. */
 #ifndef EVENTS_FIELDS_H
 #define EVENTS_FIELDS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "lib/basics.h"
 
 struct trace_field {
 	char name[64];

@@ -1,82 +1,101 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Tracepoints, wherever tracefs or debugfs is mounted. */
 #include <errno.h>
-#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/events/tracefs.h"
-#include "lib/heap/heap.h"
-
-char *find_mount(const char *type)
-{
-	FILE *mounts = setmntent("/proc/mounts", "r");
-	struct mntent *mount;
-	char *path = NULL;
-
-	if (!mounts)
-		return NULL;
-	/* Old kernels also list what lies outside a chroot. */
-	while (!path && (mount = getmntent(mounts)))
-		if (!strcmp(mount->mnt_type, type) &&
-		    (!access(mount->mnt_dir, F_OK) || errno != ENOENT))
-			path = xstrdup(mount->mnt_dir);
-	endmntent(mounts);
-	return path;
-}
+#include "lib/events/events.h"
+#include "lib/procfs/procfs.h"
 
 static const char *events_folder(void)
 {
 	static char *folder;
-	char *mount;
 
-	if (folder)
-		return folder;
-	mount = find_mount("tracefs");
-	if (mount) {
-		folder = concat(mount, "/events", NULL);
-	} else {
-		mount = find_mount("debugfs");
-		folder = mount ? concat(mount, "/tracing/events", NULL) : NULL;
-	}
-	free(mount);
+	if (!folder)
+		folder = find_mount("tracefs", "/events") ?:
+							    find_mount("debugfs", "/tracing/events");
 	return folder;
 }
 
-char *read_events_file(const char *name)
+const char *tracepoint_describe(const char *name, struct perfdata_event *event)
 {
-	return events_folder() ? read_text("%s/%s", events_folder(), name) : NULL;
-}
+	const char *colon = strchrnul(name, ':'), *id;
 
-static const char *why_unavailable(void)
-{
-	if (!events_folder())
+	*event = (struct perfdata_event){ name, .type = PERF_TYPE_TRACEPOINT,
+					  .extra_fields = PERF_SAMPLE_RAW };
+	if (!events_folder()) {
+		errno = ENOENT;
 		return "mount -t debugfs none /sys/kernel/debug (it needs CONFIG_DEBUG_FS)";
-	if (errno == EACCES || errno == EPERM)
+	}
+	event->format = read_text("%s/%.*s/%s/format", events_folder(), (int)(colon - name), name,
+				  colon + !!*colon);
+	if (!event->format && (errno == EACCES || errno == EPERM))
 		return "run as root: only root can read the tracepoints' formats";
-	if (access(events_folder(), F_OK))
+	if (!event->format && access(events_folder(), F_OK))
 		return "build the kernel with CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS";
-	return "this kernel has no such tracepoint: see tracing/available_events";
-}
+	if (!event->format)
+		return "this kernel has no such tracepoint: see tracing/available_events";
 
-const char *find_tracepoint(const char *name, struct tracepoint *tracepoint)
-{
-	char *path = concat(name, "/format", NULL), *colon = strchr(path, ':');
-	const char *id;
-
-	if (colon)
-		*colon = '/';
-	tracepoint->format = read_events_file(path);
-	free(path);
-	if (!tracepoint->format)
-		return why_unavailable();
-
-	id = strstr(tracepoint->format, "\nID: ");
-	tracepoint->id = id ? strtoull(id + strlen("\nID: "), NULL, 10) : 0;
+	id = strstr(event->format, "\nID: ");
+	event->config = id ? strtoull(id + strlen("\nID: "), NULL, 10) : 0;
+	errno = EINVAL;
 	return id ? NULL : "its format file gives no ID";
 }
 
-/* sched_wakeup may fire on the woken thread's CPU, in an interrupt. sched_waking came in 4.3. */
-const char *find_wakeup_tracepoint(struct tracepoint *tracepoint, bool *in_waker)
+static void put_number(FILE *out, uint64_t value, size_t size)
 {
-	*in_waker = !find_tracepoint("sched:sched_waking", tracepoint);
-	return *in_waker ? NULL : find_tracepoint("sched:sched_wakeup", tracepoint);
+	fwrite(&value, size, 1, out);
+}
+
+static void put_text(FILE *out, const char *text)
+{
+	put_number(out, strlen(text), sizeof(uint64_t));
+	fputs(text, out);
+}
+
+static void put_header_file(FILE *out, const char *name)
+{
+	char *text = read_text("%s/%s", events_folder(), name);
+
+	fwrite(name, strlen(name) + 1, 1, out);
+	put_text(out, text ?: "");
+	free(text);
+}
+
+/* The layout is that of trace-cmd.dat(5), version 0.6, up to the saved command lines. */
+void *make_tracing_data(const struct perfdata_event *events, unsigned int nr, size_t *size)
+{
+	static const char start[] = "\027\010\104tracing0.6\0\0\4"; /* little-endian, 4-byte long */
+	unsigned int nr_tracepoints = 0;
+	char *data;
+	FILE *out;
+
+	for (unsigned int i = 0; i < nr; i++)
+		nr_tracepoints += !!events[i].format;
+	*size = 0;
+	out = nr_tracepoints ? open_memstream(&data, size) : NULL;
+	if (!out)
+		return NULL;
+
+	fwrite(start, sizeof(start) - 1, 1, out);
+	put_number(out, getpagesize(), sizeof(uint32_t));
+	put_header_file(out, "header_page");
+	put_header_file(out, "header_event");
+	put_number(out, 0, sizeof(uint32_t)); /* ftrace's own formats */
+	put_number(out, nr_tracepoints, sizeof(uint32_t)); /* each as a subsystem of its own */
+	for (unsigned int i = 0; i < nr; i++) {
+		if (!events[i].format)
+			continue;
+		fprintf(out, "%.*s%c", (int)strcspn(events[i].name, ":"), events[i].name, 0);
+		put_number(out, 1, sizeof(uint32_t));
+		put_text(out, events[i].format);
+	}
+	put_number(out, 0, sizeof(uint32_t)); /* kallsyms */
+	put_number(out, 0, sizeof(uint32_t)); /* printk formats */
+	put_number(out, 0, sizeof(uint64_t)); /* command lines */
+	while (ftell(out) % 8)
+		fputc(0, out);
+	fclose(out);
+	return data;
 }

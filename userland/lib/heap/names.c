@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <jansson.h>
-#include <stdarg.h>
 
 #include "lib/heap/names.h"
 #include "lib/heap/table.h"
@@ -55,41 +54,20 @@ const char *name_of(const char *bytes)
 	return *slot;
 }
 
-static const char *__printf(1, 0) name_vprintf(const char *format, va_list args)
+const char *name_from_heap(char *text)
 {
-	const char *name;
-	char *text;
+	const char *name = name_of(text);
 
-	/* Not xvasprintf(), which miscounts 64-bit arguments on a 32-bit machine. */
-	if (vasprintf(&text, format, args) < 0)
-		xmalloc_failed(0);
-	name = name_of(text);
 	free(text);
 	return name;
 }
 
-const char *name_printf(const char *format, ...)
+const char *keep_note(const char *note)
 {
-	const char *name;
-	va_list args;
-
-	va_start(args, format);
-	name = name_vprintf(format, args);
-	va_end(args);
-	return name;
-}
-
-void add_note(const char *format, ...)
-{
-	const char *note;
-	va_list args;
-
-	va_start(args, format);
-	note = name_vprintf(format, args);
-	va_end(args);
 	table_get(&noted, (uintptr_t)note, 0, sizeof(struct key));
 	if (noted.count > nr_notes)
 		*APPEND(all_notes, nr_notes) = note;
+	return note;
 }
 
 size_t get_notes(const char *const **notes)

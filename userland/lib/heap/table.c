@@ -42,9 +42,3 @@ void table_clear(struct table *table)
 	free(table->entries);
 	*table = (struct table){};
 }
-
-void sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))
-{
-	if (count)
-		qsort(array, count, size, compare);
-}

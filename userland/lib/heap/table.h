@@ -3,10 +3,6 @@
 #ifndef HEAP_TABLE_H
 #define HEAP_TABLE_H
 
-#include <stddef.h>
-
-#include <libiberty/hashtab.h>
-
 #include "lib/heap/heap.h"
 
 /* For hashing by multiplication. */
@@ -31,23 +27,5 @@ void *table_find(const struct table *table, uint64_t first, uint64_t second);
 void *table_get(struct table *table, uint64_t first, uint64_t second, size_t size);
 
 void table_clear(struct table *table);
-
-/* qsort(), for arrays that are NULL when empty. */
-void sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *));
-
-static inline int compare_numbers(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
-static inline uint64_t min_u64(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-static inline uint64_t max_u64(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
 
 #endif

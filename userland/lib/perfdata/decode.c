@@ -1,51 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One record's bytes -> struct perfdata_record. */
-#include <string.h>
-
+#include "lib/perfdata/cursor.h"
 #include "lib/perfdata/reader.h"
-
-/* Reading past the end sets overrun, and gives zeros. */
-struct cursor {
-	const char *at;
-	size_t left;
-	bool overrun;
-};
-
-/* As large as any fixed part of a record. */
-static const uint64_t zeros[8];
-
-static const void *take(struct cursor *cursor, size_t size)
-{
-	const void *bytes = cursor->at;
-
-	if (size > cursor->left) {
-		cursor->overrun = true;
-		return zeros;
-	}
-	cursor->at += size;
-	cursor->left -= size;
-	return bytes;
-}
-
-static uint64_t take_u64(struct cursor *cursor)
-{
-	return *(const uint64_t *)take(cursor, sizeof(uint64_t));
-}
-
-static uint32_t take_u32(struct cursor *cursor)
-{
-	return *(const uint32_t *)take(cursor, sizeof(uint32_t));
-}
-
-static const char *take_string(struct cursor *cursor)
-{
-	return take(cursor, strnlen(cursor->at, cursor->left) + 1);
-}
-
-static const uint64_t *take_callchain(struct cursor *cursor, uint64_t nr)
-{
-	return take(cursor, nr <= UINT16_MAX ? nr * sizeof(uint64_t) : SIZE_MAX);
-}
 
 static void take_trailer(struct cursor *cursor, struct perfdata_trailer *trailer)
 {
@@ -76,11 +32,10 @@ static bool decode_sample(const struct perfdata_reader *reader, struct cursor *c
 	if (sample->extra_fields & PERF_SAMPLE_ADDR)
 		sample->address = take_u64(cursor);
 	stamp->cpu = take_u64(cursor);
-	sample->stamp = *stamp;
 	sample->period = take_u64(cursor);
 	nr = take_u64(cursor);
-	sample->callchain = take_callchain(cursor, nr);
-	sample->nr = nr;
+	record->callchain = take_callchain(cursor, nr);
+	record->nr = nr;
 	if (sample->extra_fields & PERF_SAMPLE_RAW) {
 		sample->raw_size = take_u32(cursor);
 		if (sample->raw_size % 8 != sizeof(uint32_t))
@@ -161,13 +116,12 @@ static bool stamp_interval(struct perfdata_record *record, uint32_t pid, uint32_
 static bool decode_own(const struct perfdata_reader *reader, struct cursor *cursor,
 		       struct perfdata_record *record)
 {
-	const struct perfdata_marker *marker;
-	const struct perfdata_waker *waker;
-	const struct perfdata_span *span;
 	uint64_t kind = take_u64(cursor);
 
 	record->type = kind;
 	record->stamp.id = take_u64(cursor);
+	if (kind == record->type)
+		record->fixed = take(cursor, perfdata_fixed_size(kind));
 	switch (kind) {
 	case PERFDATA_EVENT_NAME:
 		/* Its number is also that of a kernel record. */
@@ -177,32 +131,27 @@ static bool decode_own(const struct perfdata_reader *reader, struct cursor *curs
 		record->text = take_string(cursor);
 		return record->stamp.id - 1 < reader->nr_events;
 	case PERFDATA_START:
-		record->start = take(cursor, sizeof(*record->start));
-		/* fallthrough */
 	case PERFDATA_NOTICE:
+	case PERFDATA_LABEL:
 		record->text = take_string(cursor);
 		return true;
 	case PERFDATA_PROGRESS:
-		record->progress = take(cursor, sizeof(*record->progress));
 		return true;
 	case PERFDATA_SPAN:
-		span = record->span = take(cursor, sizeof(*span));
-		return stamp_interval(record, span->pid, span->tid, span->start, span->end);
+		return stamp_interval(record, record->span->pid, record->span->tid,
+				      record->span->start, record->span->end);
 	case PERFDATA_WAKER:
-		waker = record->waker = take(cursor, sizeof(*waker));
-		take_callchain(cursor, waker->nr);
-		return stamp_interval(record, waker->pid, waker->tid, waker->time, waker->time);
+		record->nr = record->waker->nr;
+		record->callchain = take_callchain(cursor, record->nr);
+		return stamp_interval(record, record->waker->pid, record->waker->tid, 0,
+				      record->waker->time);
 	case PERFDATA_OPEN_WAIT:
 		take(cursor, sizeof(struct perf_event_header));
 		return decode_sample(reader, cursor, record) && record->sample.trailer.wait;
-	case PERFDATA_LABEL:
-		record->label = take(cursor, sizeof(*record->label));
-		record->text = take_string(cursor);
-		return true;
 	case PERFDATA_MARKER:
-		marker = record->marker = take(cursor, sizeof(*marker));
 		record->text = take_string(cursor);
-		return stamp_interval(record, marker->pid, marker->tid, marker->start, marker->end);
+		return stamp_interval(record, record->marker->pid, record->marker->tid,
+				      record->marker->start, record->marker->end);
 	}
 	record->type = 0;
 	return true;
@@ -212,8 +161,7 @@ bool perfdata_decode(const struct perfdata_reader *reader, size_t offset,
 		     struct perfdata_record *record)
 {
 	const struct perf_event_header *header = (const void *)(reader->bytes + offset);
-	struct cursor cursor = { (const char *)(header + 1), header->size - sizeof(*header),
-				 false };
+	struct cursor cursor = cursor_of(header);
 
 	memset(record, 0, sizeof(*record));
 	record->type = header->type;

@@ -15,6 +15,9 @@
 
 #define PERFDATA_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 
+/* The kernel's own records are only word-aligned, which ARMv5's LDRD would not accept. */
+typedef uint64_t __attribute__((aligned(4))) record_u64;
+
 /* The record types that perf's tools add to the kernel's, and their feature bit for formats. */
 #define PERFDATA_RECORD_ATTR 64
 #define PERFDATA_RECORD_TRACING_DATA 66
@@ -37,6 +40,8 @@ struct perfdata_header {
 	struct perfdata_section event_types;
 	uint64_t features[4];
 };
+
+#define PERFDATA_STREAM_HEADER_SIZE offsetof(struct perfdata_header, attr_size)
 
 /* Every event has these, and may add PERF_SAMPLE_ADDR and PERF_SAMPLE_RAW. */
 #define PERFDATA_SAMPLE_TYPE                                                            \
@@ -95,7 +100,7 @@ struct perfdata_trailer {
 
 /*
  * A file with no build id is told by a checksum of its code, in the ino of PERF_RECORD_MMAP2,
- * with this as ino_generation. See fileid.h.
+ * with this as ino_generation. See lib/elf/identity.c.
  */
 #define PERFDATA_INO_IS_CHECKSUM 0x61726d737461636bULL
 

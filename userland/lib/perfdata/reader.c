@@ -6,25 +6,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/perfdata/reader.h"
 #include "lib/heap/heap.h"
+#include "lib/perfdata/reader.h"
 
-#define STREAM_HEADER_SIZE offsetof(struct perfdata_header, attr_size)
 #define EXTRA_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)
+
+#define FOREIGN "this perf.data was not recorded by armstack: read it with 'perf report'"
+#define BAD_HEADER "the recording is cut short or damaged in its header"
 
 static void __attribute__((noreturn)) refuse(const struct perfdata_reader *reader, const char *why)
 {
 	errx(1, "%s: %s", reader->name, why);
-}
-
-static void __attribute__((noreturn)) refuse_foreign(const struct perfdata_reader *reader)
-{
-	refuse(reader, "this perf.data was not recorded by armstack: read it with 'perf report'");
-}
-
-static void __attribute__((noreturn)) refuse_header(const struct perfdata_reader *reader)
-{
-	refuse(reader, "the recording is cut short or damaged in its header");
 }
 
 static void check_magic(const struct perfdata_reader *reader)
@@ -33,9 +25,9 @@ static void check_magic(const struct perfdata_reader *reader)
 
 	if (!reader->size)
 		refuse(reader, "it is empty");
-	memcpy(&magic, reader->bytes, reader->size < sizeof(magic) ? reader->size : sizeof(magic));
+	memcpy(&magic, reader->bytes, min_u64(reader->size, sizeof(magic)));
 	if (magic == bswap_64(PERFDATA_MAGIC) || !memcmp(&magic, "PERFFILE", sizeof(magic)))
-		refuse_foreign(reader);
+		refuse(reader, FOREIGN);
 	if ((uint16_t)magic == 0x8b1f)
 		refuse(reader, "it is compressed: use 'zcat FILE | armstack report -i -'");
 	if (magic != PERFDATA_MAGIC)
@@ -94,10 +86,10 @@ static void add_event(struct perfdata_reader *reader, size_t offset, size_t size
 	struct perf_event_attr attr = {};
 
 	if (size < PERF_ATTR_SIZE_VER0 || reader->nr_events == PERFDATA_MAX_EVENTS)
-		refuse_header(reader);
+		refuse(reader, BAD_HEADER);
 	memcpy(&attr, reader->bytes + offset, PERF_ATTR_SIZE_VER0);
 	if ((attr.sample_type & ~EXTRA_FIELDS) != PERFDATA_SAMPLE_TYPE)
-		refuse_foreign(reader);
+		refuse(reader, FOREIGN);
 	*APPEND(reader->events, reader->nr_events) = (struct perfdata_event){
 		.name = "[unnamed]",
 		.type = attr.type,
@@ -126,7 +118,7 @@ static const struct perf_event_header *header_at(const struct perfdata_reader *r
 static uint64_t read_stream_header(struct perfdata_reader *reader)
 {
 	const struct perf_event_header *header;
-	uint64_t offset = STREAM_HEADER_SIZE;
+	uint64_t offset = PERFDATA_STREAM_HEADER_SIZE;
 
 	while ((header = header_at(reader, offset)) && header->type == PERFDATA_RECORD_ATTR) {
 		add_event(reader, offset + sizeof(*header), header->size - sizeof(*header));
@@ -144,7 +136,7 @@ static uint64_t read_file_header(struct perfdata_reader *reader)
 	if (reader->size < sizeof(*header) || header->size < sizeof(*header) ||
 	    !header->attr_size || header->attrs.offset > reader->size ||
 	    header->attrs.size > reader->size - header->attrs.offset)
-		refuse_header(reader);
+		refuse(reader, BAD_HEADER);
 	for (uint64_t i = 0; i < header->attrs.size / header->attr_size; i++)
 		add_event(reader, header->attrs.offset + i * header->attr_size, header->attr_size);
 	return header->data.offset;
@@ -156,14 +148,14 @@ static void read_start(struct perfdata_reader *reader, uint64_t offset)
 	struct perfdata_record record;
 
 	if (!header_at(reader, offset) || !perfdata_decode(reader, offset, &record))
-		refuse_header(reader);
+		refuse(reader, BAD_HEADER);
 	if (record.type != PERFDATA_START)
-		refuse_foreign(reader);
+		refuse(reader, FOREIGN);
 	if (record.start->version != PERFDATA_VERSION)
 		errx(1, "%s: its format is version %u, and this armstack reads version %u",
 		     reader->name, record.start->version, PERFDATA_VERSION);
 	if (!reader->nr_events)
-		refuse_header(reader);
+		refuse(reader, BAD_HEADER);
 	reader->start = record.start;
 	reader->progress = record.start->time;
 	reader->end = record.start->time;
@@ -186,16 +178,14 @@ static void index_record(struct perfdata_reader *reader, const struct perfdata_r
 	case PERFDATA_PROGRESS:
 		time = record->progress->time;
 		reader->finished = record->progress->finished;
-		if (time > reader->progress)
-			reader->progress = time;
+		reader->progress = max_u64(reader->progress, time);
 		break;
 	default:
 		*APPEND(reader->order, reader->nr_records) =
 			(struct perfdata_place){ time, record->offset,
 						 record->type == PERF_RECORD_KSYMBOL };
 	}
-	if (time > reader->end)
-		reader->end = time;
+	reader->end = max_u64(reader->end, time);
 }
 
 /* The header's data size is not used: it lags in a file whose recorder died. */
@@ -221,9 +211,7 @@ static int compare_places(const void *left, const void *right)
 {
 	const struct perfdata_place *a = left, *b = right;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return a->offset < b->offset ? -1 : 1;
+	return compare_numbers(a->time, b->time) ?: compare_numbers(a->offset, b->offset);
 }
 
 static void order_records(struct perfdata_reader *reader)
@@ -253,9 +241,10 @@ void perfdata_open(struct perfdata_reader *reader, const char *path)
 	*reader = (struct perfdata_reader){};
 	load(reader, path);
 	check_magic(reader);
-	if (reader->size < STREAM_HEADER_SIZE)
-		refuse_header(reader);
-	reader->stream = ((const uint64_t *)(const void *)reader->bytes)[1] == STREAM_HEADER_SIZE;
+	if (reader->size < PERFDATA_STREAM_HEADER_SIZE)
+		refuse(reader, BAD_HEADER);
+	reader->stream =
+		((const uint64_t *)(const void *)reader->bytes)[1] == PERFDATA_STREAM_HEADER_SIZE;
 	offset = reader->stream ? read_stream_header(reader) : read_file_header(reader);
 	read_start(reader, offset);
 	index_records(reader, offset);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,8 +9,6 @@
 
 /* The oldest layout that has every field in use, so that old tools accept it. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER3
-
-#define STREAM_HEADER_SIZE offsetof(struct perfdata_header, attr_size)
 
 static void write_out(struct perfdata_writer *writer, const char *bytes, size_t size)
 {
@@ -36,7 +33,7 @@ int perfdata_flush(struct perfdata_writer *writer)
 }
 
 /* Makes room for size bytes, so that a record is never split between two writes. */
-static bool reserve(struct perfdata_writer *writer, size_t size)
+static inline bool reserve(struct perfdata_writer *writer, size_t size)
 {
 	if (size > writer->capacity - writer->used)
 		perfdata_flush(writer);
@@ -57,9 +54,9 @@ static inline void put_u64(struct perfdata_writer *writer, uint64_t value)
 	writer->used += sizeof(value);
 }
 
-static inline void put_pair(struct perfdata_writer *writer, uint32_t first, uint32_t second)
+static inline uint64_t pair(uint32_t first, uint32_t second)
 {
-	put_u64(writer, (uint64_t)second << 32 | first);
+	return (uint64_t)second << 32 | first;
 }
 
 static void put_padded(struct perfdata_writer *writer, const void *bytes, size_t size)
@@ -70,14 +67,14 @@ static void put_padded(struct perfdata_writer *writer, const void *bytes, size_t
 		writer->buffer[writer->used++] = 0;
 }
 
-static bool open_record(struct perfdata_writer *writer, uint32_t type, uint16_t misc,
-			size_t payload)
+static inline bool open_record(struct perfdata_writer *writer, uint32_t type, uint16_t misc,
+			       size_t payload)
 {
 	size_t size = sizeof(struct perf_event_header) + payload;
 
 	if (!reserve(writer, size))
 		return false;
-	put_pair(writer, type, size << 16 | misc);
+	put_u64(writer, pair(type, size << 16 | misc));
 	return true;
 }
 
@@ -91,160 +88,124 @@ static bool open_update(struct perfdata_writer *writer, enum perfdata_kind kind,
 	return true;
 }
 
-void perfdata_write_own(struct perfdata_writer *writer, enum perfdata_kind kind, const void *fixed,
-			size_t fixed_size, const void *tail, size_t tail_size)
+static void write_own(struct perfdata_writer *writer, const struct perfdata_record *record)
 {
-	if (!open_update(writer, kind, 1, fixed_size + tail_size))
+	size_t fixed = perfdata_fixed_size(record->type);
+	size_t tail = record->text ? strlen(record->text) + 1 : record->nr * sizeof(uint64_t);
+
+	if (!open_update(writer, record->type, record->stamp.id ?: 1, fixed + tail))
 		return;
-	put(writer, fixed, fixed_size);
-	put_padded(writer, tail, tail_size);
+	put_padded(writer, record->fixed, fixed);
+	put_padded(writer, record->text ?: (const void *)record->callchain, tail);
 }
 
 /* The shape of every kernel record but the sample: fields, perhaps a string, and the stamp. */
-static void write_stamped(struct perfdata_writer *writer, const struct perfdata_stamp *stamp,
-			  uint32_t type, uint16_t misc, const void *fields, size_t size,
-			  const char *string)
+static void write_stamped(struct perfdata_writer *writer, const struct perfdata_record *record,
+			  uint16_t misc, const char *string, const uint64_t *fields, size_t size)
 {
 	size_t length = string ? strlen(string) + 1 : 0;
 
-	if (!open_record(writer, type, misc, size + PAD(length) + sizeof(*stamp)))
+	if (!open_record(writer, record->type, misc, size + PAD(length) + sizeof(record->stamp)))
 		return;
 	put(writer, fields, size);
 	put_padded(writer, string, length);
-	put(writer, stamp, sizeof(*stamp));
+	put(writer, &record->stamp, sizeof(record->stamp));
 }
 
-void perfdata_write_mapping(struct perfdata_writer *writer, const struct perfdata_stamp *stamp,
-			    const struct perfdata_mapping *mapping)
+#define FIELDS(...) (const uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })
+
+static void write_mapping(struct perfdata_writer *writer, const struct perfdata_record *record)
 {
+	const struct perfdata_mapping *mapping = &record->mapping;
+	uint32_t prot = PROT_READ | (mapping->executable ? PROT_EXEC : PROT_WRITE);
 	uint16_t misc = PERF_RECORD_MISC_USER;
-	struct {
-		uint32_t pid, tid;
-		uint64_t start, size, offset;
-		union {
-			struct {
-				uint64_t device, ino, generation;
-			} file;
-			struct {
-				uint8_t size, reserved[3], bytes[20];
-			} build_id;
-		};
-		uint32_t prot, flags;
-	} fields = {
-		.pid = stamp->pid,
-		.tid = stamp->tid,
-		.start = mapping->start,
-		.size = mapping->size,
-		.offset = mapping->offset,
-		.prot = PROT_READ | (mapping->executable ? PROT_EXEC : PROT_WRITE),
-		.flags = MAP_PRIVATE,
-	};
+	/* The device, the inode and its generation; or the size of a build id, and the id. */
+	uint64_t file[3] = { mapping->id.size };
 
 	if (!mapping->executable)
 		misc |= PERF_RECORD_MISC_MMAP_DATA;
 	if (mapping->id.size) {
 		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		fields.build_id.size = mapping->id.size;
-		memcpy(fields.build_id.bytes, mapping->id.build_id, mapping->id.size);
+		memcpy((char *)file + sizeof(uint32_t), mapping->id.build_id, mapping->id.size);
 	} else if (mapping->id.checksum) {
-		fields.file.ino = mapping->id.checksum;
-		fields.file.generation = PERFDATA_INO_IS_CHECKSUM;
+		file[1] = mapping->id.checksum;
+		file[2] = PERFDATA_INO_IS_CHECKSUM;
 	}
-	write_stamped(writer, stamp, PERF_RECORD_MMAP2, misc, &fields, sizeof(fields),
-		      mapping->path);
+	write_stamped(writer, record, misc, mapping->path,
+		      FIELDS(pair(record->stamp.pid, record->stamp.tid), mapping->start,
+			     mapping->size, mapping->offset, file[0], file[1], file[2],
+			     pair(prot, MAP_PRIVATE)));
 }
 
-void perfdata_write_comm(struct perfdata_writer *writer, const struct perfdata_stamp *stamp,
-			 const char *comm, bool exec)
+static void write_sample(struct perfdata_writer *writer, const struct perfdata_record *record)
 {
-	uint32_t fields[] = { stamp->pid, stamp->tid };
+	const struct perfdata_sample *sample = &record->sample;
+	bool kernel = record->nr && record->callchain[0] == (uint64_t)PERF_CONTEXT_KERNEL;
+	size_t trailer = sample->trailer.wait ? sizeof(sample->trailer) :
+						offsetof(struct perfdata_trailer, runnable);
+	size_t address = sample->extra_fields & PERF_SAMPLE_ADDR ? sizeof(uint64_t) : 0;
+	size_t raw = sample->extra_fields & PERF_SAMPLE_RAW ?
+			     PAD(sizeof(uint32_t) + sample->raw_size) :
+			     0;
+	size_t size = (7 + record->nr) * sizeof(uint64_t) + address + raw + trailer;
 
-	write_stamped(writer, stamp, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
-		      fields, sizeof(fields), comm);
-}
-
-void perfdata_write_task(struct perfdata_writer *writer, const struct perfdata_stamp *stamp,
-			 uint32_t type, uint32_t parent_pid, uint32_t parent_tid)
-{
-	struct {
-		uint32_t pid, ppid, tid, ptid;
-		uint64_t time;
-	} fields = { stamp->pid, parent_pid, stamp->tid, parent_tid, stamp->time };
-
-	write_stamped(writer, stamp, type, 0, &fields, sizeof(fields), NULL);
-}
-
-void perfdata_write_lost(struct perfdata_writer *writer, const struct perfdata_stamp *stamp,
-			 uint64_t count)
-{
-	uint64_t fields[] = { stamp->id, count };
-
-	write_stamped(writer, stamp, PERF_RECORD_LOST, 0, fields, sizeof(fields), NULL);
-}
-
-void perfdata_write_kernel_symbol(struct perfdata_writer *writer,
-				  const struct perfdata_stamp *stamp, uint64_t start, uint32_t size,
-				  const char *name)
-{
-	struct {
-		uint64_t start;
-		uint32_t size;
-		uint16_t type, flags;
-	} fields = { start, size, PERF_RECORD_KSYMBOL_TYPE_UNKNOWN, 0 };
-
-	write_stamped(writer, stamp, PERF_RECORD_KSYMBOL, PERF_RECORD_MISC_KERNEL, &fields,
-		      sizeof(fields), name);
-}
-
-static size_t trailer_size(const struct perfdata_sample *sample)
-{
-	return sample->trailer.wait ? sizeof(sample->trailer) :
-				      offsetof(struct perfdata_trailer, runnable);
-}
-
-static size_t sample_payload(const struct perfdata_sample *sample)
-{
-	size_t size = (7 + sample->nr) * sizeof(uint64_t) + trailer_size(sample);
-
-	if (sample->extra_fields & PERF_SAMPLE_ADDR)
-		size += sizeof(uint64_t);
-	if (sample->extra_fields & PERF_SAMPLE_RAW)
-		size += PAD(sizeof(uint32_t) + sample->raw_size);
-	return size;
-}
-
-void perfdata_write_sample(struct perfdata_writer *writer, const struct perfdata_sample *sample)
-{
-	bool kernel = sample->nr && sample->callchain[0] == (uint64_t)PERF_CONTEXT_KERNEL;
-
+	if (record->type == PERFDATA_OPEN_WAIT)
+		open_update(writer, PERFDATA_OPEN_WAIT, record->stamp.id,
+			    sizeof(struct perf_event_header) + size);
 	if (!open_record(writer, PERF_RECORD_SAMPLE,
-			 kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-			 sample_payload(sample)))
+			 kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, size))
 		return;
-	put_u64(writer, sample->stamp.id);
-	put_u64(writer, sample->nr > 1 ? sample->callchain[1] : 0);
-	put_pair(writer, sample->stamp.pid, sample->stamp.tid);
-	put_u64(writer, sample->stamp.time);
-	if (sample->extra_fields & PERF_SAMPLE_ADDR)
+	put_u64(writer, record->stamp.id);
+	put_u64(writer, record->nr > 1 ? record->callchain[1] : 0);
+	put_u64(writer, pair(record->stamp.pid, record->stamp.tid));
+	put_u64(writer, record->stamp.time);
+	if (address)
 		put_u64(writer, sample->address);
-	put_u64(writer, sample->stamp.cpu);
+	put_u64(writer, record->stamp.cpu);
 	put_u64(writer, sample->period);
-	put_u64(writer, sample->nr);
-	put_padded(writer, sample->callchain, sample->nr * sizeof(uint64_t));
-	if (sample->extra_fields & PERF_SAMPLE_RAW) {
-		uint32_t size = PAD(sizeof(size) + sample->raw_size) - sizeof(size);
-
-		put(writer, &size, sizeof(size));
+	put_u64(writer, record->nr);
+	put_padded(writer, record->callchain, record->nr * sizeof(uint64_t));
+	if (raw) {
+		put(writer, &(uint32_t){ raw - sizeof(uint32_t) }, sizeof(uint32_t));
 		put_padded(writer, sample->raw, sample->raw_size);
 	}
-	put(writer, &sample->trailer, trailer_size(sample));
+	put(writer, &sample->trailer, offsetof(struct perfdata_trailer, runnable));
+	if (sample->trailer.wait)
+		put_u64(writer, sample->trailer.runnable);
 }
 
-void perfdata_write_open_wait(struct perfdata_writer *writer, const struct perfdata_sample *sample)
+void perfdata_write(struct perfdata_writer *writer, const struct perfdata_record *record)
 {
-	if (open_update(writer, PERFDATA_OPEN_WAIT, sample->stamp.id,
-			sizeof(struct perf_event_header) + sample_payload(sample)))
-		perfdata_write_sample(writer, sample);
+	const struct perfdata_stamp *stamp = &record->stamp;
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+	case PERFDATA_OPEN_WAIT:
+		write_sample(writer, record);
+		break;
+	case PERF_RECORD_MMAP2:
+		write_mapping(writer, record);
+		break;
+	case PERF_RECORD_COMM:
+		write_stamped(writer, record, record->exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
+			      record->text, FIELDS(pair(stamp->pid, stamp->tid)));
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		write_stamped(writer, record, 0, NULL,
+			      FIELDS(pair(stamp->pid, record->parent.pid),
+				     pair(stamp->tid, record->parent.tid), stamp->time));
+		break;
+	case PERF_RECORD_LOST:
+		write_stamped(writer, record, 0, NULL, FIELDS(stamp->id, record->lost));
+		break;
+	case PERF_RECORD_KSYMBOL:
+		write_stamped(writer, record, PERF_RECORD_MISC_KERNEL, record->text,
+			      FIELDS(record->symbol.start, (uint32_t)record->symbol.size));
+		break;
+	default:
+		write_own(writer, record);
+	}
 }
 
 static void put_attr(struct perfdata_writer *writer, const struct perfdata_event *event)
@@ -264,10 +225,10 @@ static void put_attr(struct perfdata_writer *writer, const struct perfdata_event
 
 static void begin_stream(struct perfdata_writer *writer, const struct perfdata_setup *setup)
 {
-	if (!reserve(writer, STREAM_HEADER_SIZE))
+	if (!reserve(writer, PERFDATA_STREAM_HEADER_SIZE))
 		return;
 	put_u64(writer, PERFDATA_MAGIC);
-	put_u64(writer, STREAM_HEADER_SIZE);
+	put_u64(writer, PERFDATA_STREAM_HEADER_SIZE);
 	for (unsigned int i = 0; i < setup->nr_events; i++) {
 		if (!open_record(writer, PERFDATA_RECORD_ATTR, 0, ATTR_SIZE + sizeof(uint64_t)))
 			return;
@@ -276,7 +237,7 @@ static void begin_stream(struct perfdata_writer *writer, const struct perfdata_s
 	}
 	/* The data follows this record, whose own size does not count it. */
 	if (setup->tracing_data && open_record(writer, PERFDATA_RECORD_TRACING_DATA, 0, 8)) {
-		put_pair(writer, setup->tracing_data_size, 0);
+		put_u64(writer, setup->tracing_data_size);
 		perfdata_flush(writer);
 		write_out(writer, setup->tracing_data, setup->tracing_data_size);
 	}
@@ -323,11 +284,11 @@ static void write_event_text(struct perfdata_writer *writer, enum perfdata_kind 
  */
 static void write_kernel_mapping(struct perfdata_writer *writer, uint64_t time)
 {
-	struct perfdata_stamp stamp = { .pid = -1, .time = time, .id = 1 };
-	uint64_t fields[] = { stamp.pid, 1, 1, 1 }; /* pid and tid, start, size, offset */
+	struct perfdata_record record = { PERF_RECORD_MMAP,
+					  .stamp = { .pid = -1, .time = time, .id = 1 } };
 
-	write_stamped(writer, &stamp, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, fields,
-		      sizeof(fields), "[kernel.kallsyms]_text");
+	write_stamped(writer, &record, PERF_RECORD_MISC_KERNEL, "[kernel.kallsyms]_text",
+		      FIELDS(record.stamp.pid, 1, 1, 1)); /* pid and tid, start, size, offset */
 }
 
 void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t capacity)
@@ -339,9 +300,9 @@ void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup 
 {
 	struct perfdata_start start = {
 		.version = PERFDATA_VERSION,
-		.page_size = setup->page_size,
+		.page_size = getpagesize(),
 		.time = setup->time,
-		.wall_time = setup->wall_time,
+		.wall_time = clock_time(CLOCK_REALTIME),
 	};
 
 	if (setup->stream)
@@ -349,8 +310,8 @@ void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup 
 	else
 		begin_file(writer, setup);
 
-	perfdata_write_own(writer, PERFDATA_START, &start, sizeof(start), setup->command,
-			   strlen(setup->command) + 1);
+	write_own(writer, &(struct perfdata_record){ PERFDATA_START, .text = setup->command,
+						     .start = &start });
 	for (unsigned int i = 0; i < setup->nr_events; i++) {
 		write_event_text(writer, PERFDATA_EVENT_NAME, i + 1, setup->events[i].name);
 		write_event_text(writer, PERFDATA_EVENT_FORMAT, i + 1, setup->events[i].format);
@@ -364,7 +325,7 @@ int perfdata_commit(struct perfdata_writer *writer, uint64_t time, bool finished
 	struct perfdata_header *header = &writer->header;
 
 	open_record(writer, PERFDATA_RECORD_FINISHED_ROUND, 0, 0);
-	perfdata_write_own(writer, PERFDATA_PROGRESS, &progress, sizeof(progress), NULL, 0);
+	write_own(writer, &(struct perfdata_record){ PERFDATA_PROGRESS, .progress = &progress });
 	if (perfdata_flush(writer) || !header->magic)
 		return writer->error;
 

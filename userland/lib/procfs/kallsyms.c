@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/procfs/kallsyms.h"
-#include "lib/heap/heap.h"
+#include "lib/procfs/procfs.h"
 
 /* While loading, an entry with no name marks where the function before it ends. */
 static void add(struct kallsyms *kallsyms, uint32_t start, const char *name)
@@ -52,7 +52,7 @@ static int by_start(const void *a, const void *b)
 {
 	const struct kernel_symbol *left = a, *right = b;
 
-	return (left->start > right->start) - (left->start < right->start);
+	return compare_numbers(left->start, right->start);
 }
 
 /* The kernel's own symbols come sorted, and are most of the work if sorted again. */
@@ -143,20 +143,21 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	*kallsyms = (struct kallsyms){};
 }
 
-static int holds_address(const void *key, const void *element)
+static bool holds(const struct kallsyms *kallsyms, uint32_t index, uint32_t address)
 {
-	const struct kernel_symbol *symbol = element;
-	uint32_t address = *(const uint32_t *)key;
-
-	return address < symbol->start ? -1 : address - symbol->start >= symbol->size;
+	return index < kallsyms->count &&
+	       address - kallsyms->sorted[index].start < kallsyms->sorted[index].size;
 }
 
 struct kernel_symbol *kallsyms_at(const struct kallsyms *kallsyms, uint32_t address)
 {
-	if (!kallsyms->count)
-		return NULL;
-	return bsearch(&address, kallsyms->sorted, kallsyms->count, sizeof(struct kernel_symbol),
-		       holds_address);
+	/* Few addresses come up again and again. A guess that is stale only costs the search. */
+	static uint32_t guesses[1024];
+	uint32_t *guess = &guesses[address / 2 % ARRAY_SIZE(guesses)];
+
+	if (!holds(kallsyms, *guess, address))
+		*guess = COUNT_WHILE(i, kallsyms->count, kallsyms->sorted[i].start <= address) - 1;
+	return holds(kallsyms, *guess, address) ? &kallsyms->sorted[*guess] : NULL;
 }
 
 static hashval_t hash_name(const void *element)

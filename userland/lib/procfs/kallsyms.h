@@ -3,9 +3,7 @@
 #ifndef PROCFS_KALLSYMS_H
 #define PROCFS_KALLSYMS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "lib/heap/heap.h"
 
 struct kernel_symbol {
 	uint32_t start;

@@ -1,71 +1,83 @@
-// SPDX-License-Identifier: MIT
-#include <string.h>
-
-#include "lib/procfs/maps.h"
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "lib/procfs/procfs.h"
 #include "lib/sys/sys.h"
 
-static uint32_t parse_hex(const char *at)
+/* strtoull() is not signal-safe, and with sscanf() this would be most of the start-up time. */
+static uint64_t take_number(char **at, unsigned int base)
 {
-	uint32_t value = 0;
+	uint64_t value = 0;
 
-	for (; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); at++)
-		value = value << 4 | (*at <= '9' ? *at - '0' : *at - 'a' + 10);
+	for (char c; ((c = **at) >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); ++*at)
+		value = value * base + (c <= '9' ? c - '0' : c - 'a' + 10);
 	return value;
 }
 
-static const char *next_field(const char *at, char separator)
+char *proc_skip_fields(const char *at, int count)
 {
-	while (*at && *at != separator)
-		at++;
-	while (*at == separator)
-		at++;
-	return at;
+	while (count--) {
+		while (*at && *at != ' ')
+			at++;
+		while (*at == ' ')
+			at++;
+	}
+	return (char *)at;
 }
 
-/* start-end rwxp offset device inode path */
-static bool parse_line(const char *line, uint32_t address, struct region *region)
+/* "start-end perms offset device inode path" */
+bool proc_next_mapping(char **text, struct perfdata_mapping *mapping, uint64_t *inode)
 {
-	region->start = parse_hex(line);
-	region->end = parse_hex(next_field(line, '-'));
-	if (address < region->start || address >= region->end)
+	char *at = *text, *end = at ? strchr(at, '\n') : NULL;
+
+	if (!end)
 		return false;
-	line = next_field(line, ' ');
-	region->executable = line[2] == 'x';
-	line = next_field(line, ' ');
-	region->offset = parse_hex(line);
-	region->path = next_field(next_field(next_field(line, ' '), ' '), ' ');
+	*end = '\0';
+	*text = end + 1;
+
+	*mapping = (struct perfdata_mapping){ .start = take_number(&at, 16) };
+	if (*at++ != '-')
+		return false;
+	mapping->size = take_number(&at, 16) - mapping->start;
+	at = proc_skip_fields(at, 1);
+	mapping->executable = end - at > 2 && at[2] == 'x';
+	at = proc_skip_fields(at, 1);
+	mapping->offset = take_number(&at, 16);
+	at = proc_skip_fields(at, 2);
+	*inode = take_number(&at, 10);
+	at = proc_skip_fields(at, 1);
+	mapping->path = *at ? at : "//anon";
 	return true;
 }
 
-static bool search(int fd, struct procmaps_buffer *buffer, uint32_t address, struct region *region)
+/* Finds the first mapping that ends above the address. */
+static bool search(int fd, char *buffer, size_t size, uint32_t address,
+		   struct perfdata_mapping *mapping)
 {
 	size_t held = 0;
+	uint64_t inode;
 	ssize_t got;
 
-	while ((got = sys_read(fd, buffer->bytes + held, sizeof(buffer->bytes) - held)) > 0) {
-		char *line = buffer->bytes, *end = line + held + got, *newline;
+	while ((got = sys_read(fd, buffer + held, size - 1 - held)) > 0) {
+		char *text = buffer;
 
-		for (; (newline = memchr(line, '\n', end - line)); line = newline + 1) {
-			*newline = '\0';
-			if (parse_line(line, address, region))
+		buffer[held + got] = '\0';
+		while (proc_next_mapping(&text, mapping, &inode))
+			if (mapping->start + mapping->size > address)
 				return true;
-			if (region->start > address)
-				return false;
-		}
-		held = end - line;
-		memmove(buffer->bytes, line, held);
+		held = buffer + held + got - text;
+		memmove(buffer, text, held);
 	}
 	return false;
 }
 
-bool procmaps_find(struct procmaps_buffer *buffer, uint32_t address, struct region *region)
+bool procmaps_find(struct procmaps_buffer *buffer, uint32_t address,
+		   struct perfdata_mapping *mapping)
 {
 	int fd = sys_open("/proc/self/maps", O_RDONLY);
 	bool found;
 
 	if (fd < 0)
 		return false;
-	found = search(fd, buffer, address, region);
+	found = search(fd, buffer->bytes, sizeof(buffer->bytes), address, mapping);
 	sys_close(fd);
-	return found;
+	return found && mapping->start <= address;
 }

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "lib/procfs/process.h"
 #include "lib/heap/heap.h"
+#include "lib/procfs/procfs.h"
 
 #define PF_KTHREAD 0x00200000
 
@@ -38,13 +38,21 @@ size_t proc_list(pid_t pid, pid_t **ids)
 	return count;
 }
 
-static const char *skip_fields(const char *text, int count)
+size_t proc_list_others(struct thread_id **threads)
 {
-	while (count--) {
-		text += strspn(text, " ");
-		text += strcspn(text, "\n ");
+	pid_t *pids, *tids;
+	size_t nr_pids = proc_list(0, &pids), count = 0;
+
+	*threads = NULL;
+	for (size_t i = 0; i < nr_pids; i++) {
+		size_t nr_tids = proc_list(pids[i], &tids);
+
+		for (size_t j = 0; j < nr_tids && pids[i] != getpid(); j++)
+			*APPEND(*threads, count) = (struct thread_id){ pids[i], tids[j] };
+		free(tids);
 	}
-	return text + strspn(text, " ");
+	free(pids);
+	return count;
 }
 
 /* The name may hold anything, brackets too, so the fields are counted from the last one. */
@@ -54,15 +62,15 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 
 	if (!open || !close || close < open)
 		return false;
-	fields = skip_fields(close + 1, 0);
+	fields = proc_skip_fields(close, 1);
 	*stat = (struct proc_stat){
 		.state = *fields,
-		.parent = strtol(skip_fields(fields, STAT_PPID - STAT_STATE), NULL, 10),
+		.parent = strtol(proc_skip_fields(fields, STAT_PPID - STAT_STATE), NULL, 10),
 		.is_kernel_thread =
-			strtoul(skip_fields(fields, STAT_FLAGS - STAT_STATE), NULL, 10) &
+			strtoul(proc_skip_fields(fields, STAT_FLAGS - STAT_STATE), NULL, 10) &
 			PF_KTHREAD,
-		.sp = strtoul(skip_fields(fields, STAT_KSTKESP - STAT_STATE), NULL, 10),
-		.pc = strtoul(skip_fields(fields, STAT_KSTKEIP - STAT_STATE), NULL, 10),
+		.sp = strtoul(proc_skip_fields(fields, STAT_KSTKESP - STAT_STATE), NULL, 10),
+		.pc = strtoul(proc_skip_fields(fields, STAT_KSTKEIP - STAT_STATE), NULL, 10),
 	};
 	snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(close - open - 1), open + 1);
 	return true;
@@ -87,26 +95,17 @@ pid_t proc_process_of(pid_t tid)
 	return pid;
 }
 
-/* "start-end perms offset device inode path". sscanf() would take most of the start-up time. */
-bool proc_next_mapping(char **text, struct perfdata_mapping *mapping, uint64_t *inode)
+char *proc_maps(pid_t pid, pid_t tid)
 {
-	char *at = *text, *end = at ? strchr(at, '\n') : NULL;
+	return read_text("/proc/%d/task/%d/maps", pid, tid);
+}
 
-	if (!end)
-		return false;
-	*end = '\0';
-	*text = end + 1;
+bool proc_open_file(pid_t pid, uint32_t fd, struct stat *file)
+{
+	char path[48];
 
-	*mapping = (struct perfdata_mapping){ .start = strtoull(at, &at, 16) };
-	if (*at != '-')
-		return false;
-	mapping->size = strtoull(at + 1, &at, 16) - mapping->start;
-	mapping->executable = end - at > 3 && at[3] == 'x';
-	mapping->offset = strtoull(skip_fields(at, 1), &at, 16);
-	*inode = strtoull(skip_fields(at, 1), &at, 10);
-	at += strspn(at, " ");
-	mapping->path = *at ? at : "//anon";
-	return true;
+	snprintf(path, sizeof(path), "/proc/%d/fd/%u", pid, fd);
+	return !stat(path, file);
 }
 
 uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping)
@@ -138,20 +137,21 @@ size_t proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
 }
 
 /* "number r0 ... r5 sp pc", or "-1 sp pc" outside a system call, or "running". */
-int proc_syscall(pid_t pid, pid_t tid, struct unwind_regs *regs)
+void proc_syscall(pid_t pid, pid_t tid, struct unwind_regs *regs)
 {
 	char *text = read_text("/proc/%d/task/%d/syscall", pid, tid), *at;
-	int number = -1;
 
 	if (text && !starts_with(text, "running")) {
-		number = strtol(text, &at, 10);
-		for (int i = 0; number >= 0 && i < 6; i++) {
-			regs->r[i] = strtoull(at, &at, 16);
-			regs->known |= UNWIND_KNOWN(i);
+		int number = strtol(text, &at, 10);
+
+		if (number >= 0) {
+			regs->r[7] = number;
+			for (int i = 0; i < 6; i++)
+				regs->r[i] = strtoull(at, &at, 16);
+			regs->known |= UNWIND_KNOWN(7) | (UNWIND_KNOWN(6) - 1);
 		}
 		regs->r[UNWIND_SP] = strtoull(at, &at, 16);
 		regs->r[UNWIND_PC] = strtoull(at, &at, 16);
 	}
 	free(text);
-	return number;
 }

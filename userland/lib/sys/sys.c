@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <linux/futex.h>
-#include <time.h>
 
-#include "sampler/armstack.h"
 #include "lib/sys/sys.h"
 
 /* Above the numbers that shells and dup2() callers pick, and below the usual limit. */
@@ -68,12 +66,4 @@ void block_signals_but(int signal, sigset_t *old)
 	if (signal)
 		sigdelset(&others, signal);
 	pthread_sigmask(SIG_BLOCK, &others, old);
-}
-
-uint64_t armstack_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * System calls for the handler. libc's open(), read(), write() and close() are cancellation
+ * System calls for a signal handler. libc's open(), read(), write() and close() are cancellation
  * points: they could end a thread that the signal caught inside malloc().
  */
 #ifndef SYS_SYS_H
@@ -8,16 +8,13 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PAGE 4096u
-#define NSEC_PER_SEC 1000000000u
-#define KERNEL_SIGSET 8 /* bytes */
+#include "lib/basics.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PAGE 4096u
+#define KERNEL_SIGSET 8 /* bytes */
 
 #define load_acquire(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define store_release(at, value) __atomic_store_n(at, value, __ATOMIC_RELEASE)
@@ -30,7 +27,8 @@ static inline const void *pointer_to(uint32_t address)
 
 static inline int sys_open(const char *path, int flags)
 {
-	return syscall(SYS_open, path, flags | O_CLOEXEC | O_LARGEFILE | O_NOCTTY, 0600);
+	return syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_LARGEFILE | O_NOCTTY,
+		       0600);
 }
 
 static inline ssize_t sys_read(int fd, void *bytes, size_t size)

@@ -2,7 +2,17 @@
 /* One offline page: the files in page/, and the profile as JSON. page/data.js reads that. */
 #include "cmd/report/formats/formats.h"
 #include "cmd/report/formats/json.h"
-#include "cmd/report/formats/page.h"
+
+#define INCLUDE(file) ".incbin \"userland/cmd/report/page/" file "\"\n"
+#define EMBED(name, files) \
+	asm(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte 0\n.popsection")
+
+EMBED(page_markup, INCLUDE("page.html"));
+EMBED(page_style, INCLUDE("page.css"));
+EMBED(page_script, INCLUDE("data.js") INCLUDE("timeline.js") INCLUDE("waits.js") INCLUDE("flame.js")
+			   INCLUDE("main.js"));
+
+extern const char page_markup[], page_style[], page_script[];
 
 /* Rows of numbers, as one flat array. As jansson values, a million would take gigabytes. */
 struct rows {

@@ -92,21 +92,6 @@ static uint64_t overlap(uint64_t start, uint64_t end, uint64_t from, uint64_t to
 	return end > start ? end - start : 0;
 }
 
-static size_t first_ending_after(const struct thread *thread, uint64_t time)
-{
-	size_t low = 0, high = thread->nr_intervals;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (thread->intervals[middle].end <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* A thread's time between two moments, and the stack on which it was blocked for most of it. */
 struct activity {
 	uint64_t time_in[NR_STATES];
@@ -126,7 +111,7 @@ static struct activity activity_between(const struct thread *thread, uint64_t fr
 	struct activity activity = {};
 	struct table blockers = {};
 
-	for (size_t i = first_ending_after(thread, from);
+	for (size_t i = COUNT_WHILE(n, thread->nr_intervals, thread->intervals[n].end <= from);
 	     i < thread->nr_intervals && thread->intervals[i].start < to; i++) {
 		const struct interval *interval = &thread->intervals[i];
 		uint64_t time = overlap(interval->start, interval->ready, from, to);

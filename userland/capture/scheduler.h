@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the recorder asks of the scheduler. */
-#ifndef CAPTURE_PERF_SCHEDULER_H
-#define CAPTURE_PERF_SCHEDULER_H
+#ifndef CAPTURE_SCHEDULER_H
+#define CAPTURE_SCHEDULER_H
 
-/* Where permitted, puts the recorder ahead of what it records, so that rings do not fill. */
+/* Keeps this thread there. Returns 0, or -1 if the CPU is off line. */
+int move_to_cpu(int cpu);
+
+/* Where permitted, puts the recorder ahead of what it records, so that no record is lost. */
 void run_first(void);
 
 /*

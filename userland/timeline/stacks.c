@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/mman.h>
 
-#include "timeline/kernel_frames.h"
-#include "timeline/user_frames.h"
-#include "timeline/tasks.h"
+#include "lib/elf/image.h"
+#include "timeline/stacks.h"
 
+#define MAX_USER_FRAMES 2048
 #define UNWINDER_MEMORY (1056 << 10)
 /* Threads share this many histories, so that memory does not grow with their number. */
 #define NR_HISTORIES 32
+
+#define THUMB_SVC 0xdf00
+#define ARM_SVC 0xef000000
 
 struct history {
 	struct thread *owner;
@@ -17,22 +20,27 @@ struct history {
 };
 
 struct stacks {
+	struct kernel_names names;
+	uint32_t stack_size;
 	struct unwinder *unwinder;
 	struct history histories[NR_HISTORIES];
 	struct unwind_frame frames[MAX_USER_FRAMES];
 	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
 };
 
-void stacks_init(struct recorder *recorder)
+struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size)
 {
+	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 	/* A hash table is soon touched all over, and one fault a page costs more than this. */
 	void *memory = mmap(NULL, UNWINDER_MEMORY, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 	if (memory == MAP_FAILED)
 		xmalloc_failed(UNWINDER_MEMORY);
-	recorder->stacks = xcalloc(1, sizeof(*recorder->stacks));
-	recorder->stacks->unwinder = unwind_init(memory, UNWINDER_MEMORY);
+	stacks->names = names;
+	stacks->stack_size = stack_size;
+	stacks->unwinder = unwind_init(memory, UNWINDER_MEMORY);
+	return stacks;
 }
 
 void stacks_forget_thread(struct thread *thread)
@@ -44,9 +52,9 @@ void stacks_forget_thread(struct thread *thread)
 	thread->history = NULL;
 }
 
-static struct unwind_history *history_of(struct recorder *recorder, struct thread *thread)
+static struct unwind_history *history_of(struct stacks *stacks, struct thread *thread)
 {
-	struct history *all = recorder->stacks->histories, *oldest = all;
+	struct history *all = stacks->histories, *oldest = all;
 	size_t size;
 
 	if (!thread->history) {
@@ -61,63 +69,80 @@ static struct unwind_history *history_of(struct recorder *recorder, struct threa
 		oldest->owner = thread;
 		thread->history = oldest;
 	}
-	thread->history->last_used = recorder->time;
+	thread->history->last_used = stacks->names.out->time;
 	return thread->history->history;
 }
 
-void stacks_inherit(struct recorder *recorder, struct thread *child, struct thread *parent)
+void stacks_inherit(struct stacks *stacks, struct thread *child, struct thread *parent)
 {
 	const struct unwind_history *from;
 
 	if (!parent->history)
 		return;
-	from = history_of(recorder, parent);
-	unwind_history_inherit(history_of(recorder, child), from, parent->process->space.id,
-			       child->process->space.id);
+	from = history_of(stacks, parent);
+	unwind_history_inherit(history_of(stacks, child), from, parent->task.process->layout,
+			       child->task.process->layout);
 }
 
 /* A return address is stored minus 1. This loop is a tenth of the cost of a deep sample. */
 static void store_frames(uint64_t *entry, const struct unwind_frame *frame, uint32_t count)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 	for (const uint64_t *end = entry + count; entry != end; frame++)
 		*entry++ = (unwind_frame_address(frame) | unwind_frame_is_exact(frame)) - 1;
 }
 
-/* Every source that takes a dump asks for the same size. */
-static uint32_t dump_limit(const struct plan *plan)
+static bool find_code(void *process, uint32_t address, struct unwind_mapping *mapping)
 {
-	for (unsigned int i = 0; i < plan->nr_sources; i++)
-		if (plan->sources[i].attr.sample_stack_user)
-			return plan->sources[i].attr.sample_stack_user;
-	return 0;
+	const struct map *map = maps_find(&((struct process *)process)->maps, address);
+
+	return map && map->object &&
+	       elf_image_find(map->object, map->start, map->offset, address, mapping);
 }
 
-static void add_user_frames(struct recorder *recorder, struct stack *stack, struct thread *thread,
+int sampled_syscall(const struct thread *thread, const struct sample *sample)
+{
+	uint32_t at = sample->regs.r[UNWIND_PC] - sizeof(uint32_t), before;
+	struct unwind_mapping mapping;
+
+	if (!sample->regs.known || !find_code(thread->task.process, at, &mapping))
+		return -1;
+	for (uint32_t i = 0; i < mapping.image->nr_segments; i++) {
+		const struct unwind_range *code = &mapping.image->segments[i];
+		uint64_t offset = at - mapping.bias - code->start;
+
+		if (offset + sizeof(before) > code->size)
+			continue;
+		memcpy(&before, (const char *)code->bytes + offset, sizeof(before));
+		if (before == ARM_SVC || before >> 16 == THUMB_SVC)
+			return sample->regs.r[7];
+	}
+	return -1;
+}
+
+static void add_user_frames(struct stacks *stacks, struct stack *stack, struct thread *thread,
 			    const struct sample *sample)
 {
-	struct stacks *stacks = recorder->stacks;
+	struct unwind_space space = { thread->task.process->layout, find_code,
+				      thread->task.process };
 	struct unwind_request request = {
-		.space = &thread->process->space,
+		.space = &space,
 		.regs = &sample->regs,
 		.stacks = &sample->stack,
 		.nr_stacks = 1,
 		.max_frames = MAX_USER_FRAMES,
 		.frames = stacks->frames,
-		.history = history_of(recorder, thread),
-		.dump_limit = dump_limit(recorder->plan),
+		.history = history_of(stacks, thread),
+		.dump_limit = stacks->stack_size,
 	};
 	struct unwind_result result = unwind(stacks->unwinder, &request);
 	uint64_t *entry = stacks->callchain + stack->nr;
-
-	if (result.stop != UNWIND_WHOLE && catch_up_on_mappings(recorder, thread))
-		result = unwind(stacks->unwinder, &request);
 
 	*entry++ = PERF_CONTEXT_USER;
 	store_frames(entry, stacks->frames, result.nr_frames);
 	stack->nr += 1 + result.nr_frames;
 	stack->stop = result.stop;
-	recorder->completed += result.nr_borrowed != 0;
+	stack->completed = result.nr_borrowed;
 }
 
 /* For when the kernel's frames do not say so: an old kernel's walk ends in assembly. */
@@ -128,18 +153,16 @@ static bool is_in_exec(struct thread *thread, const struct sample *sample, bool 
 	return thread->renamed;
 }
 
-struct stack make_stack(struct recorder *recorder, struct thread *thread,
-			const struct sample *sample)
+struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample)
 {
-	uint64_t *callchain = recorder->stacks->callchain;
-	struct kernel_frames kernel = take_kernel_frames(recorder, sample, callchain);
-	struct stack no_user = { callchain, kernel.nr, UNWIND_WHOLE, kernel.reason },
-		     stack = no_user;
+	uint64_t *callchain = stacks->callchain;
+	struct kernel_frames kernel = take_kernel_frames(&stacks->names, sample, callchain);
+	struct stack no_user = { callchain, kernel.nr, .reason = kernel.reason }, stack = no_user;
 
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
 	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP] &&
 	    !is_in_exec(thread, sample, kernel.nr))
-		add_user_frames(recorder, &stack, thread, sample);
+		add_user_frames(stacks, &stack, thread, sample);
 	/* Once the memory is gone, the registers are those of a program that no longer exists. */
 	return kernel.drops_user_space && stack.stop != UNWIND_WHOLE ? no_user : stack;
 }

@@ -4,11 +4,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "lib/events/tracefs.h"
-#include "capture/notices.h"
-#include "capture/perf/scheduler.h"
+#include "capture/scheduler.h"
+#include "lib/heap/names.h"
+#include "lib/procfs/procfs.h"
 
 static int features_fd = -1;
+
+int move_to_cpu(int cpu)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	return sched_setaffinity(0, sizeof(one), &one);
+}
 
 void run_first(void)
 {
@@ -31,9 +40,8 @@ static void queue_wakeups_again(void)
 
 void keep_wakeups_with_waker(void)
 {
-	char *debugfs = find_mount("debugfs"),
-	     *path = concat(debugfs ?: "", "/sched_features", NULL);
-	char *features = read_text("%s", path);
+	char *path = find_mount("debugfs", "/sched_features");
+	char *features = path ? read_text("%s", path) : NULL;
 
 	if (!features) {
 		notice("a wake-up from another CPU may show an interrupt as the waker: build the kernel with CONFIG_SCHED_DEBUG");
@@ -45,5 +53,4 @@ void keep_wakeups_with_waker(void)
 	}
 	free(features);
 	free(path);
-	free(debugfs);
 }

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A source of records: the one way from the kernel to the rest of armstack. */
+#ifndef CAPTURE_SOURCE_H
+#define CAPTURE_SOURCE_H
+
+#include <signal.h>
+
+#include "lib/events/record.h"
+#include "lib/procfs/kallsyms.h"
+
+#define MAX_EVENTS 16
+
+/* What to record. A number that the user did not give is 0. */
+struct source_request {
+	char **events;
+	size_t nr_events;
+	uint64_t frequency;
+	uint64_t period;
+	bool all;
+	pid_t *pids;
+	size_t nr_pids;
+	pid_t command; /* with neither of those: a process to record from its coming exec */
+	uint32_t stack_size;
+	uint32_t buffer_size; /* for each CPU's samples */
+	bool no_wakers;
+};
+
+/* What an open source gives. */
+struct source {
+	struct perfdata_event events[MAX_EVENTS];
+	unsigned int nr_events;
+	uint64_t waits_id; /* the index of context-switches plus 1, or 0 */
+	bool data_mappings;
+	uint32_t stack_size;
+	struct kallsyms kallsyms; /* empty if its kernel frames cannot be named */
+	/* Of the running processes that were asked for. Each is its own watch. */
+	struct thread_id *threads;
+	size_t nr_threads;
+};
+
+/* Something that a source can give on some kernels. */
+struct feature {
+	const char *name; /* stable: scripts read it from check --json */
+	const char *meaning;
+	bool required; /* for the main job: whole stacks of waits */
+	const char *fix; /* NULL if it is there, else the patch, option or sysctl that gives it */
+};
+
+struct source_ops {
+	/* Tries the feature with that index; false past the last. open() goes by the same answers. */
+	bool (*probe)(unsigned int index, struct feature *feature);
+
+	/* Gives a notice of what it must leave out. Exits with the reason if it cannot record. */
+	struct source *(*open)(const struct source_request *request);
+	void (*start)(struct source *source);
+
+	/* Sleeps, with that signal mask, until it is time to collect or the timeout has passed. */
+	void (*wait)(struct source *source, uint64_t timeout, const sigset_t *signals);
+
+	/* Takes in the records up to now, and returns that time on their clock. */
+	uint64_t (*collect)(struct source *source);
+
+	/* The next of those, in time order. What it points to lasts until the next call. */
+	bool (*next)(struct source *source, struct record *record);
+
+	void (*stop)(struct source *source);
+
+	/* Once all records have been taken: leaves the losses not yet told of to be collected. */
+	void (*tell_losses)(struct source *source);
+};
+
+/* perf_event_open(2), with the patches on an old kernel. */
+extern const struct source_ops perf_source;
+
+#endif

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of armstack record. */
+#ifndef RECORD_RECORD_H
+#define RECORD_RECORD_H
+
+#include "capture/source.h"
+#include "cmd/commands.h"
+
+/* options.c */
+
+struct record_options {
+	struct source_request request;
+	char **command; /* or NULL */
+	uint64_t duration; /* or 0 */
+	const char *output;
+};
+
+/* Exits after --help, and on a mistake. */
+void parse_record_options(struct record_options *options, int argc, char **argv);
+
+/*
+ * output.c: the file that a recording goes to. One that is already there is set aside only once
+ * the new recording is under way, and replaces FILE.old only once that has ended well.
+ */
+
+struct output {
+	const char *name; /* as the user gave it */
+	int fd;
+	bool stream;
+	char *path;
+	char *earlier; /* where the earlier file is kept, or NULL */
+};
+
+/* Exits if it cannot be written. Until output_publish(), an exit leaves no trace of it. */
+void output_open(struct output *output, const char *name);
+void output_publish(struct output *output);
+
+/* Returns the errno given, or else the one from closing. */
+int output_close(struct output *output, int error);
+
+/* summary.c: what the user is told during a recording, and after it. */
+
+struct event_totals {
+	uint64_t samples;
+	uint64_t whole;
+};
+
+struct summary {
+	const struct source *source;
+	struct event_totals totals[MAX_EVENTS];
+	uint64_t lost;
+	uint64_t duration;
+	/* Known only at the end. */
+	uint64_t completed; /* stacks deeper than the dump that a history made whole */
+	uint64_t bytes;
+};
+
+/* Every record of the file passes through here, so that the totals match it. */
+static inline void summary_count(struct summary *summary, const struct perfdata_record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE) {
+		summary->totals[record->stamp.id - 1].samples++;
+		summary->totals[record->stamp.id - 1].whole += !record->sample.trailer.stop;
+	} else if (record->type == PERF_RECORD_LOST) {
+		summary->lost += record->lost;
+	}
+}
+
+/* On a terminal only. */
+void show_progress(const struct summary *summary);
+void clear_progress(void);
+
+void show_summary(const struct summary *summary, const char *output);
+
+/* workload.c: the command to record. It waits between fork and exec until the source is open. */
+
+struct workload {
+	char **argv;
+	pid_t pid; /* 0 if there is no command */
+	int go, exec_error; /* pipes */
+	bool ended;
+	int status; /* as a shell would give it */
+};
+
+void workload_prepare(struct workload *workload, char **argv);
+
+/* Exits if the command cannot be run. */
+void workload_start(struct workload *workload);
+
+bool workload_has_ended(struct workload *workload);
+
+/* Asks a command that outlives the recording to end. */
+void workload_stop(struct workload *workload);
+
+#endif

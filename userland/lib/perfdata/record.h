@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* A recording's events and records, taken apart: what the writer takes and the reader gives. */
+#ifndef PERFDATA_RECORD_H
+#define PERFDATA_RECORD_H
+
+#include "lib/basics.h"
+#include "lib/perfdata/format.h"
+
+struct perfdata_event {
+	const char *name;
+	const char *format; /* of a tracepoint, else NULL */
+	uint32_t type;
+	uint64_t config;
+	uint64_t period; /* or the frequency */
+	bool freq;
+	uint64_t extra_fields; /* PERF_SAMPLE_ADDR, PERF_SAMPLE_RAW */
+};
+
+struct perfdata_sample {
+	uint64_t extra_fields; /* as in its event */
+	uint64_t period;
+	uint64_t address;
+	const void *raw;
+	uint32_t raw_size;
+	struct perfdata_trailer trailer;
+};
+
+/* What tells one build of a file from another: a build id if there is one, else a checksum. */
+struct perfdata_file_id {
+	uint8_t size; /* of the build id */
+	uint8_t build_id[20];
+	uint32_t checksum; /* or 0, if nothing is known of the file */
+};
+
+struct perfdata_mapping {
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	bool executable;
+	const char *path;
+	struct perfdata_file_id id;
+};
+
+struct perfdata_record {
+	uint32_t type; /* PERF_RECORD_*, or enum perfdata_kind */
+	size_t offset; /* in the file, if it was read from one */
+	struct perfdata_stamp stamp; /* as far as the record has one */
+	const char *text; /* its name or message */
+	const uint64_t *callchain; /* of a sample or a waker */
+	uint32_t nr;
+	union {
+		struct perfdata_sample sample; /* also PERFDATA_OPEN_WAIT */
+		struct perfdata_mapping mapping;
+		bool exec;
+		struct {
+			uint32_t pid, tid;
+		} parent; /* the stamp names the thread that comes or goes */
+		uint64_t lost;
+		struct {
+			uint64_t start, size;
+		} symbol;
+		const void *fixed; /* any of those that follow */
+		const struct perfdata_start *start;
+		const struct perfdata_progress *progress;
+		const struct perfdata_span *span;
+		const struct perfdata_waker *waker;
+		const struct perfdata_label *label;
+		const struct perfdata_marker *marker;
+	};
+};
+
+/* How much of one of armstack's own records comes before its text or its callchain. */
+static inline size_t perfdata_fixed_size(enum perfdata_kind kind)
+{
+	static const uint8_t sizes[] = {
+		[0] = sizeof(struct perfdata_start),
+		[PERFDATA_PROGRESS - PERFDATA_START] = sizeof(struct perfdata_progress),
+		[PERFDATA_SPAN - PERFDATA_START] = sizeof(struct perfdata_span),
+		[PERFDATA_WAKER - PERFDATA_START] = sizeof(struct perfdata_waker),
+		[PERFDATA_LABEL - PERFDATA_START] = sizeof(struct perfdata_label),
+		[PERFDATA_MARKER - PERFDATA_START] = sizeof(struct perfdata_marker),
+	};
+	uint32_t index = kind - PERFDATA_START;
+
+	return index < ARRAY_SIZE(sizes) ? sizes[index] : 0;
+}
+
+#endif

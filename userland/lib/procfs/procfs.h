@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What /proc says. See proc(5). */
+#ifndef PROCFS_PROCFS_H
+#define PROCFS_PROCFS_H
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "lib/perfdata/record.h"
+#include "lib/unwind/unwind.h"
+
+/* maps.c: signal-safe */
+
+/* Moves past that many words, and the spaces after each. */
+char *proc_skip_fields(const char *at, int count);
+
+/* Reads the next line of a maps file, which it cuts up, and moves *text past it. */
+bool proc_next_mapping(char **text, struct perfdata_mapping *mapping, uint64_t *inode);
+
+struct procmaps_buffer {
+	char bytes[PATH_MAX + 128];
+};
+
+/* This process's mapping of an address. Its path is in the buffer. */
+bool procmaps_find(struct procmaps_buffer *buffer, uint32_t address,
+		   struct perfdata_mapping *mapping);
+
+/* text.c: needs only libc */
+
+/* The whole file as a string on the heap, or NULL and errno. It suits /sys too. */
+char *read_text(const char *path_format, ...) __printf(1, 2);
+
+/* The decimal number in a file, or 0. */
+uint64_t read_number(const char *path);
+
+/* Where a file system of that type is mounted, followed by a path in it; on the heap, or NULL. */
+char *find_mount(const char *type, const char *within);
+
+/* process.c */
+
+struct thread_id {
+	pid_t pid, tid;
+};
+
+struct proc_stat {
+	char comm[16];
+	char state;
+	pid_t parent;
+	bool is_kernel_thread;
+	uint32_t sp, pc; /* 0 where the kernel does not tell */
+};
+
+/* The processes, or with a pid its threads. The array is on the heap. */
+size_t proc_list(pid_t pid, pid_t **ids);
+
+/* The threads of every process but this one, likewise. */
+size_t proc_list_others(struct thread_id **threads);
+
+bool proc_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
+bool proc_parse_stat(const char *text, struct proc_stat *stat);
+
+/* The process of a thread, or 0. */
+pid_t proc_process_of(pid_t tid);
+
+/* The text of a thread's maps file, as read_text() gives it. */
+char *proc_maps(pid_t pid, pid_t tid);
+
+/* What a descriptor of the process is open on. */
+bool proc_open_file(pid_t pid, uint32_t fd, struct stat *file);
+
+/* The inode that is mapped there now, if it is under that name; else 0. */
+uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping);
+
+/* How many bytes could be read. Before 3.2, none of another process. */
+size_t proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
+
+/* Adds a blocked thread's registers to regs. In a system call, r7 is its number. */
+void proc_syscall(pid_t pid, pid_t tid, struct unwind_regs *regs);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns what the kernel sampled into a finished callchain. */
+#ifndef TIMELINE_STACKS_H
+#define TIMELINE_STACKS_H
+
+#include "timeline/kernel_frames.h"
+
+struct stack {
+	const uint64_t *callchain; /* valid until the next make_stack() */
+	uint32_t nr;
+	uint8_t stop;
+	bool completed; /* past the end of the sample's copy, from the thread's history */
+	/* What the kernel frames say of a wait; PERFDATA_WAIT_NONE if they have no names. */
+	enum perfdata_wait reason;
+};
+
+/* stack_size is where the source cuts its copies. */
+struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size);
+
+/* With no thread, the kernel frames alone. Writes the kernel symbols that it meets first. */
+struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample);
+
+/* The system call that a sampled thread is in, or -1. */
+int sampled_syscall(const struct thread *thread, const struct sample *sample);
+
+/* A child's copy ends at the first page that it has not touched since the fork. */
+void stacks_inherit(struct stacks *stacks, struct thread *child, struct thread *parent);
+
+void stacks_forget_thread(struct thread *thread);
+
+#endif

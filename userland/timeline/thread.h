@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One recorded thread, and where the records made of it go. */
+#ifndef TIMELINE_THREAD_H
+#define TIMELINE_THREAD_H
+
+#include "timeline/tasks.h"
+
+enum thread_state {
+	THREAD_UNSEEN, /* it has not been switched since the recording began */
+	THREAD_STARTING,
+	THREAD_RUNNING,
+	THREAD_WAITING,
+	THREAD_GONE, /* kept a while, for the records of its last steps */
+};
+
+/* The wait that a thread is in, or is about to begin. */
+struct wait {
+	uint64_t *callchain;
+	uint32_t nr;
+	bool has_stack;
+	bool has_waker;
+	bool announced; /* as a PERFDATA_OPEN_WAIT */
+	uint64_t woken; /* or 0 */
+	uint64_t stack_read; /* when /proc gave the stack; 0 if a sample did */
+	struct perfdata_trailer trailer;
+};
+
+struct thread {
+	struct task task; /* its process maps only code: each object is an elf_image, or NULL */
+	pid_t watch; /* of two that cover the thread, the one whose records count */
+	bool outsider; /* not being recorded, and known only for having woken one that is */
+	bool renamed; /* as by exec, and its stack has not been seen since */
+	enum thread_state state;
+	uint64_t since;
+	uint32_t cpu;
+	struct wait wait;
+	struct history *history;
+};
+
+struct output {
+	void (*write)(void *context, const struct perfdata_record *record);
+	void *context;
+	uint64_t waits_id; /* 0 if waits are not recorded */
+	/* The time of the record in hand. It never goes back, so the file is in order. */
+	uint64_t time;
+};
+
+/* Stamps the record with the time, and with the thread if there is one, and writes it. */
+static inline void emit(const struct output *out, const struct thread *thread,
+			struct perfdata_record *record)
+{
+	if (thread) {
+		record->stamp.pid = thread->task.process->pid;
+		record->stamp.tid = thread->task.tid;
+		record->stamp.cpu = thread->cpu;
+	}
+	record->stamp.time = out->time;
+	record->stamp.id = record->stamp.id ?: 1;
+	out->write(out->context, record);
+}
+
+#define EMIT(out, thread, ...) emit(out, thread, &(struct perfdata_record){ __VA_ARGS__ })
+
+#endif

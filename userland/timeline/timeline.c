@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hands each record to the steps that it concerns. Each step sees only its own state. */
+#include "timeline/reasons.h"
+#include "timeline/threads.h"
+#include "timeline/waits.h"
+
+#define KEEP_GONE_THREADS (NSEC_PER_SEC / 2)
+
+struct timeline {
+	struct output out;
+	struct threads threads;
+	struct stacks *stacks;
+	const struct perfdata_event *events;
+	uint64_t completed;
+};
+
+static void release_thread(struct task *task)
+{
+	struct thread *thread = (struct thread *)task;
+
+	stacks_forget_thread(thread);
+	free(thread->wait.callchain);
+}
+
+struct timeline *timeline_new(const struct timeline_setup *setup)
+{
+	struct timeline *timeline = xmalloc(sizeof(*timeline));
+	struct kernel_names names = { &timeline->out, setup->kallsyms,
+				      setup->machine->update_symbols, 0 };
+
+	*timeline = (struct timeline){
+		.out = { setup->write, setup->context, setup->waits_id, 0 },
+		.threads = { .tasks = tasks_new(release_thread),
+			     .out = &timeline->out,
+			     .machine = setup->machine,
+			     .data_mappings = setup->data_mappings },
+		.stacks = stacks_new(names, setup->stack_size),
+		.events = setup->events,
+	};
+	return timeline;
+}
+
+void timeline_start(struct timeline *timeline, uint64_t time, pid_t command)
+{
+	timeline->out.time = time;
+	timeline->threads.start = time;
+	if (command)
+		add_thread(&timeline->threads, (struct thread_id){ command, command })->state =
+			THREAD_RUNNING;
+}
+
+static struct thread *meet_watched(struct timeline *timeline, struct thread_id id, pid_t watch)
+{
+	struct thread *thread = meet_thread(&timeline->threads, id);
+
+	thread->watch = thread->watch ?: watch;
+	return thread;
+}
+
+bool timeline_meet(struct timeline *timeline, struct thread_id id, pid_t watch)
+{
+	return meet_watched(timeline, id, watch)->state == THREAD_UNSEEN && timeline->out.waits_id;
+}
+
+void timeline_met_all(struct timeline *timeline)
+{
+	timeline->threads.met_all = true;
+}
+
+void timeline_advance(struct timeline *timeline, uint64_t time)
+{
+	timeline->out.time = max_u64(timeline->out.time, time);
+}
+
+/* A stack may be cut only because the record of a mapping was missed. */
+static struct stack stack_of(struct timeline *timeline, struct thread *thread,
+			     const struct sample *sample)
+{
+	struct stack stack = make_stack(timeline->stacks, thread, sample);
+
+	if (stack.stop != UNWIND_WHOLE && catch_up_on_mappings(&timeline->threads, thread))
+		stack = make_stack(timeline->stacks, thread, sample);
+	timeline->completed += stack.completed;
+	return stack;
+}
+
+static void on_sample(struct timeline *timeline, struct thread *thread, const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	struct stack stack = stack_of(timeline, thread, sample);
+
+	EMIT(&timeline->out, thread, PERF_RECORD_SAMPLE, .stamp.id = record->stamp.id,
+	     .callchain = stack.callchain, .nr = stack.nr,
+	     .sample = { .extra_fields = timeline->events[record->stamp.id - 1].extra_fields,
+			 .period = sample->period,
+			 .address = sample->address,
+			 .raw = sample->raw,
+			 .raw_size = sample->raw_size,
+			 .trailer.stop = stack.stop });
+}
+
+static void on_wait_stack(struct timeline *timeline, struct thread *thread,
+			  const struct record *record)
+{
+	const struct unwind_regs *regs = &record->sample.regs;
+	struct stack stack = stack_of(timeline, thread, &record->sample);
+	bool found = record->type == RECORD_FOUND_WAITING;
+
+	if (stack.reason == PERFDATA_WAIT_NONE || stack.reason == PERFDATA_WAIT_OTHER) {
+		/* Of a thread that was found waiting, r7 is known only in a system call. */
+		int syscall = found && regs->known & UNWIND_KNOWN(7) ? (int)regs->r[7] : -1;
+
+		stack.reason = reason_of_syscall(
+			timeline->threads.machine, thread->task.process->pid,
+			found ? syscall : sampled_syscall(thread, &record->sample), regs->r[0]);
+	}
+	/* The kernel may hide a thread's registers, and it then looks like a kernel thread. */
+	if (found && regs->known && !regs->r[UNWIND_SP])
+		stack.stop = PERFDATA_STOP_NO_REGISTERS;
+	wait_sampled(thread, &stack);
+}
+
+/* The thread is not running, so the record's CPU and time are those of whoever looked. */
+static void on_found(struct timeline *timeline, struct thread_id id, const struct record *record)
+{
+	struct thread *thread = meet_thread(&timeline->threads, id);
+
+	if (record->type == RECORD_FOUND_WAITING)
+		on_wait_stack(timeline, thread, record);
+	else
+		thread->wait.trailer.wait = PERFDATA_WAIT_RUNNABLE;
+	thread->wait.stack_read = record->stamp.time;
+}
+
+/*
+ * Unless the whole system is recorded, a wake-up can come twice: from a watch on the recorded
+ * threads, with a user stack, and from outside, without. Each serves its own wakers.
+ */
+static void on_wakeup(struct timeline *timeline, struct thread_id id, const struct record *record)
+{
+	struct threads *threads = &timeline->threads;
+	struct thread *woken = task_find(&threads->tasks, record->other.tid), *thread = NULL;
+	struct perfdata_waker waker = { .time = timeline->out.time,
+					.woken_tid = record->other.tid };
+	bool from_outside = record->type == RECORD_OUTSIDE_WAKEUP;
+	struct stack stack;
+
+	if (!woken || !thread_woken(woken, waker.time))
+		return;
+	if (record->in_interrupt) {
+		waker.flags = PERFDATA_WAKER_INTERRUPT;
+	} else {
+		waker.pid = id.pid;
+		waker.tid = id.tid;
+		thread = record->watch == WATCH_ALL && !from_outside ?
+				 meet_thread(threads, id) :
+				 task_find(&threads->tasks, id.tid);
+		if (!thread || thread->outsider) {
+			meet_outsider(threads, id);
+			waker.stop = PERFDATA_STOP_NO_REGISTERS;
+			thread = NULL;
+		} else if (from_outside && thread->state != THREAD_GONE) {
+			return;
+		}
+	}
+	woken->wait.has_waker = true;
+	stack = stack_of(timeline, thread, &record->sample);
+	waker.stop = waker.stop ?: stack.stop;
+	waker.nr = stack.nr;
+	EMIT(&timeline->out, NULL, PERFDATA_WAKER, .callchain = stack.callchain, .nr = stack.nr,
+	     .waker = &waker);
+}
+
+static void on_running(struct timeline *timeline, struct thread_id id, const struct record *record)
+{
+	struct thread *thread = meet_watched(timeline, id, record->watch), *child;
+	struct threads *threads = &timeline->threads;
+
+	thread->cpu = record->stamp.cpu;
+	if (thread->watch != record->watch && thread->state != THREAD_GONE)
+		return;
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		thread_seen_running(thread);
+		on_sample(timeline, thread, record);
+		break;
+	case RECORD_WAIT_STACK:
+		thread_seen_running(thread);
+		if (thread->state != THREAD_GONE)
+			on_wait_stack(timeline, thread, record);
+		break;
+	case RECORD_BLOCKED:
+	case RECORD_PREEMPTED:
+		thread_switched_out(&timeline->out, thread, record->type == RECORD_PREEMPTED);
+		break;
+	case RECORD_SWITCHED_IN:
+		thread_switched_in(&timeline->out, thread);
+		break;
+	case RECORD_FORK:
+		child = thread_forked(threads, thread, record->other);
+		if (child && record->other.pid == record->other.tid)
+			stacks_inherit(timeline->stacks, child, thread);
+		break;
+	case RECORD_EXIT:
+		thread_exited(threads, thread);
+		break;
+	case RECORD_NAME:
+	case RECORD_EXEC:
+		thread_named(threads, meet_thread(threads, record->other), record->name,
+			     record->type == RECORD_EXEC);
+		break;
+	case RECORD_MAPPING:
+		thread_mapped(threads, thread, record->mapping, record->inode);
+		break;
+	default:
+		break;
+	}
+}
+
+void timeline_add(struct timeline *timeline, const struct record *record)
+{
+	struct thread_id id = { record->stamp.pid, record->stamp.tid };
+
+	if (record->type == RECORD_FOUND_WAITING || record->type == RECORD_FOUND_RUNNABLE) {
+		on_found(timeline, id, record);
+		return;
+	}
+	timeline_advance(timeline, record->stamp.time);
+	if (record->type == RECORD_WAKEUP || record->type == RECORD_OUTSIDE_WAKEUP)
+		on_wakeup(timeline, id, record);
+	else if (record->type != RECORD_LOST && record->type != RECORD_GAP)
+		on_running(timeline, id, record);
+	else if (record->lost)
+		EMIT(&timeline->out, NULL, PERF_RECORD_LOST, .lost = record->lost);
+	timeline->threads.gaps += record->type == RECORD_GAP;
+}
+
+void timeline_checkpoint(struct timeline *timeline)
+{
+	struct thread *thread;
+
+	tasks_for_each(thread, &timeline->threads.tasks) {
+		if (thread->state != THREAD_GONE)
+			announce_long_wait(&timeline->out, thread);
+		else if (timeline->out.time - thread->since > KEEP_GONE_THREADS)
+			task_free(&timeline->threads.tasks, &thread->task);
+	}
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+	struct thread *thread;
+
+	tasks_for_each(thread, &timeline->threads.tasks)
+		thread_ends(&timeline->out, thread);
+}
+
+bool timeline_has_live_threads(const struct timeline *timeline)
+{
+	struct thread *thread;
+
+	tasks_for_each(thread, &timeline->threads.tasks)
+		if (thread->state != THREAD_GONE)
+			return true;
+	return false;
+}
+
+uint64_t timeline_completed_stacks(const struct timeline *timeline)
+{
+	return timeline->completed;
+}
+
+void timeline_visit_code(const struct timeline *timeline, void (*visit)(struct elf_image *image))
+{
+	const struct task *task;
+
+	tasks_for_each(task, &timeline->threads.tasks)
+		for (size_t i = 0; i < task->process->maps.count; i++)
+			if (task->process->maps.sorted[i].object)
+				visit(task->process->maps.sorted[i].object);
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Turns a source's records into a recording's: threads, mappings, finished callchains, waits and
+ * wakers. It does no I/O. What it must ask of the machine, it asks through its setup.
+ */
+#ifndef TIMELINE_TIMELINE_H
+#define TIMELINE_TIMELINE_H
+
+#include "lib/elf/image.h"
+#include "lib/events/record.h"
+#include "lib/procfs/kallsyms.h"
+#include "lib/procfs/procfs.h"
+
+/* What records leave unsaid. The first three are as in procfs.h. */
+struct machine {
+	bool (*stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
+	char *(*maps)(pid_t pid, pid_t tid);
+	bool (*open_file)(pid_t pid, uint32_t fd, struct stat *file);
+	/* The code of a mapping made at that time, or NULL. The inode is 0 if it is not known. */
+	struct elf_image *(*code)(pid_t pid, const struct perfdata_mapping *mapping, uint64_t inode,
+				  uint64_t time);
+	void (*update_symbols)(struct kallsyms *kallsyms);
+};
+
+struct timeline_setup {
+	const struct machine *machine;
+	struct kallsyms *kallsyms;
+	const struct perfdata_event *events;
+	uint64_t waits_id; /* of context-switches; 0 if waits are not recorded */
+	uint32_t stack_size; /* at which the source cuts a user stack */
+	bool data_mappings; /* whether the recording holds those too */
+	/* Takes the recording's records, in time order. */
+	void (*write)(void *context, const struct perfdata_record *record);
+	void *context;
+};
+
+struct timeline *timeline_new(const struct timeline_setup *setup);
+
+/* Unless it is 0, command is a process that has yet to exec: records will tell all of it. */
+void timeline_start(struct timeline *timeline, uint64_t time, pid_t command);
+
+/* A thread that began before the recording. Returns whether its state is yet to be found. */
+bool timeline_meet(struct timeline *timeline, struct thread_id id, pid_t watch);
+
+/* Any thread that turns up after this is not one of those. */
+void timeline_met_all(struct timeline *timeline);
+
+void timeline_add(struct timeline *timeline, const struct record *record);
+
+/* No record before this time is to come. */
+void timeline_advance(struct timeline *timeline, uint64_t time);
+
+/* Writes long waits as far as they have come, and forgets threads that are long gone. */
+void timeline_checkpoint(struct timeline *timeline);
+
+/* Writes the last span or wait of each thread. */
+void timeline_finish(struct timeline *timeline);
+
+bool timeline_has_live_threads(const struct timeline *timeline);
+
+/* How many stacks deeper than the source's copy were completed from the thread's others. */
+uint64_t timeline_completed_stacks(const struct timeline *timeline);
+
+/* Visits each image that a process still maps, perhaps more than once. */
+void timeline_visit_code(const struct timeline *timeline, void (*visit)(struct elf_image *image));
+
+#endif

@@ -2,7 +2,7 @@
 #
 # make lint: every linter on every file, or on those under the paths in FILES.
 
-LINTERS := checkpatch format tidy sparse shell python
+LINTERS := layers checkpatch format tidy sparse shell python
 PACKAGES_lint += clang-format clang-tidy sparse shellcheck flake8 mypy perl $(PACKAGES_test)
 
 SOURCES = $(patsubst ./%,%,$(shell find $(or $(FILES),.) \
@@ -18,7 +18,14 @@ each = printf '%s\n' $(1) | xargs -r -P$(shell nproc) -n8
 
 .PHONY: lint $(LINTERS:%=lint-%)
 lint: $(LINTERS:%=lint-%) $(LINT_TARGETS)
-$(LINTERS:%=lint-%): $(LINUX_SRC)/Makefile $(LINT_DEPS) | setup
+$(filter-out lint-layers,$(LINTERS:%=lint-%)): $(LINUX_SRC)/Makefile $(LINT_DEPS) | setup
+
+# Always the whole of userland, as a file that moves can break a rule in another.
+LAYERED := userland
+PACKAGES_lint-layers += python3
+lint-layers: | setup
+	$(call say,LINT,layers)
+	$(Q)mk/check_layers.py $(LAYERED)
 
 lint-checkpatch:
 	$(call say,LINT,checkpatch)

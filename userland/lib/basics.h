@@ -24,17 +24,17 @@
 #endif
 
 /* A binary search: the condition holds for each index i below the result, and for no other. */
-#define COUNT_WHILE(i, count, condition)                         \
-	({                                                       \
-		size_t low_ = 0;                                 \
-		for (size_t high_ = (count), i; low_ < high_;) { \
-			i = (low_ + high_) / 2;                  \
-			if (condition)                           \
-				low_ = i + 1;                    \
-			else                                     \
-				high_ = i;                       \
-		}                                                \
-		low_;                                            \
+#define COUNT_WHILE(i, count, condition)                      \
+	({                                                    \
+		size_t low_ = 0;                              \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t i = (low_ + high_) / 2;        \
+			if (condition)                        \
+				low_ = (i) + 1;               \
+			else                                  \
+				high_ = (i);                  \
+		}                                             \
+		low_;                                         \
 	})
 
 static inline int compare_numbers(uint64_t a, uint64_t b)

@@ -59,6 +59,10 @@ static inline void emit(const struct output *out, const struct thread *thread,
 	out->write(out->context, record);
 }
 
-#define EMIT(out, thread, ...) emit(out, thread, &(struct perfdata_record){ __VA_ARGS__ })
+#define EMIT(out, thread, ...)                                    \
+	do {                                                      \
+		struct perfdata_record record_ = { __VA_ARGS__ }; \
+		emit(out, thread, &record_);                      \
+	} while (0)
 
 #endif

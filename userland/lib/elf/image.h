@@ -27,9 +27,9 @@ struct elf_image {
 	struct unwind_image parts[ELF_MAX_PARTS];
 };
 
-#define elf_for_each_header(header, image)                \
-	for (const Elf32_Phdr *header = (image)->headers; \
-	     (image)->headers && header < (image)->headers + (image)->nr_headers; header++)
+#define elf_for_each_header(header, image)                  \
+	for (const Elf32_Phdr *(header) = (image)->headers; \
+	     (header) && (header) < (image)->headers + (image)->nr_headers; (header)++)
 
 /* Stands for [sigpage] and [vectors], which the unwinder knows by heart. */
 extern struct elf_image elf_kernel_page;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#undef ARRAY_SIZE /* libiberty.h defines it without looking */
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>

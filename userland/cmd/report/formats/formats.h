@@ -19,6 +19,9 @@ void write_html(const struct report *report);
 void write_firefox(const struct report *report);
 void write_pprof(const struct report *report);
 
+/* The files in page/, which html.c embeds as strings. */
+extern const char page_markup[], page_style[], page_script[];
+
 /* output.c */
 
 /*

@@ -12,8 +12,6 @@ EMBED(page_style, INCLUDE("page.css"));
 EMBED(page_script, INCLUDE("data.js") INCLUDE("timeline.js") INCLUDE("waits.js") INCLUDE("flame.js")
 			   INCLUDE("main.js"));
 
-extern const char page_markup[], page_style[], page_script[];
-
 /* Rows of numbers, as one flat array. As jansson values, a million would take gigabytes. */
 struct rows {
 	FILE *out;

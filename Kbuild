@@ -10,7 +10,7 @@ $(if $(armstack-obstacle),$(error $(armstack-obstacle)))
 endif
 
 obj-m := armstack.o
-armstack-y := $(addprefix module/,main.o fault.o slots.o pages.o detour.o)
+armstack-y := $(addprefix module/,main.o fault.o fault_pool.o pages.o return_hook.o)
 
 # define_trace.h includes events.h again, from the kernel's own folder.
 ccflags-y := -I$(src)/module

@@ -10,9 +10,9 @@
 #include <linux/module.h>
 
 #include "compat.h"
-#include "detour.h"
 #include "fault.h"
-#include "slots.h"
+#include "fault_pool.h"
+#include "return_hook.h"
 
 #define CREATE_TRACE_POINTS
 #include "events.h"
@@ -57,8 +57,8 @@ int armstack_on_fault(struct kprobe *kprobe, struct pt_regs *regs)
 	if (!timed && source == SOURCE_NOTHING)
 		return 0;
 
-	/* A retry that finds no slot of its own was counted as missed, and has lost its start. */
-	fault = armstack_slot_get(&parked, tried);
+	/* A retry that finds no entry of its own was counted as missed, and has lost its start. */
+	fault = armstack_pool_get(&parked, tried);
 	if (!fault)
 		return 0;
 	if (!parked || !left_as(fault, FAULT_RETRYING, address) || !fault_flags_retried(flags))
@@ -68,7 +68,7 @@ int armstack_on_fault(struct kprobe *kprobe, struct pt_regs *regs)
 	fault->source = source;
 	fault->remote = remote;
 	fault->copied = false;
-	detour_insert(regs, fault);
+	return_hook_insert(regs, fault);
 	return 0;
 }
 
@@ -80,7 +80,7 @@ int armstack_on_new_page(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	struct vm_area_struct *vma = (struct vm_area_struct *)regs->ARM_r1;
 	unsigned long address = regs->ARM_r2 & PAGE_MASK;
-	struct fault *fault = armstack_slot_current();
+	struct fault *fault = armstack_pool_current();
 
 	if (!fault || !left_as(fault, FAULT_HANDLING, address) || fault->vma != vma)
 		return 0;
@@ -105,11 +105,11 @@ int armstack_on_signal(struct kprobe *kprobe, struct pt_regs *regs)
 	    !fault_signal_is_for(regs, thread->address))
 		return 0;
 
-	fault = armstack_slot_get(&parked, false);
+	fault = armstack_pool_get(&parked, false);
 	if (!fault)
 		return 0;
 	if (parked && left_as(fault, FAULT_REPORTED, thread->address) && signal == fault->signal) {
-		armstack_slot_put(fault);
+		armstack_pool_put(fault);
 		return 0;
 	}
 	/* The mapping can go away between a fault and its retry. */
@@ -117,7 +117,7 @@ int armstack_on_signal(struct kprobe *kprobe, struct pt_regs *regs)
 		begin(fault, thread->address, access == FSR_WRITE, true);
 	fault->state = FAULT_REFUSED;
 	fault->copied = false;
-	detour_insert(regs, fault);
+	return_hook_insert(regs, fault);
 	return 0;
 }
 
@@ -171,7 +171,7 @@ static bool handled(struct fault *fault, vm_fault_t result)
 	return result & VM_FAULT_ERROR;
 }
 
-asmlinkage unsigned long armstack_detour_taken(vm_fault_t result, struct fault *fault)
+asmlinkage unsigned long armstack_hook_returned(vm_fault_t result, struct fault *fault)
 {
 	unsigned long flags;
 	bool park = false;
@@ -183,8 +183,8 @@ asmlinkage unsigned long armstack_detour_taken(vm_fault_t result, struct fault *
 
 	raw_local_irq_save(flags);
 	if (park)
-		armstack_slot_park(fault);
+		armstack_pool_park(fault);
 	else
-		armstack_slot_put(fault);
+		armstack_pool_put(fault);
 	return flags;
 }

@@ -7,9 +7,9 @@
 #include <linux/mutex.h>
 
 #include "fault.h"
+#include "fault_pool.h"
 #include "listeners.h"
 #include "pages.h"
-#include "slots.h"
 
 struct probe {
 	struct kprobe kprobe;
@@ -17,7 +17,7 @@ struct probe {
 };
 
 /*
- * The kernel never optimizes a probe that has a post_handler. A probe that makes a detour has to
+ * The kernel never optimizes a probe that has a post_handler. One that hooks the return has to
  * stay a breakpoint, for only that leaves free space below the stack pointer.
  */
 static void stay_a_breakpoint(struct kprobe *kprobe, struct pt_regs *regs, unsigned long flags)
@@ -146,7 +146,7 @@ static void stop(int registered)
 
 	while (registered--)
 		unregister_kprobe(&probes[registered].kprobe);
-	armstack_slots_destroy();
+	armstack_pool_destroy();
 }
 
 static int __init armstack_init(void)
@@ -157,7 +157,7 @@ static int __init armstack_init(void)
 	if (!armstack_set_access_flags)
 		return -ENOENT;
 
-	error = armstack_slots_create();
+	error = armstack_pool_create();
 	if (error)
 		return error;
 

@@ -130,7 +130,8 @@ def test_kernel_frames():
     scene.comm(2, "kthread")
     scene.kernel_symbol(SCHEDULE, "probe\t[wifi]", time=9)
     scene.kernel_symbol(0xbf000000, "armstack_detour", time=9)
-    scene.cpu(2, 1, [], kernel=[0xc0ffee00, 0xbf000004, SCHEDULE + 4])
+    scene.kernel_symbol(0xbf000100, "armstack_return_hook", time=9)
+    scene.cpu(2, 1, [], kernel=[0xc0ffee00, 0xbf000004, 0xbf000104, SCHEDULE + 4])
     scene.cpu(2, 2, [0xffff0fc4])
     assert set(folded(scene)) == {"kthread;0xc0ffee00_[k];probe_[k]", "kthread;__kuser_cmpxchg"}
 

@@ -104,7 +104,10 @@ static const struct frame *kernel_frame(uint64_t address)
 		return frame_get(name_printf("0x%" PRIx64, address), name_of("[kernel]"),
 				 FRAME_KERNEL);
 	frame = map->object;
-	return strcmp(frame->name, "armstack_detour") ? frame : NULL;
+	/* The second is its name in older recordings. */
+	if (!strcmp(frame->name, "armstack_return_hook") || !strcmp(frame->name, "armstack_detour"))
+		return NULL;
+	return frame;
 }
 
 static const char *region_name(const struct binary *binary)

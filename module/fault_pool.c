@@ -8,7 +8,7 @@
 #include <linux/spinlock.h>
 
 #include "compat.h"
-#include "slots.h"
+#include "fault_pool.h"
 
 #define BUCKET_BITS 6
 #define MAX_FAULTS_LIMIT 16384
@@ -23,10 +23,10 @@ MODULE_PARM_DESC(missed, "Faults that went untraced because max_faults were unde
 
 static struct fault *pool;
 
-/* Guards missed and all below. A bare lock: lockdep is not told that a detour ends atomic. */
+/* Guards missed and all below. A bare lock: lockdep is not told that the hook ends atomic. */
 static arch_spinlock_t lock = __ARCH_SPIN_LOCK_UNLOCKED;
 static struct hlist_head buckets[1 << BUCKET_BITS];
-/* Free slots, then parked ones from the oldest on: their task may never come back for them. */
+/* Free entries, then parked ones, oldest first: their task may never come back for them. */
 static LIST_HEAD(spares);
 static unsigned int held;
 
@@ -61,7 +61,7 @@ static struct fault *find_spare(void)
 	return fault;
 }
 
-struct fault *armstack_slot_get(bool *parked, bool counted)
+struct fault *armstack_pool_get(bool *parked, bool counted)
 {
 	struct fault *fault;
 
@@ -83,7 +83,7 @@ struct fault *armstack_slot_get(bool *parked, bool counted)
 	return fault;
 }
 
-struct fault *armstack_slot_current(void)
+struct fault *armstack_pool_current(void)
 {
 	struct fault *fault;
 
@@ -93,7 +93,7 @@ struct fault *armstack_slot_current(void)
 	return fault;
 }
 
-void armstack_slot_put(struct fault *fault)
+void armstack_pool_put(struct fault *fault)
 {
 	arch_spin_lock(&lock);
 	hlist_del_init(&fault->by_task);
@@ -102,7 +102,7 @@ void armstack_slot_put(struct fault *fault)
 	arch_spin_unlock(&lock);
 }
 
-void armstack_slot_park(struct fault *fault)
+void armstack_pool_park(struct fault *fault)
 {
 	arch_spin_lock(&lock);
 	list_add_tail(&fault->spare, &spares);
@@ -110,7 +110,7 @@ void armstack_slot_park(struct fault *fault)
 	arch_spin_unlock(&lock);
 }
 
-int armstack_slots_create(void)
+int armstack_pool_create(void)
 {
 	unsigned int i;
 
@@ -130,12 +130,12 @@ static void do_nothing(void *unused)
 {
 }
 
-void armstack_slots_destroy(void)
+void armstack_pool_destroy(void)
 {
 	while (READ_ONCE(held))
 		msleep(20);
 	/*
-	 * A task gives up its slot and leaves the module with interrupts off, so it has gone once
+	 * A task gives up its entry and leaves the module with interrupts off, so it has gone once
 	 * its CPU has taken one.
 	 */
 	on_each_cpu(do_nothing, NULL, true);

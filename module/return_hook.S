@@ -4,19 +4,19 @@
 #include <asm/ptrace.h>
 #include <asm/unwind.h>
 
-#include "detour.h"
+#include "return_hook.h"
 
 	.text
 	.align	2
-ENTRY(armstack_detour)
+ENTRY(armstack_return_hook)
 UNWIND(	.fnstart	)
-UNWIND(	.save	{lr}	)		@ detour_insert() made this frame
+UNWIND(	.save	{lr}	)		@ return_hook_insert() made this frame
 UNWIND(	.pad	#4	)
 	@ An unwinder takes a function's first address to mean that it has no frame yet.
-	.space	DETOUR_RETURN_OFFSET
+	.space	RETURN_HOOK_OFFSET
 	ldr	r1, [sp]
 	str	r0, [sp]
-	bl	armstack_detour_taken
+	bl	armstack_hook_returned
 	@ The module may be unloaded as soon as this CPU takes an interrupt. An exception return
 	@ turns them on and leaves in one step.
 THUMB(	orr	r0, r0, #PSR_T_BIT	)
@@ -25,6 +25,6 @@ THUMB(	orr	r0, r0, #PSR_T_BIT	)
 THUMB(	bic	lr, lr, #1	)
 	movs	pc, lr
 UNWIND(	.fnend		)
-ENDPROC(armstack_detour)
+ENDPROC(armstack_return_hook)
 
 	.section .note.GNU-stack, "", %progbits

@@ -3,14 +3,14 @@
  * A return probe that unwinders can see through.
  *
  * A kretprobe moves the return address off the stack, which cuts the callchain of every sample
- * taken below it, and its handler runs in a trap that old unwinders cannot leave. A detour puts a
+ * taken below it, and its handler runs in a trap that old unwinders cannot leave. This hook puts a
  * real frame, with unwind tables, between a function and its caller instead.
  */
-#ifndef ARMSTACK_DETOUR_H
-#define ARMSTACK_DETOUR_H
+#ifndef ARMSTACK_RETURN_HOOK_H
+#define ARMSTACK_RETURN_HOOK_H
 
-/* Where in armstack_detour the probed function returns to. */
-#define DETOUR_RETURN_OFFSET 4
+/* Where in armstack_return_hook the probed function returns to. */
+#define RETURN_HOOK_OFFSET 4
 
 #ifndef __ASSEMBLY__
 
@@ -21,27 +21,27 @@
 
 struct fault;
 
-void armstack_detour(void);
+void armstack_return_hook(void);
 
 /*
  * Called in the task's own context once the function has returned. It must turn interrupts off,
  * unknown to lockdep, and return the flags to restore.
  */
-asmlinkage unsigned long armstack_detour_taken(vm_fault_t result, struct fault *fault);
+asmlinkage unsigned long armstack_hook_returned(vm_fault_t result, struct fault *fault);
 
 /*
  * For the pre_handler of a breakpoint on a function's first instruction. The function must take no
  * arguments on the stack. The trap leaves 64 bytes free below the stack pointer (__und_svc), so
  * that there is room for this frame and the function's own first push.
  */
-static inline void detour_insert(struct pt_regs *regs, struct fault *fault)
+static inline void return_hook_insert(struct pt_regs *regs, struct fault *fault)
 {
 	unsigned long *frame = (unsigned long *)regs->ARM_sp - 2;
 
 	frame[0] = (unsigned long)fault;
 	frame[1] = regs->ARM_lr;
 	regs->ARM_sp = (unsigned long)frame;
-	regs->ARM_lr = (unsigned long)armstack_detour + DETOUR_RETURN_OFFSET;
+	regs->ARM_lr = (unsigned long)armstack_return_hook + RETURN_HOOK_OFFSET;
 }
 
 #endif

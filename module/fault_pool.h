@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The faults under way. A probe handler cannot wait for memory, so they come from a fixed pool. */
-#ifndef ARMSTACK_SLOTS_H
-#define ARMSTACK_SLOTS_H
+#ifndef ARMSTACK_FAULT_POOL_H
+#define ARMSTACK_FAULT_POOL_H
 
 #include <linux/list.h>
 #include <linux/ktime.h>
@@ -33,21 +33,21 @@ struct fault {
 	bool copied;
 };
 
-int armstack_slots_create(void);
-/* Waits until no task is on a detour. No probe may be armed. */
-void armstack_slots_destroy(void);
+int armstack_pool_create(void);
+/* Waits until no task has the return hook on its stack. No probe may be armed. */
+void armstack_pool_destroy(void);
 
 /* The rest are for callers with interrupts off, as they are in a probe's handler. */
 
 /*
- * A slot for the current task: the one it parked, with *parked set, or else a new one. If there is
- * none, returns NULL and counts the fault as missed, unless it has been counted before.
+ * An entry for the current task: the one it parked, with *parked set, or else a new one. If there
+ * is none, returns NULL and counts the fault as missed, unless it has been counted before.
  */
-struct fault *armstack_slot_get(bool *parked, bool counted);
-/* The innermost slot that the current task holds, or NULL. */
-struct fault *armstack_slot_current(void);
-void armstack_slot_put(struct fault *fault);
-/* Like armstack_slot_put(), but the task gets the slot back unless the pool runs out first. */
-void armstack_slot_park(struct fault *fault);
+struct fault *armstack_pool_get(bool *parked, bool counted);
+/* The innermost entry that the current task holds, or NULL. */
+struct fault *armstack_pool_current(void);
+void armstack_pool_put(struct fault *fault);
+/* Like armstack_pool_put(), but the task gets the entry back unless the pool runs out first. */
+void armstack_pool_park(struct fault *fault);
 
 #endif

@@ -130,9 +130,11 @@ def test_jit_map():
     scene.cpu(4242424, 1, [0x8004, 0x8104, 0x8204, 0x8804])
     lines = ["8200 10 stale", "0x8000 0x20 JS:*add a.js:1", "8100 20 run;it", "81f0 40 fresh"]
     expected = [r"vm;JS:*add a.js:1;run\x3bit;fresh;[anon]"]
-    for content in ["\n".join(lines), "\ufeff" + "\r\n".join(lines) + "\r\n\r\n"]:
+    for content in ["\n".join(lines), "\ufeff" + "\r\n".join(lines) + "\r\n\r\n",
+                    " \n".join(lines) + " ", "\t \r\r\n \n".join(lines) + "\r"]:
         root = save(content.encode(), "perf-4242424.map").parent
         assert list(folded(scene, "--symfs", root)) == expected
+        assert "skipped" not in run(scene, "--symfs", root).stderr
     (root / "perf.data").write_bytes(scene.bytes())
     assert list(folded(root / "perf.data")) == expected
     (root / "perf-4242424.map").write_text("8000 20 good\nnonsense\n")

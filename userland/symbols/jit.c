@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf-PID.map: lines of "START SIZE NAME", in hexadecimal, that a JIT writes. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -26,13 +27,17 @@ void jit_look_beside(const char *recording)
 		recording_folder = xstrndup(recording, lbasename(recording) - recording);
 }
 
-static bool add_line(splay_tree tree, const char *line)
+static bool add_line(splay_tree tree, char *line)
 {
 	uint32_t start, size;
 	struct jit_code *code;
 	splay_tree_node next;
 	int name = 0;
 
+	for (char *end = line + strlen(line); end > line && isspace((unsigned char)end[-1]);)
+		*--end = '\0';
+	if (!*line)
+		return true;
 	if (sscanf(line, "%" SCNx32 " %" SCNx32 " %n", &start, &size, &name) != 2 || !line[name])
 		return false;
 	/* A later line replaces the code that it overlaps. */
@@ -55,7 +60,7 @@ static bool read_map(splay_tree tree, const char *folder, const char *within, ui
 		text = read_text("%s", path);
 	rest = text && starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
 	while ((line = strsep(&rest, "\r\n")))
-		bad += *line && !add_line(tree, line);
+		bad += !add_line(tree, line);
 	if (bad)
 		add_note("%s: %zu lines are not 'START SIZE NAME', and were skipped", path, bad);
 	free(path);

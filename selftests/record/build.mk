@@ -18,6 +18,7 @@ PRELINKED := -Wl,-Ttext-segment=0x50000000
 $(eval $(call record-program,waits-arm,waits.c,-marm))
 $(eval $(call record-program,waits-thumb,waits.c,-mthumb))
 $(eval $(call record-program,waits-static,waits.c,-mthumb -static))
+$(eval $(call record-program,blocking,blocking.c,))
 $(eval $(call record-program,scenes,scenes.c,-no-pie))
 $(eval $(call record-program,first.so,plugin.c,-shared -fPIC -DNAME=in_first))
 $(eval $(call record-program,second.so,plugin.c,-shared -fPIC -DNAME=in_second))

@@ -2,7 +2,7 @@
 #
 # These link the timeline without any source or command, and answer for the machine themselves.
 
-TIMELINE_TESTS := $(addprefix $(B)/san/selftests/timeline/,replay_test lifetime_test)
+TIMELINE_TESTS := $(addprefix $(B)/san/selftests/timeline/,replay_test lifetime_test syscalls_test)
 TIMELINE_TEST_SRCS := selftests/timeline/replay.c $(UNWIND_SRCS) $(wildcard userland/timeline/*.c) \
 	$(addprefix userland/lib/,elf/image.c elf/identity.c heap/heap.c procfs/kallsyms.c \
 		procfs/maps.c procfs/text.c)

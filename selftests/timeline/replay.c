@@ -7,9 +7,10 @@
 struct replay replay;
 
 static const char *const kernel_functions[] = {
-	"__schedule",	  "futex_wait", "io_schedule", "do_page_fault", "hrtimer_nanosleep",
-	"do_sys_poll",	  "pipe_read",	"pipe_write",  "do_wait",	"n_tty_read",
-	"try_to_wake_up", "do_exit",	"_etext",
+	"__schedule",	     "futex_wait",   "io_schedule",    "do_page_fault",
+	"hrtimer_nanosleep", "do_sys_poll",  "pipe_read",      "pipe_write",
+	"do_wait",	     "n_tty_read",   "try_to_wake_up", "do_exit",
+	"ptrace_stop",	     "copy_process", "do_fork",	       "_etext",
 };
 
 static struct kallsyms kallsyms;
@@ -27,7 +28,7 @@ static char *machine_maps(pid_t pid __always_unused, pid_t tid __always_unused)
 	return replay.maps ? xstrdup(replay.maps) : NULL;
 }
 
-static bool machine_open_file(pid_t pid __always_unused, uint32_t fd, struct stat *file)
+static bool machine_open_file(pid_t pid __always_unused, uint32_t fd, struct proc_file *file)
 {
 	static const mode_t modes[] = {
 		[FD_TERMINAL] = S_IFCHR, [FD_PIPE] = S_IFIFO, [FD_FILE] = S_IFREG
@@ -35,7 +36,7 @@ static bool machine_open_file(pid_t pid __always_unused, uint32_t fd, struct sta
 
 	if (fd >= ARRAY_SIZE(modes))
 		return false;
-	*file = (struct stat){ .st_mode = modes[fd], .st_size = 1 };
+	*file = (struct proc_file){ .mode = modes[fd], .size = 1 };
 	return true;
 }
 

@@ -9,6 +9,7 @@
 #define CHILD MAIN(200)
 
 /* ARM's numbers. */
+#define NR_RESTART 0
 #define NR_READ 3
 #define NR_GETPID 20
 #define NR_FUTEX 240
@@ -168,6 +169,39 @@ static void reason_comes_from_the_system_call_if_frames_say_nothing(void)
 		switch_in(1, APP);
 		EXPECT_EQ(WAIT(100, i + 1)->trailer.wait, calls[i].reason);
 	}
+}
+
+static void wait_that_is_not_the_calls_own_has_no_reason(void)
+{
+	map_program(0, APP);
+	block(0, APP, in_syscall("__schedule ptrace_stop", NR_FUTEX, 0));
+	switch_in(1, APP);
+	block(1, APP, in_kernel("__schedule copy_process do_fork"));
+	switch_in(2, APP);
+	block(2, APP, in_kernel("__schedule do_fork"));
+	switch_in(3, APP);
+
+	EXPECT_WAIT(100, 0, 0, 1, OTHER);
+	EXPECT_WAIT(100, 1, 1, 2, OTHER);
+	EXPECT_WAIT(100, 2, 2, 3, CHILD);
+}
+
+static void restarted_call_keeps_its_reason(void)
+{
+	struct sample stopped = in_syscall("", NR_RESTART, 0);
+
+	/* An old kernel has already put the PC back on the call. */
+	stopped.regs.r[UNWIND_PC] -= 4;
+	map_program(0, APP);
+	block(0, APP, in_syscall("", NR_FUTEX, 0));
+	switch_in(1, APP);
+	block(1, APP, stopped);
+	switch_in(2, APP);
+	block(2, APP, in_syscall("", NR_RESTART, 0));
+	switch_in(3, APP);
+
+	EXPECT_WAIT(100, 1, 1, 2, OTHER);
+	EXPECT_WAIT(100, 2, 2, 3, LOCK);
 }
 
 static void preempted_thread_is_runnable_and_has_no_waker(void)
@@ -433,6 +467,8 @@ static const struct {
 	TEST(wait_stands_at_its_end_between_two_spans),
 	TEST(reason_comes_from_the_kernel_frames),
 	TEST(reason_comes_from_the_system_call_if_frames_say_nothing),
+	TEST(wait_that_is_not_the_calls_own_has_no_reason),
+	TEST(restarted_call_keeps_its_reason),
 	TEST(preempted_thread_is_runnable_and_has_no_waker),
 	TEST(kernel_symbol_is_written_once_before_its_use),
 	TEST(long_wait_is_announced_once_and_cut_at_the_end),

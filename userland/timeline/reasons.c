@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What each kernel function waits for. */
 #include <fnmatch.h>
 
 #include "timeline/reasons.h"
 
-#define MAX_PATTERNS 28
+#define MAX_PATTERNS 32
 
 /*
  * Names from 3.0 to 6.1, less their leading underscores. Compilers inline differently, so each
  * kind of wait is listed by its system call as well as by the function that sleeps.
  */
 /* clang-format off */
-static const char *const functions[PERFDATA_WAIT_OTHER][MAX_PATTERNS] = {
+static const char *const functions[WAIT_UNRELATED + 1][MAX_PATTERNS] = {
 	[PERFDATA_WAIT_RUNNABLE] = {
 		"preempt_schedule*", "cond_resched", "*_sched_yield", "work_resched",
 	},
@@ -27,6 +28,7 @@ static const char *const functions[PERFDATA_WAIT_OTHER][MAX_PATTERNS] = {
 		"mmc_claim_host", "*congestion_wait", "balance_dirty_pages*", "*log_wait_commit",
 		"wb_wait_for_completion", "sync_inodes_sb", "writeback_inodes_sb*", "vfs_fsync*",
 		"sys_sync", "inode_dio_wait", "dio_await_*", "nfs_wait_*", "request_wait_answer",
+		"read_events",
 	},
 	[PERFDATA_WAIT_FAULT] = {
 		"handle_mm_fault", "do_page_fault", "do_translation_fault", "do_DataAbort",
@@ -34,11 +36,11 @@ static const char *const functions[PERFDATA_WAIT_OTHER][MAX_PATTERNS] = {
 	},
 	[PERFDATA_WAIT_SLEEP] = {
 		"*_nanosleep*", "common_nsleep*", "alarm_timer_nsleep*", "*sys_pause", "*sigsuspend*",
-		"*sigtimedwait*", "timerfd_read", "msleep*", "usleep_range*",
+		"*sigtimedwait*", "timerfd_read*", "signalfd_*", "msleep*", "usleep_range*",
 	},
 	[PERFDATA_WAIT_POLL] = {
 		"poll_schedule_timeout*", "do_select", "core_sys_select", "do_sys_poll",
-		"do_restart_poll", "ep_poll", "*_epoll_wait", "*_epoll_pwait*",
+		"do_restart_poll", "ep_poll", "*_epoll_wait", "*_epoll_pwait*", "io_cqring_wait",
 	},
 	[PERFDATA_WAIT_IPC] = {
 		"pipe_wait*", "pipe_read", "pipe_write", "fifo_open", "unix_stream_*", "unix_dgram_*",
@@ -46,30 +48,16 @@ static const char *const functions[PERFDATA_WAIT_OTHER][MAX_PATTERNS] = {
 		"*skb_recv_datagram", "skb_wait_for_more_packets", "sock_alloc_send_*",
 		"inet_csk_accept", "inet_stream_connect", "sock_recvmsg*", "binder_*", "*_msgrcv",
 		"*_msgsnd", "*_mq_timed*", "wq_sleep", "eventfd_read", "eventfd_ctx_read",
+		"eventfd_write", "sock_sendmsg*",
 	},
 	[PERFDATA_WAIT_CHILD] = {
-		"do_wait", "*_wait4", "*_waitid", "wait_for_vfork_done", "sys_vfork",
+		"do_wait", "*_wait4", "*_waitid", "wait_for_vfork_done", "sys_vfork", "do_fork",
+		"kernel_clone",
+	},
+	[WAIT_UNRELATED] = {
+		"do_signal_stop", "ptrace_stop", "get_signal*", "refrigerator", "copy_process",
 	},
 };
-
-/* ARM EABI numbers. */
-static const short syscalls[PERFDATA_WAIT_OTHER][16] = {
-	/* flock, futex, semop, semtimedop, semtimedop_time64, futex_time64 */
-	[PERFDATA_WAIT_LOCK] = { 143, 240, 298, 312, 420, 422 },
-	/* sync, fsync, msync, fdatasync, syncfs */
-	[PERFDATA_WAIT_IO] = { 36, 118, 144, 148, 373 },
-	/* pause, nanosleep, rt_sigtimedwait, rt_sigsuspend, clock_nanosleep, and for time64 */
-	[PERFDATA_WAIT_SLEEP] = { 29, 162, 177, 179, 265, 407, 421 },
-	/* select, poll, epoll_wait, pselect6, ppoll, epoll_pwait, and for time64 */
-	[PERFDATA_WAIT_POLL] = { 142, 168, 252, 335, 336, 346, 413, 414, 441 },
-	/* mq_timedsend and -receive, connect, accept, the sends and recvs, msgsnd, msgrcv, accept4 */
-	[PERFDATA_WAIT_IPC] = { 276, 277, 283, 285, 289, 290, 291, 292, 296, 297, 301, 302, 366 },
-	/* wait4, vfork, waitid */
-	[PERFDATA_WAIT_CHILD] = { 114, 190, 280 },
-};
-
-/* read, write, readv, writev, pread64, pwrite64: these wait for whatever the file is. */
-static const short file_syscalls[] = { 3, 4, 145, 146, 180, 181, 0 };
 /* clang-format on */
 
 /* Most patterns are settled by their first letter, and fnmatch() is slow to start. */
@@ -85,34 +73,9 @@ enum perfdata_wait reason_of_function(const char *name)
 	/* The compiler's copies have names like "do_futex.constprop.0". */
 	name += strspn(name, "_");
 	snprintf(plain, sizeof(plain), "%.*s", (int)strcspn(name, "."), name);
-	for (int reason = 0; reason < PERFDATA_WAIT_OTHER; reason++)
+	for (int reason = 0; reason <= WAIT_UNRELATED; reason++)
 		for (int i = 0; i < MAX_PATTERNS && functions[reason][i]; i++)
 			if (matches(functions[reason][i], plain))
 				return reason;
 	return PERFDATA_WAIT_OTHER;
-}
-
-static bool is_among(const short *numbers, int number)
-{
-	while (*numbers && *numbers != number)
-		numbers++;
-	return *numbers;
-}
-
-enum perfdata_wait reason_of_syscall(const struct machine *machine, pid_t pid, int number,
-				     uint32_t first_argument)
-{
-	struct stat file;
-
-	for (int reason = 0; reason < PERFDATA_WAIT_OTHER; reason++)
-		if (is_among(syscalls[reason], number))
-			return reason;
-	if (!is_among(file_syscalls, number) || !machine->open_file(pid, first_argument, &file))
-		return PERFDATA_WAIT_OTHER;
-	if (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode))
-		return PERFDATA_WAIT_IPC;
-	/* The files of /proc and /sys that block are regular too, but have no size. */
-	return S_ISBLK(file.st_mode) || (S_ISREG(file.st_mode) && file.st_size) ?
-		       PERFDATA_WAIT_IO :
-		       PERFDATA_WAIT_OTHER;
 }

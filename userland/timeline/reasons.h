@@ -5,6 +5,11 @@
 
 #include "timeline/timeline.h"
 
+/* A wait that is not what the system call itself waits for, such as a stop. It becomes "other". */
+#define WAIT_UNRELATED PERFDATA_NR_WAITS
+
+/* reasons.c */
+
 /* What a kernel function says of a wait below it; PERFDATA_WAIT_OTHER if nothing. */
 enum perfdata_wait reason_of_function(const char *name);
 
@@ -16,8 +21,13 @@ static inline enum perfdata_wait outer_reason(enum perfdata_wait inner, enum per
 	return inner == PERFDATA_WAIT_OTHER && outer != PERFDATA_WAIT_NONE ? outer : inner;
 }
 
-/* For when the kernel frames have no names, or say nothing. */
+/* syscalls.c */
+
+/* With this, the kernel goes on with a sleep, poll or futex wait that a stop had interrupted. */
+#define SYSCALL_RESTART 0
+
+/* For when the kernel frames have no names, or say nothing. The arguments are r0 and r1. */
 enum perfdata_wait reason_of_syscall(const struct machine *machine, pid_t pid, int number,
-				     uint32_t first_argument);
+				     const uint32_t *arguments);
 
 #endif

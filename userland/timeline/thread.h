@@ -30,6 +30,7 @@ struct thread {
 	pid_t watch; /* of two that cover the thread, the one whose records count */
 	bool outsider; /* not being recorded, and known only for having woken one that is */
 	bool renamed; /* as by exec, and its stack has not been seen since */
+	uint8_t last_call; /* the reason that its last blocking system call gave, or 0 */
 	enum thread_state state;
 	uint64_t since;
 	uint32_t cpu;

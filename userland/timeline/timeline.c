@@ -99,6 +99,26 @@ static void on_sample(struct timeline *timeline, struct thread *thread, const st
 			 .trailer.stop = stack.stop });
 }
 
+static enum perfdata_wait reason_of_call(const struct machine *machine, struct thread *thread,
+					 const struct record *record)
+{
+	const struct unwind_regs *regs = &record->sample.regs;
+	enum perfdata_wait reason;
+	int number;
+
+	/* Of a thread that was found waiting, r7 is known only in a system call. */
+	if (record->type == RECORD_FOUND_WAITING)
+		number = regs->known & UNWIND_KNOWN(7) ? (int)regs->r[7] : -1;
+	else
+		number = sampled_syscall(thread, &record->sample);
+	if (number == SYSCALL_RESTART && thread->last_call)
+		return thread->last_call;
+	reason = reason_of_syscall(machine, thread->task.process->pid, number, regs->r);
+	if (reason != PERFDATA_WAIT_OTHER)
+		thread->last_call = reason;
+	return reason;
+}
+
 static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 			  const struct record *record)
 {
@@ -106,14 +126,10 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 	struct stack stack = stack_of(timeline, thread, &record->sample);
 	bool found = record->type == RECORD_FOUND_WAITING;
 
-	if (stack.reason == PERFDATA_WAIT_NONE || stack.reason == PERFDATA_WAIT_OTHER) {
-		/* Of a thread that was found waiting, r7 is known only in a system call. */
-		int syscall = found && regs->known & UNWIND_KNOWN(7) ? (int)regs->r[7] : -1;
-
-		stack.reason = reason_of_syscall(
-			timeline->threads.machine, thread->task.process->pid,
-			found ? syscall : sampled_syscall(thread, &record->sample), regs->r[0]);
-	}
+	if (stack.reason == WAIT_UNRELATED)
+		stack.reason = PERFDATA_WAIT_OTHER;
+	else if (stack.reason == PERFDATA_WAIT_NONE || stack.reason == PERFDATA_WAIT_OTHER)
+		stack.reason = reason_of_call(timeline->threads.machine, thread, record);
 	/* The kernel may hide a thread's registers, and it then looks like a kernel thread. */
 	if (found && regs->known && !regs->r[UNWIND_SP])
 		stack.stop = PERFDATA_STOP_NO_REGISTERS;

@@ -15,7 +15,7 @@
 struct machine {
 	bool (*stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
 	char *(*maps)(pid_t pid, pid_t tid);
-	bool (*open_file)(pid_t pid, uint32_t fd, struct stat *file);
+	bool (*open_file)(pid_t pid, uint32_t fd, struct proc_file *file);
 	/* The code of a mapping made at that time, or NULL. The inode is 0 if it is not known. */
 	struct elf_image *(*code)(pid_t pid, const struct perfdata_mapping *mapping, uint64_t inode,
 				  uint64_t time);

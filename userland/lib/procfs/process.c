@@ -100,12 +100,20 @@ char *proc_maps(pid_t pid, pid_t tid)
 	return read_text("/proc/%d/task/%d/maps", pid, tid);
 }
 
-bool proc_open_file(pid_t pid, uint32_t fd, struct stat *file)
+bool proc_open_file(pid_t pid, uint32_t fd, struct proc_file *file)
 {
-	char path[48];
+	static const char prefix[] = "anon_inode:";
+	char path[48], link[sizeof(prefix) + sizeof(file->kind) - 1] = "";
+	struct stat status;
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%u", pid, fd);
-	return !stat(path, file);
+	if (stat(path, &status))
+		return false;
+	*file = (struct proc_file){ .mode = status.st_mode, .size = status.st_size };
+	if (!status.st_size && readlink(path, link, sizeof(link) - 1) > 0 &&
+	    starts_with(link, prefix))
+		memcpy(file->kind, link + strlen(prefix), sizeof(file->kind));
+	return true;
 }
 
 uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping)

@@ -51,6 +51,12 @@ struct proc_stat {
 	uint32_t sp, pc; /* 0 where the kernel does not tell */
 };
 
+struct proc_file {
+	mode_t mode;
+	uint64_t size;
+	char kind[16]; /* of a file with no inode of its own, such as "[eventfd]"; else empty */
+};
+
 /* The processes, or with a pid its threads. The array is on the heap. */
 size_t proc_list(pid_t pid, pid_t **ids);
 
@@ -67,7 +73,7 @@ pid_t proc_process_of(pid_t tid);
 char *proc_maps(pid_t pid, pid_t tid);
 
 /* What a descriptor of the process is open on. */
-bool proc_open_file(pid_t pid, uint32_t fd, struct stat *file);
+bool proc_open_file(pid_t pid, uint32_t fd, struct proc_file *file);
 
 /* The inode that is mapped there now, if it is under that name; else 0. */
 uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping);

@@ -19,6 +19,7 @@ $(eval $(call record-program,waits-arm,waits.c,-marm))
 $(eval $(call record-program,waits-thumb,waits.c,-mthumb))
 $(eval $(call record-program,waits-static,waits.c,-mthumb -static))
 $(eval $(call record-program,blocking,blocking.c,))
+$(eval $(call record-program,rally,rally.c,))
 $(eval $(call record-program,scenes,scenes.c,-no-pie))
 $(eval $(call record-program,first.so,plugin.c,-shared -fPIC -DNAME=in_first))
 $(eval $(call record-program,second.so,plugin.c,-shared -fPIC -DNAME=in_second))
@@ -28,6 +29,11 @@ $(eval $(call record-program,prelinked.so,plugin.c,-shared -fPIC -DNAME=in_preli
 GUEST_TEST_FILES += $(RECORD_TESTS)/armstack-armel
 $(RECORD_TESTS)/armstack-armel: $(B)/armel/armstack
 	$(copy)
+
+GUEST_TEST_FILES += $(RECORD_TESTS)/armstack-coarse
+$(RECORD_TESTS)/armstack-coarse: $(call objects,arm,userland/main.c selftests/record/coarse_clock.c) \
+		$(HELPER_PARTS_arm)
+	$(call link,arm,$(HELPER_LIBS_arm) -s -Wl$(comma)--wrap=ring_next_time$(comma)--wrap=read_stamp)
 
 $(B)/san/record_test: $(call objects,san,selftests/record/record_test.c) $(HELPER_PARTS_san)
 	$(call link,san,$(HELPER_LIBS_san))

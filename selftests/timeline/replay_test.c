@@ -264,6 +264,19 @@ static void waker_comes_before_the_wait_and_starts_its_runnable_part(void)
 	EXPECT(!nth(PERFDATA_WAKER, 0, 1));
 }
 
+static void wakeup_that_ties_with_the_switch_yields_to_a_later_one(void)
+{
+	start(0, APP, WORKER);
+	start(0, APP, CHILD);
+	block(10, APP, in_kernel("__schedule pipe_read"));
+	wake(10, WORKER, 100, RECORD_WAKEUP);
+	wake(30, CHILD, 100, RECORD_WAKEUP);
+	switch_in(37, APP);
+
+	EXPECT_EQ(WAIT(100, 0)->trailer.runnable, MS(7));
+	EXPECT_EQ(NTH(PERFDATA_WAKER, 100, 1)->waker.tid, 200);
+}
+
 static void interrupt_is_not_blamed_on_the_thread_that_it_met(void)
 {
 	start(0, APP, WORKER);
@@ -473,6 +486,7 @@ static const struct {
 	TEST(kernel_symbol_is_written_once_before_its_use),
 	TEST(long_wait_is_announced_once_and_cut_at_the_end),
 	TEST(waker_comes_before_the_wait_and_starts_its_runnable_part),
+	TEST(wakeup_that_ties_with_the_switch_yields_to_a_later_one),
 	TEST(interrupt_is_not_blamed_on_the_thread_that_it_met),
 	TEST(waker_outside_the_recording_gets_a_name_and_no_time),
 	TEST(new_thread_is_runnable_until_it_first_runs),

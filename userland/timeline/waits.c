@@ -104,7 +104,7 @@ void thread_switched_in(const struct output *out, struct thread *thread)
 		break;
 	case THREAD_UNSEEN:
 		/* If it ran before /proc was read, what /proc showed was a later wait. */
-		if (out->time < wait->stack_read || !wait->trailer.wait)
+		if (out->time <= wait->stack_read || !wait->trailer.wait)
 			forget_stack(wait);
 		if (!wait->has_stack)
 			wait->trailer.stop = PERFDATA_STOP_NO_REGISTERS;
@@ -141,6 +141,11 @@ bool thread_woken(struct thread *thread, uint64_t time)
 {
 	struct wait *wait = &thread->wait;
 
+	/* A wake-up that tied with the switch may have come before it, and this one shows that. */
+	if (wait->woken == thread->since && time > wait->woken) {
+		wait->woken = 0;
+		wait->has_waker = false;
+	}
 	if (!is_waiting(thread) || wait->has_waker || wait->trailer.wait == PERFDATA_WAIT_RUNNABLE)
 		return false;
 	wait->woken = wait->woken ?: time;

@@ -8,6 +8,7 @@
 #include "capture/perf/sample.h"
 #include "capture/perf/watches.h"
 #include "capture/scheduler.h"
+#include "capture/ties.h"
 #include "lib/heap/names.h"
 
 #define DEFAULT_STACK_SIZE (16 << 10)
@@ -24,13 +25,22 @@
 
 #define MODULE_MISSED "/sys/module/armstack/parameters/missed"
 
+struct place {
+	struct cpu_ring *ring;
+	uint32_t position;
+};
+
 struct perf {
 	struct source source;
 	struct plan plan;
 	struct rings rings;
 	struct watches watches;
+	struct cpu_ring *in_hand; /* that holds the record last given, or NULL */
+	struct ties *ties;
+	struct place *tied; /* the records that tie with that one, if any do */
+	size_t nr_tied;
 	pid_t self;
-	bool has_slept, tasks_changed;
+	bool has_slept, tasks_changed, stopped;
 	uint64_t patience; /* how long the rings can be left unread */
 	uint64_t next_cpus_check;
 	struct record untold; /* a loss that no ring holds, or RECORD_NONE */
@@ -93,6 +103,7 @@ static struct source *perf_open(const struct source_request *request)
 	if (perf->plan.wakeups_may_be_queued && perf->rings.nr_cpus > 1)
 		keep_wakeups_with_waker();
 	perf->missed_before = read_number(MODULE_MISSED);
+	perf->ties = ties_new();
 	perf->self = getpid();
 	perf->patience = TASKS_INTERVAL;
 	return &perf->source;
@@ -142,8 +153,10 @@ static uint64_t perf_collect(struct source *source)
 {
 	struct perf *perf = (struct perf *)source;
 	uint64_t before = perf->rings.until, room = perf->rings.sample_ring_size / 8 * 5;
-	uint32_t filled = rings_collect(&perf->rings);
-	uint64_t elapsed = min_u64(perf->rings.until - before, LONGEST_SLEEP);
+	uint32_t filled = rings_collect(&perf->rings, perf->stopped);
+	/* With no time gone by on a coarse clock, the recorder would not sleep at all. */
+	uint64_t elapsed =
+		min_u64(perf->rings.until - before ?: perf->rings.clock_step, LONGEST_SLEEP);
 
 	if (perf->has_slept)
 		perf->patience = min_u64(elapsed * room / (filled + 1), LONGEST_SLEEP);
@@ -164,21 +177,20 @@ static void read_wakeup(const struct perf *perf, struct record *record)
 }
 
 /* False if the kernel's record is of no use, or is of the recorder's own events. */
-static bool translate(struct perf *perf, const struct perf_event_header *header,
-		      struct record *record)
+static bool translate(const struct perf *perf, const struct perf_event_header *header,
+		      enum ring_kind ring, struct record *record)
 {
 	const struct watch *watch;
 
 	record->stamp = read_stamp(header);
 	if (header->type == PERF_RECORD_LOST) { /* an id, and the count */
-		record->type = perf->rings.current->kind == RING_TASKS ? RECORD_GAP : RECORD_LOST;
+		record->type = ring == RING_TASKS ? RECORD_GAP : RECORD_LOST;
 		record->lost = ((const record_u64 *)(header + 1))[1];
 		return true;
 	}
 	watch = watch_with_id(&perf->watches, record->stamp.id);
 	if (!watch)
 		return false;
-	perf->throttled += header->type == PERF_RECORD_THROTTLE;
 	read_record(header, &watch->planned->attr, record);
 	record->watch = watch->root;
 	record->stamp.id = watch->planned->id;
@@ -193,6 +205,51 @@ static bool translate(struct perf *perf, const struct perf_event_header *header,
 	       (pid_t)record->stamp.tid >= 0;
 }
 
+/* Lists every record that has this time. They stay in their rings until all have been given. */
+static void begin_tie(struct perf *perf, uint64_t time)
+{
+	const struct rings *rings = &perf->rings;
+	struct record record;
+	uint64_t next;
+
+	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++) {
+		struct cpu_ring *ring = &rings->all[i];
+
+		for (struct ring ahead = ring->ring; ring_next_time(&ahead, &next) && next == time;
+		     ahead.tail += ring_next_size(&ahead)) {
+			if (!translate(perf, ring_next(&ahead), ring->kind, &record))
+				record.type = RECORD_NONE;
+			ties_add(perf->ties, &record, i);
+			*APPEND(perf->tied, perf->nr_tied) = (struct place){ ring, ahead.tail };
+		}
+	}
+}
+
+/* Sets the ring in hand. Returns NULL if no more records can be taken yet. */
+static const struct perf_event_header *next_in_order(struct perf *perf)
+{
+	int index = perf->nr_tied ? ties_next(perf->ties) : -1;
+	struct ring ahead;
+	bool tied = false;
+
+	if (index < 0) {
+		for (size_t i = 0; i < perf->nr_tied; i++)
+			rings_release(perf->tied[i].ring);
+		if (!perf->nr_tied && perf->in_hand)
+			rings_release(perf->in_hand);
+		perf->nr_tied = 0;
+		perf->in_hand = rings_earliest(&perf->rings, &tied);
+		if (!perf->in_hand || !tied)
+			return perf->in_hand ? ring_next(&perf->in_hand->ring) : NULL;
+		begin_tie(perf, perf->in_hand->next_time);
+		index = ties_next(perf->ties);
+	}
+	perf->in_hand = perf->tied[index].ring;
+	ahead = perf->in_hand->ring;
+	ahead.tail = perf->tied[index].position;
+	return ring_next(&ahead);
+}
+
 static bool perf_next(struct source *source, struct record *record)
 {
 	struct perf *perf = (struct perf *)source;
@@ -203,15 +260,23 @@ static bool perf_next(struct source *source, struct record *record)
 		perf->untold.type = RECORD_NONE;
 		return true;
 	}
-	while ((header = rings_next(&perf->rings)))
-		if (translate(perf, header, record))
-			return true;
+	while ((header = next_in_order(perf))) {
+		perf->throttled += header->type == PERF_RECORD_THROTTLE;
+		if (!translate(perf, header, perf->in_hand->kind, record))
+			continue;
+		if (!perf->nr_tied)
+			ties_note(perf->ties, record);
+		return true;
+	}
 	return false;
 }
 
 static void perf_stop(struct source *source)
 {
-	watches_disable(&((struct perf *)source)->watches);
+	struct perf *perf = (struct perf *)source;
+
+	watches_disable(&perf->watches);
+	perf->stopped = true;
 }
 
 static void perf_tell_losses(struct source *source)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/clock.h"
 #include "capture/perf/rings.h"
 #include "capture/perf/sample.h"
 #include "capture/scheduler.h"
@@ -55,6 +56,23 @@ static void touch_pages(const struct ring *ring)
 		(void)*(const volatile char *)(ring->data + offset);
 }
 
+/* No system call reads that clock on an old kernel, so take a sample and read its time. */
+static uint64_t now(void *context)
+{
+	struct rings *rings = context;
+	struct ring *ring = &rings->clock_ring;
+	uint64_t time, monotonic;
+
+	ring_consume(ring, ring_refresh(ring));
+	cause_fault(rings);
+	ring_refresh(ring);
+	monotonic = clock_time(CLOCK_MONOTONIC);
+	/* A CPU that is coming or going may give no sample. The two clocks drift only slowly. */
+	if (ring_next_time(ring, &time))
+		rings->clock_offset = time - monotonic;
+	return monotonic + rings->clock_offset;
+}
+
 void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 {
 	int error;
@@ -83,29 +101,14 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
 		touch_pages(&rings->all[i].ring);
 	event_enable(&rings->clock);
-}
-
-/* No system call reads that clock on an old kernel, so take a sample and read its time. */
-static uint64_t now(struct rings *rings)
-{
-	struct ring *ring = &rings->clock_ring;
-	uint64_t time, monotonic;
-
-	ring_consume(ring, ring_refresh(ring));
-	cause_fault(rings);
-	ring_refresh(ring);
-	monotonic = clock_time(CLOCK_MONOTONIC);
-	/* A CPU that is coming or going may give no sample. The two clocks drift only slowly. */
-	if (ring_next_time(ring, &time))
-		rings->clock_offset = time - monotonic;
-	return monotonic + rings->clock_offset;
+	rings->clock_step = measure_clock_step(now, rings);
 }
 
 /*
  * A record that another depends on, as a sample does on a mapping, was in its ring before the
  * other got its time. So rings read after that time has passed hold both.
  */
-uint32_t rings_collect(struct rings *rings)
+uint32_t rings_collect(struct rings *rings, bool stopped)
 {
 	struct cpu_ring *end = rings->all + rings->nr_cpus * NR_RING_KINDS;
 	uint32_t fullest = 0;
@@ -118,23 +121,28 @@ uint32_t rings_collect(struct rings *rings)
 			fullest = unread;
 		ring->has_next = ring_next_time(&ring->ring, &ring->next_time);
 	}
+	/* A ring that is filling up cannot wait for the clock's next step. */
+	rings->limit = rings->until + (stopped || fullest > rings->sample_ring_size / 2);
 	return fullest;
 }
 
-const struct perf_event_header *rings_next(struct rings *rings)
+void rings_release(struct cpu_ring *ring)
+{
+	ring_consume(&ring->ring, ring_next_size(&ring->ring));
+	ring->has_next = ring_next_time(&ring->ring, &ring->next_time);
+}
+
+struct cpu_ring *rings_earliest(const struct rings *rings, bool *tied)
 {
 	struct cpu_ring *end = rings->all + rings->nr_cpus * NR_RING_KINDS, *first = NULL;
-	struct cpu_ring *done = rings->current;
 
-	if (done) {
-		ring_consume(&done->ring, ring_next_size(&done->ring));
-		done->has_next = ring_next_time(&done->ring, &done->next_time);
+	for (struct cpu_ring *ring = rings->all; ring < end; ring++) {
+		if (!ring->has_next || (first && ring->next_time > first->next_time))
+			continue;
+		*tied = first && ring->next_time == first->next_time;
+		first = *tied ? first : ring;
 	}
-	for (struct cpu_ring *ring = rings->all; ring < end; ring++)
-		if (ring->has_next && (!first || ring->next_time < first->next_time))
-			first = ring;
-	rings->current = first && first->next_time <= rings->until ? first : NULL;
-	return rings->current ? ring_next(&first->ring) : NULL;
+	return first && first->next_time < rings->limit ? first : NULL;
 }
 
 void rings_shake(struct rings *rings)

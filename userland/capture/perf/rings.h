@@ -24,8 +24,9 @@ struct rings {
 	struct ring clock_ring;
 	char *clock_page;
 	uint64_t clock_offset; /* from CLOCK_MONOTONIC */
+	uint64_t clock_step; /* or 0, if it is too small to see */
 	uint64_t until; /* the last rings_collect() */
-	struct cpu_ring *current; /* that holds the record in hand, or NULL */
+	uint64_t limit; /* records before this time can be taken */
 };
 
 /* Unless the size is exact, it settles for what the limit on locked memory allows. */
@@ -36,11 +37,17 @@ static inline struct cpu_ring *ring_of(const struct rings *rings, int cpu, enum 
 	return &rings->all[cpu * NR_RING_KINDS + kind];
 }
 
-/* Takes in the records up to now. Returns how full the fullest ring of samples is, in bytes. */
-uint32_t rings_collect(struct rings *rings);
+/*
+ * Takes in the records up to now. Unless the events have stopped, those that tie with now are left
+ * until all their like have come. Returns how full the fullest ring of samples is, in bytes.
+ */
+uint32_t rings_collect(struct rings *rings, bool stopped);
 
-/* The next of those, or NULL. Its bytes go back to the kernel with the next call. */
-const struct perf_event_header *rings_next(struct rings *rings);
+/* Gives the ring's first record back to the kernel. */
+void rings_release(struct cpu_ring *ring);
+
+/* The ring with the earliest of those records, or NULL. *tied says if another has its time. */
+struct cpu_ring *rings_earliest(const struct rings *rings, bool *tied);
 
 /* The kernel tells of lost records only when it writes the next one: this makes it write one. */
 void rings_shake(struct rings *rings);

@@ -59,7 +59,7 @@ void recording_flush(struct perfdata_writer *writer)
 void recording_write(const struct perfdata_record *record)
 {
 	struct perfdata_writer writer;
-	uint64_t buffer[48];
+	uint64_t buffer[48 + PERFDATA_CHECKSUM_SIZE / sizeof(uint64_t)];
 
 	recording_writer(&writer, buffer, sizeof(buffer));
 	perfdata_write(&writer, record);

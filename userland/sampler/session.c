@@ -71,7 +71,7 @@ static void write_process(void)
 static void write_end(void)
 {
 	struct perfdata_writer writer;
-	uint64_t buffer[8];
+	uint64_t buffer[16];
 
 	if (recording.owner != recording.pid)
 		return;

@@ -125,6 +125,7 @@ enum perfdata_kind {
 	PERFDATA_OPEN_WAIT,
 	PERFDATA_LABEL,
 	PERFDATA_MARKER,
+	PERFDATA_CHECKSUM,
 };
 
 struct perfdata_start {
@@ -139,7 +140,16 @@ struct perfdata_start {
 struct perfdata_progress {
 	uint64_t time; /* the recording is complete up to here */
 	uint32_t finished; /* 1 in the last record of a recording that ended in order */
+	uint32_t checksum;
+};
+
+/*
+ * Each write ends in this or in a PERFDATA_PROGRESS. The checksum of either is of all the bytes
+ * since the last one, or since the header. It is 0 in recordings that have none.
+ */
+struct perfdata_checksum {
 	uint32_t reserved;
+	uint32_t checksum;
 };
 
 enum perfdata_state {

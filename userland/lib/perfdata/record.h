@@ -79,10 +79,22 @@ static inline size_t perfdata_fixed_size(enum perfdata_kind kind)
 		[PERFDATA_WAKER - PERFDATA_START] = sizeof(struct perfdata_waker),
 		[PERFDATA_LABEL - PERFDATA_START] = sizeof(struct perfdata_label),
 		[PERFDATA_MARKER - PERFDATA_START] = sizeof(struct perfdata_marker),
+		[PERFDATA_CHECKSUM - PERFDATA_START] = sizeof(struct perfdata_checksum),
 	};
 	uint32_t index = kind - PERFDATA_START;
 
 	return index < ARRAY_SIZE(sizes) ? sizes[index] : 0;
+}
+
+/* Adds whole words to a checksum that starts as 0. On ARM that is one instruction for each. */
+static inline uint32_t perfdata_sum(uint32_t sum, const void *bytes, size_t size)
+{
+	const uint32_t __attribute__((may_alias)) *word = bytes, *end = word + size / sizeof(*word);
+
+#pragma GCC unroll 16
+	while (word != end)
+		sum = (sum >> 7 | sum << 25) + *word++;
+	return sum;
 }
 
 #endif

@@ -25,10 +25,38 @@ static void write_out(struct perfdata_writer *writer, const char *bytes, size_t 
 	}
 }
 
-int perfdata_flush(struct perfdata_writer *writer)
+static void write_buffer(struct perfdata_writer *writer)
 {
 	write_out(writer, writer->buffer, writer->used);
 	writer->used = 0;
+}
+
+/* The buffer's last word is the checksum of its last record. */
+static void write_with_checksum(struct perfdata_writer *writer)
+{
+	size_t size = writer->used - sizeof(uint32_t);
+	uint32_t sum = perfdata_sum(writer->sum, writer->buffer, size) ?: 1;
+
+	memcpy(writer->buffer + size, &sum, sizeof(sum));
+	writer->sum = 0;
+	write_buffer(writer);
+}
+
+int perfdata_flush(struct perfdata_writer *writer)
+{
+	static const struct perfdata_update checksum = {
+		{ PERFDATA_RECORD_EVENT_UPDATE, 0, PERFDATA_CHECKSUM_SIZE }, PERFDATA_CHECKSUM, 1
+	};
+
+	if (writer->in_header) {
+		writer->sum = perfdata_sum(writer->sum, writer->buffer, writer->used);
+		write_buffer(writer);
+	} else if (writer->used) {
+		memset(writer->buffer + writer->used, 0, PERFDATA_CHECKSUM_SIZE);
+		memcpy(writer->buffer + writer->used, &checksum, sizeof(checksum));
+		writer->used += PERFDATA_CHECKSUM_SIZE;
+		write_with_checksum(writer);
+	}
 	return writer->error;
 }
 
@@ -223,12 +251,20 @@ static void put_attr(struct perfdata_writer *writer, const struct perfdata_event
 	put(writer, &attr, ATTR_SIZE);
 }
 
+static void write_tracing_data(struct perfdata_writer *writer, const struct perfdata_setup *setup)
+{
+	perfdata_flush(writer);
+	if (!setup->tracing_data)
+		return;
+	writer->sum = perfdata_sum(writer->sum, setup->tracing_data, setup->tracing_data_size);
+	write_out(writer, setup->tracing_data, setup->tracing_data_size);
+}
+
 static void begin_stream(struct perfdata_writer *writer, const struct perfdata_setup *setup)
 {
-	if (!reserve(writer, PERFDATA_STREAM_HEADER_SIZE))
-		return;
-	put_u64(writer, PERFDATA_MAGIC);
-	put_u64(writer, PERFDATA_STREAM_HEADER_SIZE);
+	static const uint64_t header[] = { PERFDATA_MAGIC, PERFDATA_STREAM_HEADER_SIZE };
+
+	write_out(writer, (const char *)header, sizeof(header));
 	for (unsigned int i = 0; i < setup->nr_events; i++) {
 		if (!open_record(writer, PERFDATA_RECORD_ATTR, 0, ATTR_SIZE + sizeof(uint64_t)))
 			return;
@@ -238,8 +274,7 @@ static void begin_stream(struct perfdata_writer *writer, const struct perfdata_s
 	/* The data follows this record, whose own size does not count it. */
 	if (setup->tracing_data && open_record(writer, PERFDATA_RECORD_TRACING_DATA, 0, 8)) {
 		put_u64(writer, setup->tracing_data_size);
-		perfdata_flush(writer);
-		write_out(writer, setup->tracing_data, setup->tracing_data_size);
+		write_tracing_data(writer, setup);
 	}
 }
 
@@ -259,7 +294,7 @@ static void begin_file(struct perfdata_writer *writer, const struct perfdata_set
 
 	if (!reserve(writer, writer->tracing_data.offset))
 		return;
-	put(writer, header, sizeof(*header));
+	write_out(writer, (const char *)header, sizeof(*header));
 	for (unsigned int i = 0; i < setup->nr_events; i++)
 		put_u64(writer, i + 1);
 	for (unsigned int i = 0; i < setup->nr_events; i++) {
@@ -267,8 +302,7 @@ static void begin_file(struct perfdata_writer *writer, const struct perfdata_set
 		put_u64(writer, sizeof(*header) + i * sizeof(uint64_t));
 		put_u64(writer, sizeof(uint64_t));
 	}
-	perfdata_flush(writer);
-	write_out(writer, setup->tracing_data, setup->tracing_data_size);
+	write_tracing_data(writer, setup);
 }
 
 static void write_event_text(struct perfdata_writer *writer, enum perfdata_kind kind, uint64_t id,
@@ -293,7 +327,9 @@ static void write_kernel_mapping(struct perfdata_writer *writer, uint64_t time)
 
 void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t capacity)
 {
-	*writer = (struct perfdata_writer){ .fd = fd, .buffer = buffer, .capacity = capacity };
+	*writer = (struct perfdata_writer){ .fd = fd,
+					    .buffer = buffer,
+					    .capacity = capacity - PERFDATA_CHECKSUM_SIZE };
 }
 
 void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup *setup)
@@ -305,10 +341,12 @@ void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup 
 		.wall_time = clock_time(CLOCK_REALTIME),
 	};
 
+	writer->in_header = true;
 	if (setup->stream)
 		begin_stream(writer, setup);
 	else
 		begin_file(writer, setup);
+	writer->in_header = false;
 
 	write_own(writer, &(struct perfdata_record){ PERFDATA_START, .text = setup->command,
 						     .start = &start });
@@ -326,7 +364,9 @@ int perfdata_commit(struct perfdata_writer *writer, uint64_t time, bool finished
 
 	open_record(writer, PERFDATA_RECORD_FINISHED_ROUND, 0, 0);
 	write_own(writer, &(struct perfdata_record){ PERFDATA_PROGRESS, .progress = &progress });
-	if (perfdata_flush(writer) || !header->magic)
+	if (!writer->error)
+		write_with_checksum(writer);
+	if (writer->error || !header->magic)
 		return writer->error;
 
 	header->data.size = writer->written - header->data.offset;

@@ -8,8 +8,10 @@
 
 #include "lib/perfdata/record.h"
 
-/* Holds any one record. With a smaller buffer, a record that does not fit is an EMSGSIZE. */
 #define PERFDATA_MAX_RECORD 65528
+
+/* The buffer needs this much beyond the largest record. One that does not fit is an EMSGSIZE. */
+#define PERFDATA_CHECKSUM_SIZE (sizeof(struct perfdata_update) + sizeof(struct perfdata_checksum))
 
 struct perfdata_writer {
 	int fd;
@@ -17,6 +19,8 @@ struct perfdata_writer {
 	char *buffer; /* 8-byte aligned */
 	size_t capacity;
 	size_t used;
+	uint32_t sum; /* of what has left the buffer since the last checksum */
+	bool in_header;
 	uint64_t written; /* bytes that have left the buffer */
 	/* Set by perfdata_begin(), unless the output is a stream. */
 	struct perfdata_header header;

@@ -20,7 +20,7 @@ fuzz-report: $(B)/san/armstack
 	$(Q)$(REPORT_PYTHON) FUZZ_RUNS=$(or $(RUNS),20000) FUZZ_SEED=$(or $(SEED),$$$$) \
 		selftests/report/damage_test.py mutated
 
-PACKAGES_bench-report += python3
+PACKAGES_bench-report += python3 time
 .PHONY: bench-report
 bench-report: $(B)/host/armstack
 	$(Q)$(REPORT_PYTHON) selftests/report/bench.py

@@ -158,6 +158,7 @@ def test_mutated_recordings():
     rng, path = random.Random(SEED), save(b"")
     seeds = [scene().bytes(stream=stream) for scene in (freeze, memory, hostile)
              for stream in (False, True)]
+    seeds += [freeze().bytes(checksum_every=7)]
     seeds += [Path(__file__).with_name("version-1.data").read_bytes()]
     for _ in range(RUNS):
         data, name = rng.choice(seeds), rng.choice(FORMATS)

@@ -7,8 +7,8 @@ MS = 1000000
 EPOCH = 5000 * MS
 KERNEL, USER, LABEL = 2**64 - 128, 2**64 - 512, 2**32
 WAITS = "none runnable lock io fault sleep poll ipc child other".split()
-START, PROGRESS, NOTICE, FORMAT, SPAN, WAKER, OPEN_WAIT, DEFINE_LABEL, MARKER = range(
-    0x61730000, 0x61730009)
+START, PROGRESS, NOTICE, FORMAT, SPAN, WAKER, OPEN_WAIT, DEFINE_LABEL, MARKER, CHECKSUM = range(
+    0x61730000, 0x6173000a)
 SAMPLE_TYPE, ADDR, RAW = 0x101a7, 0x8, 0x400
 
 
@@ -66,6 +66,22 @@ def ids(who):
 
 def clock(milliseconds):
     return EPOCH + round(milliseconds * MS)
+
+
+def with_checksums(preamble, records, every):
+    """The records, with a checksum in each PROGRESS and after every few others."""
+    data, summed = b"", preamble
+    for number, piece in enumerate(records, 1):
+        is_progress = piece[:4] + piece[8:16] == struct.pack("<IQ", 78, PROGRESS)
+        if not is_progress and number % every:
+            data, summed = data + piece, summed + piece
+            continue
+        piece = piece if is_progress else piece + record(78, struct.pack("<QQQ", CHECKSUM, 1, 0))
+        total = 0
+        for word, in struct.iter_unpack("<I", summed + piece[:-4]):
+            total = ((total >> 7 | total << 25) + word) % 2**32
+        data, summed = data + piece[:-4] + struct.pack("<I", total or 1), b""
+    return data
 
 
 class Recording:
@@ -177,14 +193,16 @@ class Recording:
             yield struct.pack("<IIQQQ64x", 2 if name in FORMATS else 1, 96, 0, 1,
                               SAMPLE_TYPE | extra)
 
-    def bytes(self, stream=False, finished=True):
-        data = b"".join(self.records)
-        if finished:
-            data += record(78, struct.pack("<QQQQ", PROGRESS, 1, clock(self.end), 1))
+    def bytes(self, stream=False, finished=True, checksum_every=0):
+        records = self.records + finished * [
+            record(78, struct.pack("<QQQQ", PROGRESS, 1, clock(self.end), 1))]
+        attrs = b"".join(
+            record(64, attr + struct.pack("<Q", number)) if stream else attr + bytes(16)
+            for number, attr in enumerate(self.attributes(), 1))
+        data = b"".join(records)
+        if checksum_every:
+            data = with_checksums(attrs, records, checksum_every)
         if stream:
-            return b"PERFILE2" + struct.pack("<Q", 16) + b"".join(
-                record(64, attr + struct.pack("<Q", number))
-                for number, attr in enumerate(self.attributes(), 1)) + data
-        attrs = b"".join(attr + bytes(16) for attr in self.attributes())
+            return b"PERFILE2" + struct.pack("<Q", 16) + attrs + data
         return struct.pack("<8s6Q48x", b"PERFILE2", 104, 112, 104, len(attrs), 104 + len(attrs),
                            len(data) if finished else 0) + attrs + data

@@ -56,7 +56,7 @@ struct event *profile_event(const struct profile *profile, const char *name)
 
 	for (size_t i = 0; i < profile->nr_events; i++)
 		list = reconcat(list, list ?: "", i ? ", " : "", profile->events[i].name, NULL);
-	errx(1, "%s has no event '%s'; it has %s", profile->reader.name, name_of(name), list);
+	errx(1, "%s has no event '%s'; it has %s", profile->reader.input.name, name_of(name), list);
 }
 
 const struct trace_field *event_field(const struct event *event, const char *name)
@@ -87,13 +87,8 @@ static const char *array_text(const struct sample *sample, const struct trace_fi
 	return name_printf("%s%s", hex, size > MAX_ARRAY_BYTES ? "..." : "");
 }
 
-const char *sample_text(const struct event *event, const struct sample *sample,
-			const struct trace_field *field)
+const char *integer_text(const struct event *event, const struct trace_field *field, uint64_t value)
 {
-	uint64_t value = sample_integer(sample, field);
-
-	if (field->is_array)
-		return array_text(sample, field);
 	if (event->kind == EVENT_FAULTS && !strcmp(field->name, "outcome") &&
 	    value < ARRAY_SIZE(outcomes))
 		return name_of(outcomes[value]);
@@ -103,4 +98,11 @@ const char *sample_text(const struct event *event, const struct sample *sample,
 	if (strstr(field->name, "addr") || (field->size == 4 && value >= 1 << 24))
 		return name_printf("0x%" PRIx64, value);
 	return name_printf("%" PRIu64, value);
+}
+
+const char *sample_text(const struct event *event, const struct sample *sample,
+			const struct trace_field *field)
+{
+	return field->is_array ? array_text(sample, field) :
+				 integer_text(event, field, sample_integer(sample, field));
 }

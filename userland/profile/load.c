@@ -55,23 +55,22 @@ static void count_sample(struct event *event, struct stop *stop)
 	}
 }
 
-static struct sample *add_sample(struct event *event, struct thread *thread, uint64_t time,
-				 uint64_t weight, struct stack *stack)
+static void add_sample(const struct loader *loader, struct event *event, struct thread *thread,
+		       struct sample *sample)
 {
-	struct sample *sample = APPEND(event->samples, event->nr_samples);
-
-	sample->time = time;
-	sample->weight = weight;
-	sample->stack = stack;
 	sample->thread = thread;
 	sample->comm = thread->name;
+	if (loader->listener->sample)
+		loader->listener->sample(loader->listener->context, event, sample);
+	event->nr_samples++;
 	thread->nr_samples++;
-	return sample;
 }
 
-static bool add_interval(const struct profile *profile, struct thread *thread,
+static bool add_interval(const struct loader *loader, struct thread *thread,
 			 struct interval *interval)
 {
+	const struct profile *profile = loader->profile;
+
 	thread->born = min_u64(thread->born, interval->start);
 	thread->died = max_u64(thread->died, interval->end);
 	if (!is_shown(profile, interval->start, interval->end))
@@ -81,39 +80,44 @@ static bool add_interval(const struct profile *profile, struct thread *thread,
 	interval->end = clip(profile, interval->end);
 	thread->time_in[interval->state] += interval->ready - interval->start;
 	thread->time_in[PERFDATA_WAIT_RUNNABLE] += interval->end - interval->ready;
-	*APPEND(thread->intervals, thread->nr_intervals) = *interval;
+	selects(&profile->filter, thread);
+	if (loader->listener->interval)
+		loader->listener->interval(loader->listener->context, thread, interval);
+	thread->nr_intervals++;
 	return true;
 }
 
-static void add_wait_part(const struct wait *wait, struct thread *thread, unsigned int state,
-			  uint64_t start, uint64_t end)
+static void add_wait_part(const struct loader *loader, const struct wait *wait,
+			  struct thread *thread, struct sample part)
 {
 	static const struct frame *reasons[NR_STATES];
 
-	if (start == end)
+	if (!part.weight)
 		return;
-	reasons[state] = reasons[state] ?: frame_tag(state_names[state]);
-	add_sample(wait->event, thread, start, end - start,
-		   stack_push(wait->interval.stack, reasons[state]))
-		->state = state;
+	reasons[part.state] = reasons[part.state] ?: frame_tag(state_names[part.state]);
+	part.stack = stack_push(wait->interval.stack, reasons[part.state]);
+	add_sample(loader, wait->event, thread, &part);
 }
 
 static void add_wait(struct loader *loader, struct live_thread *live, struct wait wait)
 {
 	struct interval *interval = &wait.interval;
 	struct thread *thread = live->thread;
-	const struct waker *waker = live->waker;
 
-	if (waker && waker->time >= interval->start && interval->state != PERFDATA_WAIT_RUNNABLE)
-		interval->waker = waker;
-	live->waker = NULL;
+	if (live->has_waker && live->waker.time >= interval->start &&
+	    interval->state != PERFDATA_WAIT_RUNNABLE)
+		interval->waker = &live->waker;
+	live->has_waker = false;
 	live->open.event = NULL;
-	if (!add_interval(loader->profile, thread, interval) || !selects(loader->filter, thread) ||
-	    !wait.event->selected)
+	if (!add_interval(loader, thread, interval) || !thread->selected || !wait.event->selected)
 		return;
 	count_sample(wait.event, wait.stop);
-	add_wait_part(&wait, thread, interval->state, interval->start, interval->ready);
-	add_wait_part(&wait, thread, PERFDATA_WAIT_RUNNABLE, interval->ready, interval->end);
+	add_wait_part(loader, &wait, thread,
+		      (struct sample){ interval->start, interval->ready - interval->start,
+				       .state = interval->state });
+	add_wait_part(loader, &wait, thread,
+		      (struct sample){ interval->ready, interval->end - interval->ready,
+				       .state = PERFDATA_WAIT_RUNNABLE });
 }
 
 /* No sample came to replace the thread's open wait, so it lasted until end at least. */
@@ -185,23 +189,22 @@ static void read_sample(struct loader *loader, struct live_thread *live,
 	const struct perfdata_sample *recorded = &record->sample;
 	struct event *event = &loader->profile->events[record->stamp.id - 1];
 	struct thread *thread = live->thread;
-	struct sample *sample;
+	struct sample sample = { time, recorded->period, .raw = recorded->raw,
+				 .raw_size = recorded->raw_size };
 
 	if (!is_shown(loader->profile, time, time))
 		return;
 	/* The first span discards this estimate. */
 	if (event->kind == EVENT_CLOCK && !thread->has_spans)
 		thread->time_in[STATE_RUNNING] += recorded->period;
-	if (!event->selected || !selects(loader->filter, thread))
+	if (!event->selected || !selects(&loader->profile->filter, thread))
 		return;
 	count_sample(event, find_stop(loader->profile, live->task.process, record));
-	sample = add_sample(event, thread, time, recorded->period,
-			    space_stack(live->task.process, record, recorded->trailer.stop));
+	sample.stack = space_stack(live->task.process, record, recorded->trailer.stop);
 	if (event->kind == EVENT_COW || event->kind == EVENT_FAULTS)
-		sample->stack = without_module(sample->stack);
-	sample->raw = recorded->raw;
-	sample->raw_size = recorded->raw_size;
-	sample->mapping = data_mapping(event, live, sample, recorded);
+		sample.stack = without_module(sample.stack);
+	sample.mapping = data_mapping(event, live, &sample, recorded);
+	add_sample(loader, event, thread, &sample);
 }
 
 static void read_span(struct loader *loader, struct thread *thread,
@@ -219,21 +222,22 @@ static void read_span(struct loader *loader, struct thread *thread,
 	if (!thread->has_spans)
 		thread->time_in[STATE_RUNNING] = 0;
 	thread->has_spans = true;
-	if (add_interval(loader->profile, thread, &interval))
-		selects(loader->filter, thread);
+	add_interval(loader, thread, &interval);
 }
 
 static void read_waker(struct loader *loader, const struct perfdata_record *record, uint64_t time)
 {
 	const struct perfdata_waker *recorded = record->waker;
-	struct live_thread *woken = task_find(&loader->tasks, recorded->woken_tid), *live = NULL;
+	struct live_thread *woken, *live = NULL;
 
-	if (!woken)
+	if (!task_find(&loader->tasks, recorded->woken_tid))
 		return;
 	if (!(recorded->flags & PERFDATA_WAKER_INTERRUPT))
 		live = thread_get(loader, &record->stamp, time);
-	woken->waker = woken->waker ?: xmalloc(sizeof(*woken->waker));
-	*woken->waker = (struct waker){
+	/* In a damaged file, the waker may just have taken the woken thread's id. */
+	woken = task_find(&loader->tasks, recorded->woken_tid);
+	woken->has_waker = true;
+	woken->waker = (struct waker){
 		.thread = live ? live->thread : NULL,
 		.stack = space_stack(process_get(&loader->tasks, recorded->pid), record,
 				     recorded->stop),
@@ -246,12 +250,15 @@ static void read_marker(struct loader *loader, struct thread *thread,
 {
 	const struct profile *profile = loader->profile;
 	uint64_t start = since_start(profile, record->marker->start);
+	struct marker marker = { clip(profile, start), clip(profile, end), NULL };
 
 	thread->born = min_u64(thread->born, start);
-	if (is_shown(profile, start, end) && selects(loader->filter, thread))
-		*APPEND(thread->markers, thread->nr_markers) =
-			(struct marker){ clip(profile, start), clip(profile, end),
-					 name_of(record->text) };
+	if (!is_shown(profile, start, end) || !selects(&profile->filter, thread))
+		return;
+	marker.name = name_of(record->text);
+	if (loader->listener->marker)
+		loader->listener->marker(loader->listener->context, thread, &marker);
+	thread->nr_markers++;
 }
 
 static void read_fork(struct loader *loader, const struct perfdata_record *record, uint64_t time)
@@ -277,14 +284,16 @@ static void read_thread_record(struct loader *loader, const struct perfdata_reco
 	switch (record->type) {
 	case PERF_RECORD_COMM:
 		live->thread->name = name_of(*record->text ? record->text : "[unnamed]");
+		/* A thread that calls exec takes over the tid of its dead leader. */
+		live->exited = false;
+		task_revive(&live->task);
 		if (record->exec) {
 			process_exec(&loader->tasks, live->task.process);
-			/* A thread that calls exec takes over the tid of its dead leader. */
 			live->thread->died = UINT64_MAX;
 		}
 		break;
 	case PERF_RECORD_EXIT:
-		live->thread->died = time;
+		thread_exit(loader, live, time);
 		break;
 	case PERFDATA_SPAN:
 		read_span(loader, live->thread, record->span);
@@ -337,8 +346,9 @@ static void note_damage(const struct profile *profile)
 	uint64_t progress = since_start(profile, reader->progress);
 
 	if (reader->unread)
-		add_note("%s is cut short or damaged at byte %zu: its last %zu bytes were not read",
-			 reader->name, reader->size - reader->unread, reader->unread);
+		add_note("%s is cut short or damaged at byte %" PRIu64 ": its last %" PRIu64
+			 " bytes were not read",
+			 reader->input.name, reader->end_offset, reader->unread);
 	/* libarmstack writes each sample at once, and so marks no progress until it stops. */
 	if (!reader->finished && progress)
 		add_note("the recording is unfinished: it is complete up to %.3f s",
@@ -347,7 +357,7 @@ static void note_damage(const struct profile *profile)
 		add_note("the recording is unfinished: it ends at %.3f s",
 			 (double)since_start(profile, reader->end) / NSEC_PER_SEC);
 	if (reader->malformed)
-		add_note("%s is damaged: %zu malformed records were skipped", reader->name,
+		add_note("%s is damaged: %zu malformed records were skipped", reader->input.name,
 			 reader->malformed);
 }
 
@@ -365,7 +375,7 @@ static void finish(struct loader *loader)
 	struct profile *profile = loader->profile;
 	uint64_t progress = since_start(profile, profile->reader.progress);
 
-	for (size_t i = 0; i < profile->nr_threads; i++) {
+	for (size_t i = 0; i < loader->nr_started; i++) {
 		struct thread *thread = profile->threads[i];
 		struct live_thread *live = task_find(&loader->tasks, thread->tid);
 
@@ -379,22 +389,51 @@ static void finish(struct loader *loader)
 		add_note("%" PRIu64 " records were lost while recording", profile->lost);
 }
 
-void profile_load(struct profile *profile, const struct filter *filter)
+static void check_filter(const struct profile *profile)
 {
-	struct loader loader = { profile, filter, tasks_new(NULL) };
-	uint64_t end = since_start(profile, profile->reader.end);
-	struct perfdata_record record;
+	if (!profile->filter.nr_processes && !profile->filter.nr_threads)
+		return;
+	for (size_t i = 0; i < profile->nr_threads; i++)
+		if (profile->threads[i]->selected)
+			return;
+	errx(1, "nothing in %s matches the filters: without them, the report lists its threads",
+	     profile->reader.input.name);
+}
 
-	if (filter->from > end)
+static void begin(struct profile *profile)
+{
+	uint64_t end = since_start(profile, profile->reader.end);
+
+	if (profile->filter.from > end)
 		errx(1, "--time begins after the recording, which lasts %.3f s",
 		     (double)end / NSEC_PER_SEC);
 	profile->command = name_of(profile->reader.start->command);
-	profile->from = filter->from;
-	profile->to = min_u64(filter->to, end);
+	profile->from = profile->filter.from;
+	profile->to = min_u64(profile->filter.to, end);
 	note_damage(profile);
-	for (size_t i = 0; i < profile->reader.nr_records; i++) {
-		perfdata_read(&profile->reader, i, &record);
-		read_record(&loader, &record);
+
+	/* What an earlier reading has counted. */
+	profile->lost = 0;
+	for (size_t i = 0; i < profile->stops.count; i++)
+		((struct stop *)profile->stops.entries[i])->count = 0;
+	for (size_t i = 0; i < profile->nr_events; i++) {
+		profile->events[i].nr_samples = 0;
+		profile->events[i].nr_recorded = 0;
+		profile->events[i].nr_cut = 0;
 	}
+}
+
+void profile_load(struct profile *profile, const struct listener *listener)
+{
+	struct loader loader = { profile, listener, .tasks = tasks_new(NULL) };
+	struct perfdata_record record;
+
+	begin(profile);
+	for (perfdata_rewind(&profile->reader); perfdata_next(&profile->reader, &record);)
+		read_record(&loader, &record);
 	finish(&loader);
+	tasks_free(&loader.tasks);
+	space_forget();
+	profile->loaded = true;
+	check_filter(profile);
 }

@@ -50,10 +50,11 @@ struct thread {
 	uint64_t born, died; /* within the time that is shown */
 	uint64_t time_in[NR_STATES];
 	size_t nr_samples;
-	struct interval *intervals; /* in order of their ends */
 	size_t nr_intervals;
-	struct marker *markers;
 	size_t nr_markers;
+	/* These two, and an event's samples, are NULL unless keep_everything has listened. */
+	struct interval *intervals; /* in order of their ends */
+	struct marker *markers;
 };
 
 /* A wait is up to two of these: its blocked part, and its runnable part. */
@@ -100,6 +101,8 @@ struct filter {
 
 struct profile {
 	struct perfdata_reader reader;
+	struct filter filter;
+	bool loaded; /* once at least */
 	const char *command;
 	uint64_t from, to; /* the time that is shown */
 	uint64_t lost;
@@ -120,13 +123,10 @@ const struct trace_field *event_field(const struct event *event, const char *nam
 uint64_t sample_integer(const struct sample *sample, const struct trace_field *field);
 
 /* The value as a name. */
+const char *integer_text(const struct event *event, const struct trace_field *field,
+			 uint64_t value);
 const char *sample_text(const struct event *event, const struct sample *sample,
 			const struct trace_field *field);
-
-/* load.c */
-
-/* Reads the records, keeping the samples of the selected events that pass the filter. */
-void profile_load(struct profile *profile, const struct filter *filter);
 
 static inline const char *thread_text(const struct thread *thread)
 {

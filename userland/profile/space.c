@@ -15,7 +15,7 @@ static const char *const kuser_helpers[] = { "__kuser_cmpxchg64", "__kuser_cmpxc
 					     "__kuser_get_tls" };
 
 struct label_use {
-	size_t offset;
+	uint64_t offset;
 	const struct frame *frame;
 };
 
@@ -31,19 +31,19 @@ static struct {
 	const struct frame *frame;
 } cache[CACHE_SIZE];
 
-/* A callchain that has been resolved, by layout and hash. Most samples repeat one. */
-struct chain {
-	struct key key;
-	const uint64_t *addresses;
-	size_t nr;
-	uint64_t kernel_layout;
-	bool cut;
-	struct stack *stack;
-};
-
-static struct table labels, chains;
+static struct table labels;
 /* Its maps are of struct frame. No process has the layout that it starts with. */
 static struct process kernel = { .layout = UINT32_MAX };
+
+void space_forget(void)
+{
+	for (size_t i = 0; i < labels.count; i++)
+		free(((struct label *)labels.entries[i])->uses);
+	table_clear(&labels);
+	maps_clear(&kernel.maps);
+	kernel.layout = UINT32_MAX;
+	memset(cache, 0, sizeof(cache));
+}
 
 /* An address that had no name before may have one now. */
 void space_map(struct tasks *tasks, const struct perfdata_record *record)
@@ -80,7 +80,7 @@ void define_label(const struct perfdata_record *record)
 
 /* Labels have no time: the one that holds is the last before the sample in the file. */
 static const struct frame *label_frame(const struct process *process, uint64_t number,
-				       size_t offset)
+				       uint64_t offset)
 {
 	const struct label *label = table_find(&labels, process->pid, number);
 	size_t before;
@@ -152,58 +152,36 @@ static const struct frame *cached_frame(const struct process *process, uint64_t 
 	return cache[slot].frame;
 }
 
-/* Sets the chain's stack. Returns whether it has a label, whose meaning depends on offset. */
-static bool resolve(const struct process *process, struct chain *chain, size_t offset)
+struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
+			  bool cut)
 {
 	static const struct frame *incomplete;
-	const uint64_t *addresses = chain->addresses;
-	bool labelled = false;
+	const uint64_t *addresses = record->callchain;
+	struct stack *stack = NULL;
 	size_t user = 0;
 
-	if (chain->cut) {
+	if (cut) {
 		incomplete = incomplete ?: frame_tag("incomplete");
-		chain->stack = stack_push(NULL, incomplete);
+		stack = stack_push(NULL, incomplete);
 	}
-	if (chain->nr && addresses[0] == (uint64_t)PERF_CONTEXT_KERNEL)
-		while (user < chain->nr && addresses[user] != (uint64_t)PERF_CONTEXT_USER)
+	if (record->nr && addresses[0] == (uint64_t)PERF_CONTEXT_KERNEL)
+		while (user < record->nr && addresses[user] != (uint64_t)PERF_CONTEXT_USER)
 			user++;
 
-	for (size_t i = chain->nr; i--;) {
+	for (size_t i = record->nr; i--;) {
 		const struct frame *frame;
 
 		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			continue;
-		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE) {
-			frame = label_frame(process, addresses[i] - PERFDATA_LABEL_BASE, offset);
-			labelled = true;
-		} else {
+		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE)
+			frame = label_frame(process, addresses[i] - PERFDATA_LABEL_BASE,
+					    record->offset);
+		else
 			frame = cached_frame(i < user ? &kernel : process, addresses[i]);
-		}
 		if (frame)
-			chain->stack = stack_push(chain->stack, frame);
+			stack = stack_push(stack, frame);
 	}
-	return labelled;
-}
-
-struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
-			  bool cut)
-{
-	const uint64_t *callchain = record->callchain;
-	uint64_t hash = cut;
-	size_t nr = record->nr;
-	struct chain *chain;
-
-	for (size_t i = 0; i < nr; i++)
-		hash = (hash + callchain[i]) * GOLDEN_RATIO;
-	chain = table_get(&chains, process->layout, hash, sizeof(*chain));
-	if (chain->kernel_layout == kernel.layout && chain->nr == nr && chain->cut == cut &&
-	    !memcmp(chain->addresses, callchain, nr * sizeof(*callchain)))
-		return chain->stack;
-
-	*chain = (struct chain){ chain->key, callchain, nr, kernel.layout, cut, NULL };
-	if (resolve(process, chain, record->offset))
-		chain->kernel_layout = 0;
-	return chain->stack;
+	return stack;
 }
 
 const char *space_describe_code(const struct process *process, uint64_t address)

@@ -11,6 +11,9 @@ void space_map(struct tasks *tasks, const struct perfdata_record *record);
 void define_kernel_symbol(struct tasks *tasks, const struct perfdata_record *record);
 void define_label(const struct perfdata_record *record);
 
+/* Drops the kernel's symbols and the labels, at the end of a reading. */
+void space_forget(void);
+
 /* The record's callchain. One that was cut gets [incomplete] as its root. */
 struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
 			  bool cut);

@@ -10,8 +10,15 @@ struct live_thread *thread_start(struct loader *loader, const struct perfdata_st
 	uint32_t pid = stamp->pid, tid = stamp->tid;
 	const struct live_thread *leader = pid == tid ? NULL : task_find(&loader->tasks, pid);
 	struct live_thread *live = task_find(&loader->tasks, tid);
-	struct thread *thread = xcalloc(1, sizeof(*thread));
 	struct profile *profile = loader->profile;
+	struct thread *thread;
+
+	if (loader->nr_started == profile->nr_threads && profile->loaded)
+		errx(1, "%s: it changed while it was being read", profile->reader.input.name);
+	if (loader->nr_started == profile->nr_threads)
+		*APPEND(profile->threads, profile->nr_threads) = xmalloc(sizeof(*thread));
+	thread = profile->threads[loader->nr_started];
+	*thread = (struct thread){ .id = loader->nr_started++, .pid = pid, .tid = tid };
 
 	/* Its EXIT may have been lost. */
 	if (live)
@@ -19,14 +26,10 @@ struct live_thread *thread_start(struct loader *loader, const struct perfdata_st
 	live = task_add(&loader->tasks, pid, tid, sizeof(*live));
 	live->thread = thread;
 
-	thread->id = profile->nr_threads;
-	thread->pid = pid;
-	thread->tid = tid;
 	thread->leader = leader && leader->thread->pid == pid ? leader->thread : thread;
 	thread->name = thread->leader->name ?: tid ? name_printf(":%u", tid) : name_of("swapper");
 	thread->born = time;
 	thread->died = UINT64_MAX;
-	*APPEND(profile->threads, profile->nr_threads) = thread;
 	return live;
 }
 
@@ -36,6 +39,18 @@ struct live_thread *thread_get(struct loader *loader, const struct perfdata_stam
 	struct live_thread *live = task_find(&loader->tasks, stamp->tid);
 
 	return live && live->thread->pid == stamp->pid ? live : thread_start(loader, stamp, time);
+}
+
+void thread_exit(struct loader *loader, struct live_thread *live, uint64_t time)
+{
+	pid_t *oldest = &loader->exited[loader->nr_exited++ % KEPT_EXITS];
+	struct live_thread *earlier = task_find(&loader->tasks, *oldest);
+
+	live->thread->died = time;
+	live->exited = true;
+	*oldest = live->task.tid;
+	if (earlier && earlier->exited)
+		task_retire(&loader->tasks, &earlier->task);
 }
 
 static bool is_listed(char *const *words, size_t count, uint32_t id, const char *name)

@@ -3,7 +3,7 @@
 #ifndef PROFILE_THREADS_H
 #define PROFILE_THREADS_H
 
-#include "profile/profile.h"
+#include "profile/listener.h"
 #include "profile/space.h"
 
 /* A wait that has been resolved, and is not yet in the profile. */
@@ -17,14 +17,20 @@ struct wait {
 struct live_thread {
 	struct task task;
 	struct thread *thread;
-	struct waker *waker; /* of the wait that it is in */
+	struct waker waker; /* of the wait that it is in */
+	bool has_waker, exited;
 	struct wait open; /* its last PERFDATA_OPEN_WAIT, if that has an event */
 };
 
+/* A thread's last samples come after its EXIT, so this many that have exited keep their mappings. */
+#define KEPT_EXITS 256
+
 struct loader {
 	struct profile *profile;
-	const struct filter *filter;
+	const struct listener *listener;
 	struct tasks tasks; /* of struct live_thread */
+	size_t nr_started, nr_exited;
+	pid_t exited[KEPT_EXITS];
 };
 
 /* Starts the stamp's thread at time; thread_get() only if there is none with those ids. */
@@ -32,6 +38,9 @@ struct live_thread *thread_get(struct loader *loader, const struct perfdata_stam
 			       uint64_t time);
 struct live_thread *thread_start(struct loader *loader, const struct perfdata_stamp *stamp,
 				 uint64_t time);
+
+/* A process's mappings are freed some time after its last thread has exited. */
+void thread_exit(struct loader *loader, struct live_thread *live, uint64_t time);
 
 /* A thread is selected from the time that its ids and its names first pass the filter. */
 bool selects(const struct filter *filter, struct thread *thread);

@@ -71,29 +71,27 @@ struct stack *view_stack(const struct view *view, const struct sample *sample)
 	return tag ? stack_push(sample->stack, tag) : sample->stack;
 }
 
-struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second,
-			const struct sample *sample, uint64_t weight)
+struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second, uint64_t weight)
 {
 	struct tally *tally = table_get(tallies, first, second, sizeof(*tally));
 
-	if (!tally->count++) {
-		tally->sample = sample;
+	if (!tally->count++)
 		tally->rank = tallies->count;
-	}
 	tally->weight += weight;
 	return tally;
 }
 
-void tally_stacks(struct table *tallies, const struct view *view, bool by_thread)
+void tally_stack(struct table *tallies, uint64_t first, const struct view *view,
+		 const struct sample *sample)
 {
-	for (size_t i = 0; i < view->event->nr_samples; i++) {
-		const struct sample *sample = &view->event->samples[i];
-		struct stack *stack = view_stack(view, sample);
-		uint64_t owner = by_thread ? sample->thread->id : (uintptr_t)sample->comm;
+	struct stack *stack = view_stack(view, sample);
+	struct tally *tally = tally_add(tallies, first, stack_id(stack), view_weight(view, sample));
 
-		tally_add(tallies, owner, stack_id(stack), sample, view_weight(view, sample))
-			->stack = stack;
-	}
+	if (tally->count > 1)
+		return;
+	tally->stack = stack;
+	tally->name = sample->comm;
+	tally->tagged = stack != sample->stack || sample->state;
 }
 
 static int compare_tallies(const void *left, const void *right)

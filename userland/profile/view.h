@@ -37,17 +37,17 @@ struct tally {
 	struct key key;
 	uint64_t weight;
 	uint64_t count;
-	size_t rank; /* in order of first sight */
-	const struct sample *sample; /* the first */
+	uint32_t rank; /* in order of first sight */
+	bool tagged; /* its stack ends in a wait's reason, or in the view's tag */
 	struct stack *stack;
 	const char *name;
 };
 
-struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second,
-			const struct sample *sample, uint64_t weight);
+struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second, uint64_t weight);
 
-/* Adds a view's samples by stack, and by thread or else by thread name. */
-void tally_stacks(struct table *tallies, const struct view *view, bool by_thread);
+/* Adds a sample under its stack and the first number. The tally's name is that of its thread. */
+void tally_stack(struct table *tallies, uint64_t first, const struct view *view,
+		 const struct sample *sample);
 
 /* Puts the heaviest first. */
 void tally_sort(struct table *tallies);

@@ -2,13 +2,17 @@
 #include "lib/heap/names.h"
 #include "symbols/stacks.h"
 
+/* There can be millions of stacks, so they are allocated this many at a time. */
+#define BLOCK_STACKS 4096
+
 struct branch {
 	struct key key;
-	struct stack *stack;
+	uint32_t callee;
 };
 
+static struct stack **blocks;
+static size_t nr_blocks;
 struct table all_frames;
-struct stack **all_stacks;
 size_t nr_stacks;
 
 const struct frame *frame_get(const char *name, const char *library, enum frame_kind kind)
@@ -26,37 +30,44 @@ const struct frame *frame_tag(const char *text)
 	return frame_get(name_printf("[%s]", text), name_of(""), FRAME_TAG);
 }
 
+struct stack *stack_with_id(uint32_t id)
+{
+	return &blocks[id / BLOCK_STACKS][id % BLOCK_STACKS];
+}
+
 /* Most stacks have one callee at most, so only the others need a table. */
-static struct stack **callee_slot(struct stack *caller, const struct frame *frame)
+static uint32_t *callee_id(struct stack *caller, const struct frame *frame)
 {
 	static struct table branches;
 	struct branch *branch;
 
-	if (caller && (!caller->first_callee || caller->first_callee->frame == frame))
+	if (caller &&
+	    (!caller->first_callee || stack_with_id(caller->first_callee)->frame == frame))
 		return &caller->first_callee;
 	branch = table_get(&branches, stack_id(caller), frame->id, sizeof(*branch));
-	return &branch->stack;
+	return &branch->callee;
 }
 
 struct stack *stack_push(struct stack *caller, const struct frame *frame)
 {
-	struct stack **slot = callee_slot(caller, frame);
+	uint32_t *id = callee_id(caller, frame);
 
-	if (!*slot) {
-		*slot = xmalloc(sizeof(**slot));
-		*APPEND(all_stacks, nr_stacks) = *slot;
-		**slot = (struct stack){ caller, NULL, frame, nr_stacks,
-					 caller ? caller->depth + 1 : 1 };
+	if (!*id) {
+		*id = ++nr_stacks;
+		if (*id / BLOCK_STACKS == nr_blocks)
+			*APPEND(blocks, nr_blocks) = xmalloc(BLOCK_STACKS * sizeof(struct stack));
+		*stack_with_id(*id) = (struct stack){ caller, frame, *id, 0 };
 	}
-	return *slot;
+	return stack_with_id(*id);
 }
 
 size_t stack_frames(const struct stack *stack, const struct frame *const **frames)
 {
 	static const struct frame *list[MAX_DEPTH];
+	size_t depth = 0;
 
-	for (const struct stack *at = stack; at; at = at->caller)
-		list[at->depth - 1] = at->frame;
-	*frames = list;
-	return stack ? stack->depth : 0;
+	for (; stack; stack = stack->caller)
+		list[MAX_DEPTH - ++depth] = stack->frame;
+	*frames = list + MAX_DEPTH - depth;
+	return depth;
 }

@@ -24,10 +24,9 @@ struct frame {
 /* The empty stack is NULL. */
 struct stack {
 	struct stack *caller;
-	struct stack *first_callee;
 	const struct frame *frame;
 	uint32_t id; /* from 1, and above its caller's */
-	uint32_t depth;
+	uint32_t first_callee; /* its id, or 0 */
 };
 
 /* No stack is deeper: a record holds under 8,192 frames, and the report adds a few tags. */
@@ -46,9 +45,11 @@ static inline uint32_t stack_id(const struct stack *stack)
 	return stack ? stack->id : 0;
 }
 
+/* From 1 to nr_stacks. */
+struct stack *stack_with_id(uint32_t id);
+extern size_t nr_stacks;
+
 /* In the order of their ids. */
 extern struct table all_frames;
-extern struct stack **all_stacks;
-extern size_t nr_stacks;
 
 #endif

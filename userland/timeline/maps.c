@@ -13,6 +13,15 @@ const struct map *maps_find(const struct maps *maps, uint64_t address)
 	return i < maps->count && maps->sorted[i].start <= address ? &maps->sorted[i] : NULL;
 }
 
+static void unshare(struct maps *maps)
+{
+	size_t size = maps->count * sizeof(struct map);
+	struct maps own = { size ? xmemdup(maps->sorted, size, size) : NULL, maps->count, NULL };
+
+	maps_clear(maps);
+	*maps = own;
+}
+
 bool maps_insert(struct maps *maps, struct map map)
 {
 	size_t first = first_ending_after(maps, map.start), after = first, nr = 0;
@@ -34,6 +43,8 @@ bool maps_insert(struct maps *maps, struct map map)
 		pieces[nr++].start = map.end;
 	}
 
+	if (maps->sharers)
+		unshare(maps);
 	maps->sorted = xrealloc(maps->sorted, (maps->count + 2) * sizeof(map));
 	memmove(&maps->sorted[first + nr], &maps->sorted[after],
 		(maps->count - after) * sizeof(map));
@@ -42,17 +53,22 @@ bool maps_insert(struct maps *maps, struct map map)
 	return after > first;
 }
 
-void maps_copy(struct maps *to, const struct maps *from)
+void maps_copy(struct maps *to, struct maps *from)
 {
-	size_t size = from->count * sizeof(struct map);
-
 	maps_clear(to);
-	if (size)
-		*to = (struct maps){ xmemdup(from->sorted, size, size), from->count };
+	if (!from->sharers) {
+		from->sharers = xmalloc(sizeof(*from->sharers));
+		*from->sharers = 1;
+	}
+	++*from->sharers;
+	*to = *from;
 }
 
 void maps_clear(struct maps *maps)
 {
-	free(maps->sorted);
+	if (!maps->sharers || !--*maps->sharers) {
+		free(maps->sorted);
+		free(maps->sharers);
+	}
 	*maps = (struct maps){};
 }

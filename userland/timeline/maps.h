@@ -16,12 +16,13 @@ struct map {
 struct maps {
 	struct map *sorted;
 	size_t count;
+	size_t *sharers; /* of the array, which a copy shares until either changes; or NULL */
 };
 
 /* Returns whether anything was replaced. An empty or inverted range is ignored. */
 bool maps_insert(struct maps *maps, struct map map);
 const struct map *maps_find(const struct maps *maps, uint64_t address);
-void maps_copy(struct maps *to, const struct maps *from);
+void maps_copy(struct maps *to, struct maps *from);
 void maps_clear(struct maps *maps);
 
 #endif

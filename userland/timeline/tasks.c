@@ -44,21 +44,52 @@ static void free_if_unused(struct tasks *tasks, struct process *process)
 	free(process);
 }
 
+void task_revive(struct task *task)
+{
+	task->process->nr_retired -= task->retired;
+	task->retired = false;
+}
+
 void task_free(struct tasks *tasks, struct task *task)
 {
 	if (tasks->release)
 		tasks->release(task);
 	splay_tree_remove(tasks->by_tid, task->tid);
 	task->process->nr_tasks--;
+	task_revive(task);
 	free_if_unused(tasks, task->process);
 	free(task);
+}
+
+void task_retire(struct tasks *tasks, struct task *task)
+{
+	struct process *process = task->process;
+
+	process->nr_retired += !task->retired;
+	task->retired = true;
+	if (process->nr_retired < process->nr_tasks)
+		return;
+	maps_clear(&process->maps);
+	process_renew_layout(tasks, process);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	struct task *task;
+
+	tasks_for_each(task, tasks)
+		task_free(tasks, task);
+	while (tasks->by_pid->root)
+		free_if_unused(tasks, value_of(tasks->by_pid->root));
+	splay_tree_delete(tasks->by_tid);
+	splay_tree_delete(tasks->by_pid);
 }
 
 void *task_add(struct tasks *tasks, pid_t pid, pid_t tid, size_t size)
 {
 	struct task *task = xcalloc(1, size), *earlier = task_find(tasks, tid);
 
-	*task = (struct task){ tid, process_get(tasks, pid) };
+	*task = (struct task){ tid, false, process_get(tasks, pid) };
 	task->process->nr_tasks++;
 	if (earlier)
 		task_free(tasks, earlier);
@@ -87,7 +118,7 @@ struct process *process_get(struct tasks *tasks, pid_t pid)
 	return process_find(tasks, pid) ?: process_add(tasks, pid);
 }
 
-void process_fork(struct tasks *tasks, pid_t pid, const struct process *parent)
+void process_fork(struct tasks *tasks, pid_t pid, struct process *parent)
 {
 	struct process *earlier = process_find(tasks, pid), *child = process_add(tasks, pid);
 

@@ -17,11 +17,12 @@ struct process {
 	struct maps maps;
 	uint32_t layout; /* fit for an unwind_space; new whenever an address may change meaning */
 	unsigned int gaps; /* how many the records had when the mappings were last complete */
-	unsigned int nr_tasks;
+	unsigned int nr_tasks, nr_retired;
 };
 
 struct task {
 	pid_t tid;
+	bool retired;
 	struct process *process;
 };
 
@@ -41,6 +42,12 @@ void *task_after(const struct tasks *tasks, pid_t tid);
 /* A process is freed with its last task. */
 void task_free(struct tasks *tasks, struct task *task);
 
+/* It will give no more stacks. Once that is so of all its tasks, a process loses its mappings. */
+void task_retire(struct tasks *tasks, struct task *task);
+void task_revive(struct task *task);
+
+void tasks_free(struct tasks *tasks);
+
 /* In the order of their ids. The body may free the task. */
 #define tasks_for_each(each, tasks)  \
 	for (pid_t tid_ = INT32_MIN; \
@@ -50,7 +57,7 @@ void task_free(struct tasks *tasks, struct task *task);
 struct process *process_get(struct tasks *tasks, pid_t pid);
 
 /* An earlier process with that pid lives on without a name, until its tasks are freed. */
-void process_fork(struct tasks *tasks, pid_t pid, const struct process *parent);
+void process_fork(struct tasks *tasks, pid_t pid, struct process *parent);
 void process_exec(struct tasks *tasks, struct process *process);
 void process_map(struct tasks *tasks, struct process *process,
 		 const struct perfdata_mapping *mapping, void *object);

@@ -7,7 +7,6 @@
 
 #include "cmd/commands.h"
 #include "cmd/report/formats/formats.h"
-#include "profile/space.h"
 #include "symbols/binary.h"
 
 static const char usage[] =
@@ -292,17 +291,6 @@ static void choose_views(struct report *report, struct profile *profile,
 	}
 }
 
-static void check_filter(const struct profile *profile, const struct filter *filter)
-{
-	if (!filter->nr_processes && !filter->nr_threads)
-		return;
-	for (size_t i = 0; i < profile->nr_threads; i++)
-		if (profile->threads[i]->selected)
-			return;
-	errx(1, "nothing in %s matches the filters: without them, the report lists its threads",
-	     profile->reader.name);
-}
-
 /* The text holds its notes, which need no repeating to someone who is looking at it. */
 static void print_notes(const struct report *report, bool in_text)
 {
@@ -344,8 +332,7 @@ int cmd_report(int argc, char **argv)
 		errx(EXIT_USAGE, "a pprof file is binary: name one with -o");
 
 	jit_look_beside(options.input);
-	profile_load(&profile, &options.filter);
-	check_filter(&profile, &options.filter);
+	profile.filter = options.filter;
 	options.format->write(&report);
 	print_notes(&report, options.format->write == write_text);
 	report_close(report.out);

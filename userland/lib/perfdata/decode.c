@@ -136,6 +136,7 @@ static bool decode_own(const struct perfdata_reader *reader, struct cursor *curs
 		record->text = take_string(cursor);
 		return true;
 	case PERFDATA_PROGRESS:
+	case PERFDATA_CHECKSUM:
 		return true;
 	case PERFDATA_SPAN:
 		return stamp_interval(record, record->span->pid, record->span->tid,
@@ -157,10 +158,9 @@ static bool decode_own(const struct perfdata_reader *reader, struct cursor *curs
 	return true;
 }
 
-bool perfdata_decode(const struct perfdata_reader *reader, size_t offset,
-		     struct perfdata_record *record)
+bool perfdata_decode(const struct perfdata_reader *reader, const struct perf_event_header *header,
+		     uint64_t offset, struct perfdata_record *record)
 {
-	const struct perf_event_header *header = (const void *)(reader->bytes + offset);
 	struct cursor cursor = cursor_of(header);
 
 	memset(record, 0, sizeof(*record));

@@ -3,20 +3,13 @@
 #ifndef PERFDATA_READER_H
 #define PERFDATA_READER_H
 
-#include "lib/perfdata/record.h"
+#include "lib/perfdata/input.h"
+#include "lib/perfdata/order.h"
 
 #define PERFDATA_MAX_EVENTS 4096
 
-struct perfdata_place {
-	uint64_t time;
-	size_t offset;
-	bool defines_symbol;
-};
-
 struct perfdata_reader {
-	const char *name; /* for messages */
-	const char *bytes;
-	size_t size;
+	struct input input;
 	bool stream;
 
 	struct perfdata_event *events; /* each has a name */
@@ -26,28 +19,28 @@ struct perfdata_reader {
 	uint64_t end; /* the latest time in it */
 
 	bool finished;
-	size_t unread; /* bytes at the end that are not whole records */
+	uint64_t unread; /* bytes at the end that are not whole records */
 	size_t malformed; /* records that were skipped */
 
-	struct perfdata_place *order;
-	size_t nr_records;
+	uint64_t first_offset, end_offset, next_offset; /* of the records */
+	size_t next_chunk;
+	struct order order;
 };
 
-/* "-" is the standard input. Exits with a message if there is no recording to read. */
+/* "-" is the standard input. Exits with a message if there is no recording, or a damaged one. */
 void perfdata_open(struct perfdata_reader *reader, const char *path);
 
-/*
- * The record at a position in time order, below nr_records. Those with no time come first.
- * Its pointers stay valid as long as the reader.
- */
-void perfdata_read(const struct perfdata_reader *reader, size_t position,
-		   struct perfdata_record *record);
+/* Begins a pass over the records. */
+void perfdata_rewind(struct perfdata_reader *reader);
+
+/* The next in time order; those with no time come first. Its pointers last until the next call. */
+bool perfdata_next(struct perfdata_reader *reader, struct perfdata_record *record);
 
 /*
- * Takes apart the record at offset, whose header is known to be sound. False if it is malformed.
- * One of a type that armstack does not write gets type 0.
+ * Takes apart a record whose header is known to be sound. False if it is malformed. One of a type
+ * that armstack does not write gets type 0.
  */
-bool perfdata_decode(const struct perfdata_reader *reader, size_t offset,
-		     struct perfdata_record *record);
+bool perfdata_decode(const struct perfdata_reader *reader, const struct perf_event_header *header,
+		     uint64_t offset, struct perfdata_record *record);
 
 #endif

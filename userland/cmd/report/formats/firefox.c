@@ -137,13 +137,13 @@ static json_t *describe_track(const struct entry *entry)
 {
 	static struct table pids, tids;
 	const struct thread *thread = entry->thread, *leader = thread->leader;
-	struct tally *tid = tally_add(&tids, thread->tid, 0, NULL, 0);
-	struct tally *process = tally_add(&pids, leader->id, 1, NULL, 0);
+	struct tally *tid = tally_add(&tids, thread->tid, 0, 0);
+	struct tally *process = tally_add(&pids, leader->id, 1, 0);
 	const char *name = entry->track ? name_printf("%s: %s", thread->name, entry->view->name) :
 					  thread->name;
 
 	if (!process->name) {
-		size_t earlier = tally_add(&pids, thread->pid, 0, NULL, 0)->count - 1;
+		size_t earlier = tally_add(&pids, thread->pid, 0, 0)->count - 1;
 
 		process->name = name_printf(earlier ? "%u.%zu" : "%u", thread->pid, earlier);
 	}
@@ -269,8 +269,10 @@ static json_t *describe_recording(const struct profile *profile)
 void write_firefox(const struct report *report)
 {
 	struct entry *entries = NULL;
-	size_t count = list_entries(report, &entries);
+	size_t count;
 
+	profile_load(report->profile, &keep_everything);
+	count = list_entries(report, &entries);
 	fputs("{\"libs\":[],\"meta\":", report->out);
 	json_write(report->out, describe_recording(report->profile));
 	fputs(",\"threads\":[", report->out);

@@ -17,21 +17,57 @@ static void put_name(const char *name, FILE *out)
 	}
 }
 
+struct sums {
+	const struct report *report;
+	struct table *by_view;
+};
+
+static void add_sample(void *context, struct event *event, const struct sample *sample)
+{
+	const struct sums *sums = context;
+
+	for (size_t i = 0; i < sums->report->nr_views; i++)
+		if (sums->report->views[i].event == event)
+			tally_stack(&sums->by_view[i], (uintptr_t)sample->comm,
+				    &sums->report->views[i], sample);
+}
+
+/* Of lines with one weight, those of an earlier view come first. */
+static struct table sum_views(const struct report *report)
+{
+	struct sums sums = { report, xcalloc(report->nr_views + 1, sizeof(struct table)) };
+	struct table all;
+
+	profile_load(report->profile, &(struct listener){ add_sample, .context = &sums });
+	all = sums.by_view[0];
+	for (struct table *view = sums.by_view + 1; view < sums.by_view + report->nr_views;
+	     view++) {
+		for (size_t i = 0; i < view->count; i++) {
+			const struct tally *part = view->entries[i];
+			struct tally *sum =
+				tally_add(&all, part->key.first, part->key.second, part->weight);
+
+			sum->stack = part->stack;
+			sum->name = part->name;
+		}
+		table_clear(view);
+	}
+	free(sums.by_view);
+	return all;
+}
+
 void write_folded(const struct report *report)
 {
-	struct table tallies = {};
+	struct table tallies = sum_views(report);
 	FILE *out = report->out;
 
-	for (size_t i = 0; i < report->nr_views; i++)
-		tally_stacks(&tallies, &report->views[i], false);
 	tally_sort(&tallies);
-
 	for (size_t i = 0; i < tallies.count; i++) {
 		const struct tally *tally = tallies.entries[i];
 		const struct frame *const *frames;
 		size_t depth = stack_frames(tally->stack, &frames);
 
-		put_name(tally->sample->comm, out);
+		put_name(tally->name, out);
 		for (size_t level = 0; level < depth; level++) {
 			putc_unlocked(';', out);
 			put_name(frames[level]->name, out);

@@ -3,10 +3,11 @@
 #ifndef REPORT_FORMATS_FORMATS_H
 #define REPORT_FORMATS_FORMATS_H
 
+#include "profile/listener.h"
 #include "profile/view.h"
 
 struct report {
-	const struct profile *profile;
+	struct profile *profile; /* which the format loads, with a listener of its choice */
 	struct view *views;
 	size_t nr_views;
 	size_t top; /* rows in each list of the text */

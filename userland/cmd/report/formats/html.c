@@ -139,8 +139,8 @@ static json_t *write_stacks(FILE *out)
 	struct rows rows = begin_rows(out, "stacks", 0);
 	json_t *frames = json_array();
 
-	for (size_t i = 0; i < nr_stacks; i++) {
-		const struct stack *stack = all_stacks[i];
+	for (size_t id = 1; id <= nr_stacks; id++) {
+		const struct stack *stack = stack_with_id(id);
 
 		PUT_ROW(&rows, stack_id(stack->caller), stack->frame->id);
 	}
@@ -194,6 +194,7 @@ static void write_profile(const struct report *report)
 
 void write_html(const struct report *report)
 {
+	profile_load(report->profile, &keep_everything);
 	fprintf(report->out, "%s<style>\n%s</style>\n", page_markup, page_style);
 	write_profile(report);
 	fprintf(report->out, "<script>\n%s</script>\n", page_script);

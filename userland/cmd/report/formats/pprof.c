@@ -145,7 +145,7 @@ static void put_label(struct pprof *pprof, const char *key, const char *name, ui
 
 static void put_sample(struct pprof *pprof, size_t view, const struct tally *tally)
 {
-	const struct thread *thread = tally->sample->thread;
+	const struct thread *thread = pprof->report->profile->threads[tally->key.first];
 
 	for (const struct stack *stack = tally->stack; stack; stack = stack->caller)
 		put_varint(&pprof->inner, stack->frame->id + 1);
@@ -169,7 +169,11 @@ static void put_view(struct pprof *pprof, size_t index)
 	put_string(pprof, &pprof->outer, VALUE_TYPE_UNIT, view->unit);
 	end_field(pprof, PROFILE_SAMPLE_TYPE);
 
-	tally_stacks(&tallies, view, true);
+	for (size_t i = 0; i < view->event->nr_samples; i++) {
+		const struct sample *sample = &view->event->samples[i];
+
+		tally_stack(&tallies, sample->thread->id, view, sample);
+	}
 	for (size_t i = 0; i < tallies.count; i++)
 		put_sample(pprof, index, tallies.entries[i]);
 	table_clear(&tallies);
@@ -214,8 +218,10 @@ static void put_summary(struct pprof *pprof)
 
 void write_pprof(const struct report *report)
 {
-	struct pprof pprof = { .report = report, .file = gzdopen(dup(fileno(report->out)), "w1") };
+	struct pprof pprof = { .report = report };
 
+	profile_load(report->profile, &keep_everything);
+	pprof.file = gzdopen(dup(fileno(report->out)), "w1");
 	if (!pprof.file)
 		err(1, "cannot write the pprof file");
 	string_index(&pprof, name_of(""));

@@ -118,22 +118,8 @@ static void print_stops(const struct report *report)
 	}
 }
 
-static void print_markers(const struct report *report)
+static void print_markers(const struct report *report, struct table tallies)
 {
-	const struct profile *profile = report->profile;
-	struct table tallies = {};
-
-	for (size_t i = 0; i < profile->nr_threads; i++) {
-		const struct thread *thread = profile->threads[i];
-
-		for (size_t n = 0; n < thread->nr_markers; n++) {
-			const struct marker *marker = &thread->markers[n];
-
-			tally_add(&tallies, (uintptr_t)marker->name, 0, NULL,
-				  marker->end - marker->start)
-				->name = marker->name;
-		}
-	}
 	tally_sort(&tallies);
 	if (tallies.count)
 		print_heading(report, "Markers");
@@ -147,20 +133,62 @@ static void print_markers(const struct report *report)
 	table_clear(&tallies);
 }
 
+struct sums {
+	struct section *sections;
+	size_t nr_sections;
+	struct holdups holdups;
+	struct table markers;
+};
+
+static void add_sample(void *context, struct event *event, const struct sample *sample)
+{
+	struct sums *sums = context;
+
+	for (size_t i = 0; i < sums->nr_sections; i++)
+		if (sums->sections[i].view->event == event)
+			section_add(&sums->sections[i], sample);
+}
+
+static void add_interval(void *context, struct thread *thread, const struct interval *interval)
+{
+	holdups_offer(&((struct sums *)context)->holdups, thread, interval);
+}
+
+static void add_marker(void *context, struct thread *thread __always_unused,
+		       const struct marker *marker)
+{
+	struct sums *sums = context;
+
+	tally_add(&sums->markers, (uintptr_t)marker->name, 0, marker->end - marker->start)->name =
+		marker->name;
+}
+
 void write_text(const struct report *report)
 {
+	struct sums sums = { .holdups = holdups_new(report->top) };
+	struct listener listener = { add_sample, .marker = add_marker, .context = &sums };
 	const char *const *notes;
-	size_t nr_notes = get_notes(&notes);
+	size_t nr_notes;
+
+	for (size_t i = 0; i < report->nr_views; i++) {
+		*APPEND(sums.sections, sums.nr_sections) = section_new(report, &report->views[i]);
+		if (report->views[i].event->kind == EVENT_WAITS)
+			listener.interval = add_interval;
+	}
+	profile_load(report->profile, &listener);
+	holdups_follow(&sums.holdups, report->profile);
 
 	print_summary(report);
+	nr_notes = get_notes(&notes);
 	for (size_t i = 0; i < nr_notes; i++)
 		fprintf(report->out, "Note: %s\n", notes[i]);
 	print_threads(report);
-	for (size_t i = 0; i < report->nr_views; i++) {
-		print_view(report, &report->views[i]);
+	for (size_t i = 0; i < sums.nr_sections; i++) {
+		print_section(&sums.sections[i]);
 		if (report->views[i].event->kind == EVENT_WAITS)
-			print_longest_waits(report);
+			print_longest_waits(report, &sums.holdups);
 	}
-	print_markers(report);
+	print_markers(report, sums.markers);
 	print_stops(report);
+	free(sums.sections);
 }

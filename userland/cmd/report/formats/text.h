@@ -4,6 +4,7 @@
 #define REPORT_FORMATS_TEXT_H
 
 #include "cmd/report/formats/formats.h"
+#include "profile/holdups.h"
 
 /* Such as "12.3 ms". Both return names. */
 const char *duration_text(uint64_t nanoseconds);
@@ -14,8 +15,25 @@ void print_heading(const struct report *report, const char *format, ...) __print
 /* Innermost first: the kernel's frames as a paragraph, then a line for each of the user's. */
 void print_stack(const struct report *report, const struct stack *stack, int indent);
 
+/* text_threads.c */
+
 void print_threads(const struct report *report);
-void print_longest_waits(const struct report *report);
-void print_view(const struct report *report, const struct view *view);
+void print_longest_waits(const struct report *report, const struct holdups *holdups);
+
+/* text_views.c */
+
+/* What the report says of one view, summed as the samples are read. */
+struct section {
+	const struct report *report;
+	const struct view *view;
+	const char *title;
+	uint64_t total;
+	struct table stacks, functions, mappings;
+	struct table *fields; /* for each of the event's */
+};
+
+struct section section_new(const struct report *report, const struct view *view);
+void section_add(struct section *section, const struct sample *sample);
+void print_section(struct section *section);
 
 #endif

@@ -7,13 +7,6 @@
 /* Rows for each field of a tracepoint, of which there may be a dozen. */
 #define FIELD_ROWS 5
 
-struct section {
-	const struct report *report;
-	const struct view *view;
-	const char *title;
-	uint64_t total;
-};
-
 static double percent(const struct section *section, uint64_t weight)
 {
 	return section->total ? 100.0 * weight / section->total : 0;
@@ -51,58 +44,20 @@ static void print_names(const struct section *section, const char *what, struct 
 	table_clear(tallies);
 }
 
-static void add_name(struct table *tallies, const struct view *view, const struct sample *sample,
-		     const char *name)
-{
-	if (name)
-		tally_add(tallies, (uintptr_t)name, 0, sample, view_weight(view, sample))->name =
-			name;
-}
-
-static void print_functions(const struct section *section)
+static void print_field(const struct section *section, size_t index)
 {
 	const struct event *event = section->view->event;
-	struct table tallies = {};
-
-	for (size_t i = 0; i < event->nr_samples; i++) {
-		const struct sample *sample = &event->samples[i];
-		const struct stack *stack = sample->stack;
-
-		add_name(&tallies, section->view, sample, stack ? stack->frame->name : NULL);
-	}
-	print_names(section, "innermost function", &tallies, section->report->top);
-}
-
-static void print_mappings(const struct section *section)
-{
-	const struct event *event = section->view->event;
-	struct table tallies = {};
-
-	for (size_t i = 0; i < event->nr_samples; i++)
-		add_name(&tallies, section->view, &event->samples[i], event->samples[i].mapping);
-	print_names(section, "mapping", &tallies, section->report->top);
-}
-
-static void print_field(const struct section *section, const struct trace_field *field)
-{
-	const struct event *event = section->view->event;
-	struct table tallies = {};
+	const struct trace_field *field = &event->fields[index];
+	struct table *tallies = &section->fields[index];
 
 	/* Integers are tallied as they are, and only those that are shown become text. */
-	for (size_t i = 0; i < event->nr_samples; i++) {
-		const struct sample *sample = &event->samples[i];
-		uint64_t value = field->is_array ? (uintptr_t)sample_text(event, sample, field) :
-						   sample_integer(sample, field);
+	tally_sort(tallies);
+	for (size_t i = 0; !field->is_array && i < tallies->count && i < FIELD_ROWS; i++) {
+		struct tally *tally = tallies->entries[i];
 
-		tally_add(&tallies, value, 0, sample, view_weight(section->view, sample));
+		tally->name = integer_text(event, field, tally->key.first);
 	}
-	tally_sort(&tallies);
-	for (size_t i = 0; i < tallies.count && i < FIELD_ROWS; i++) {
-		struct tally *tally = tallies.entries[i];
-
-		tally->name = sample_text(event, tally->sample, field);
-	}
-	print_names(section, name_of(field->name), &tallies,
+	print_names(section, name_of(field->name), tallies,
 		    min_u64(FIELD_ROWS, section->report->top));
 }
 
@@ -116,10 +71,8 @@ static void print_stacks(const struct section *section, const struct table *tall
 	for (size_t i = 0; i < tallies->count && rows < report->top; i++) {
 		const struct tally *tally = tallies->entries[i];
 		const struct stack *stack = tally->stack;
-		bool tagged =
-			stack && stack->frame->kind == FRAME_TAG && stack != tally->sample->stack;
+		bool tagged = tally->tagged;
 
-		tagged = tagged || (stack && tally->sample->state);
 		if (only && (!stack || stack->frame != only))
 			continue;
 		if (!rows++)
@@ -128,7 +81,7 @@ static void print_stacks(const struct section *section, const struct table *tall
 		fprintf(report->out, "\n%.1f%%  %s%s  %s%s%s\n", percent(section, tally->weight),
 			weight_text(report, section->view, tally->weight),
 			count_text(section->view, tally->count), tagged ? stack->frame->name : "",
-			tagged ? "  " : "", tally->sample->comm);
+			tagged ? "  " : "", tally->name);
 		print_stack(report, tagged ? stack->caller : stack, 8);
 	}
 }
@@ -149,37 +102,65 @@ static const char *title_of(const struct view *view)
 	}
 }
 
-void print_view(const struct report *report, const struct view *view)
+struct section section_new(const struct report *report, const struct view *view)
 {
-	struct section section = { report, view, title_of(view), 0 };
+	return (struct section){ report, view, title_of(view),
+				 .fields = xcalloc(view->event->nr_fields, sizeof(struct table)) };
+}
+
+static void add_name(struct table *tallies, const char *name, uint64_t weight)
+{
+	if (name)
+		tally_add(tallies, (uintptr_t)name, 0, weight)->name = name;
+}
+
+void section_add(struct section *section, const struct sample *sample)
+{
+	const struct event *event = section->view->event;
+	uint64_t weight = view_weight(section->view, sample);
+
+	section->total += weight;
+	for (size_t i = 0; event->kind != EVENT_COW && i < event->nr_fields; i++) {
+		const struct trace_field *field = &event->fields[i];
+
+		if (event->kind == EVENT_FAULTS && field != event_field(event, "outcome"))
+			continue;
+		if (field->is_array)
+			add_name(&section->fields[i], sample_text(event, sample, field), weight);
+		else
+			tally_add(&section->fields[i], sample_integer(sample, field), 0, weight);
+	}
+	if (event->kind != EVENT_WAITS && event->recorded->type != PERF_TYPE_TRACEPOINT &&
+	    sample->stack)
+		add_name(&section->functions, sample->stack->frame->name, weight);
+	add_name(&section->mappings, sample->mapping, weight);
+	tally_stack(&section->stacks, (uintptr_t)sample->comm, section->view, sample);
+}
+
+void print_section(struct section *section)
+{
+	const struct report *report = section->report;
+	const struct view *view = section->view;
 	const struct event *event = view->event;
 	bool by_outcome = event->kind == EVENT_FAULTS && !view->split_by_mapping &&
 			  view->split == event_field(event, "outcome");
-	struct table stacks = {};
 
-	if (!event->nr_samples)
-		return;
-	for (size_t i = 0; i < event->nr_samples; i++)
-		section.total += view_weight(view, &event->samples[i]);
-	print_heading(report, "%s: %s", section.title, weight_text(report, view, section.total));
+	if (event->nr_samples)
+		print_heading(report, "%s: %s", section->title,
+			      weight_text(report, view, section->total));
+	for (size_t i = 0; i < event->nr_fields; i++)
+		print_field(section, i);
+	print_names(section, "innermost function", &section->functions, report->top);
+	print_names(section, "mapping", &section->mappings, report->top);
 
-	if (event->kind == EVENT_FAULTS)
-		print_field(&section, event_field(event, "outcome"));
-	else if (event->kind != EVENT_COW)
-		for (size_t i = 0; i < event->nr_fields; i++)
-			print_field(&section, &event->fields[i]);
-	if (event->kind != EVENT_WAITS && event->recorded->type != PERF_TYPE_TRACEPOINT)
-		print_functions(&section);
-	print_mappings(&section);
-
-	tally_stacks(&stacks, view, false);
-	tally_sort(&stacks);
+	tally_sort(&section->stacks);
 	if (by_outcome) {
-		print_stacks(&section, &stacks, frame_tag("major"));
-		print_stacks(&section, &stacks, frame_tag("minor"));
-		print_stacks(&section, &stacks, frame_tag("failed"));
+		print_stacks(section, &section->stacks, frame_tag("major"));
+		print_stacks(section, &section->stacks, frame_tag("minor"));
+		print_stacks(section, &section->stacks, frame_tag("failed"));
 	} else {
-		print_stacks(&section, &stacks, NULL);
+		print_stacks(section, &section->stacks, NULL);
 	}
-	table_clear(&stacks);
+	table_clear(&section->stacks);
+	free(section->fields);
 }

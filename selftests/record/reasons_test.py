@@ -45,6 +45,7 @@ def recorded():
         record named-disk -e cs -- blocking disk
         echo 1 >/proc/sys/kernel/perf_event_paranoid
         echo 2 >/proc/sys/kernel/kptr_restrict
+        echo 16384 >/proc/sys/kernel/perf_event_mlock_kb
         as_user nameless armstack record -o nameless.data -e cs -- blocking
         as_user nameless-system armstack record -o nameless-system.data -e cs -- blocking system
         as_user nameless-disk armstack record -o nameless-disk.data -e cs -- blocking disk
@@ -53,7 +54,7 @@ def recorded():
 
 def waits(name):
     succeeded(recorded(), name)
-    assert lost(recorded(), name) == 0
+    assert lost(recorded(), name) == 0, messages(recorded(), name)
     assert ("kernel frames have no names" in messages(recorded(), name)) == ("nameless" in name)
     return stacks(recorded(), name)
 

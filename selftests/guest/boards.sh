@@ -4,6 +4,19 @@
 # What differs between the boards that QEMU emulates. The script "run" includes this file.
 # shellcheck disable=SC2034 # run reads the variables
 
+# QEMU loads the initramfs in the middle of RAM, or at 128 MiB if that is lower. It must lie in the
+# kernel's part, with the device tree after it, so the window shrinks too.
+limit_memory() {
+	local middle
+
+	if [[ ! $1 =~ ^[1-9][0-9]{1,2}$ ]] || (($1 < 32 || $1 > kernel_mib || $1 % 4)); then
+		die "MEM=$1 is not a size in MiB: give a multiple of 4 from 32 to $kernel_mib"
+	fi
+	kernel_mib=$1 out_mib=$(($1 / 4))
+	middle=$(((kernel_mib + out_mib) / 2))
+	root_mib=$((kernel_mib - (middle < 128 ? middle : 128) - 2))
+}
+
 # RAM is the kernel's part, then a window through which /out reaches the host.
 choose_board() {
 	local ram_address option tree
@@ -27,6 +40,7 @@ choose_board() {
 		die "BOARD=$1 is not a board: choose one of a9 a15 armv5"
 		;;
 	esac
+	[ -z "${MEM-}" ] || limit_memory "$MEM"
 	out_address=$((ram_address + (kernel_mib << 20)))
 	dtb=$KERNEL/arch/arm/boot/dts/$tree
 

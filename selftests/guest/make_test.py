@@ -58,9 +58,20 @@ def test_mistakes_are_named():
                              (["CMD=true", "KDIR=/no/such"], "not a built ARM kernel"),
                              (["CMD=true", "BOARD=a8"], "choose one of a9 a15 armv5"),
                              (["CMD=true", "BOARD=a9 a15"], "choose one of a9 a15 armv5"),
+                             (["CMD=true", "MEM=64M"], "MEM=64M is not a size in MiB"),
+                             (["CMD=true", "MEM=8"], "from 32 to"),
                              (["CMD=true", "KDIR=/no/such", "PATCHED=1"], "make apply")):
         done = make("run", *arguments)
         assert done.returncode and words in done.stderr, done
+
+
+def test_mem_sets_the_guests_memory():
+    overlay, out = guest.scratch(), guest.scratch()
+    succeed("make", "run", "MEM=64", "CMD=cp /proc/meminfo /out", f"OUT={out}")
+    assert 40 << 10 < int((out / "meminfo").read_text().split()[1]) <= 64 << 10
+    (overlay / "big").write_bytes(bytes(30 << 20))
+    done = make("run", "MEM=64", "CMD=true", f"IN={overlay}")
+    assert done.returncode and "MEM=64 leaves room for" in done.stderr, done
 
 
 def test_a_kernel_for_another_board_is_refused():

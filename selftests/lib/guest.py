@@ -36,10 +36,10 @@ def scratch() -> Path:
 
 
 def run(script: str, icount: bool = False, check: bool = True, overlay: Path = TESTS_ROOT,
-        timeout: int = 600, bootargs: str = "") -> Result:
+        timeout: int = 600, bootargs: str = "", memory: int = 0) -> Result:
     out = scratch()
     settings = {"IN": str(overlay), "OUT": str(out), "ICOUNT": str(int(icount)),
-                "TIMEOUT": str(timeout), "BOOTARGS": bootargs}
+                "TIMEOUT": str(timeout), "BOOTARGS": bootargs, "MEM": str(memory or "")}
     done = subprocess.run([os.environ["RUN_GUEST"], script], env={**os.environ, **settings},
                           capture_output=True, text=True, errors="replace")
     if check and done.returncode:

@@ -58,7 +58,7 @@ def run(name: str, command: list[str], settings: dict[str, str], totals: Totals)
     print(f"# {name}", flush=True)
     started = time.monotonic()
     lines = []
-    unset = dict.fromkeys(("IN", "OUT", "ICOUNT", "MAKEFLAGS", "MAKELEVEL"), "")
+    unset = dict.fromkeys(("IN", "OUT", "ICOUNT", "MEM", "MAKEFLAGS", "MAKELEVEL"), "")
     environment = {**os.environ, **unset, **settings}
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           env=environment, text=True, errors="replace") as test:

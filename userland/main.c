@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <libelf.h>
 
+#include "capture/memory.h"
 #include "cmd/commands.h"
 
 #ifdef __arm__
@@ -64,6 +65,9 @@ int main(int argc, char **argv)
 			errx(1,
 			     "%s runs on the ARM device: copy the ARM build there, or use 'make run'",
 			     argv[1]);
+		/* The recorder does this later, once it has forked its command. */
+		if (ON_ARM && commands[i].run != cmd_record)
+			be_killed_first();
 		return commands[i].run(argc - 1, argv + 1);
 	}
 	errx(EXIT_USAGE, "'%s' is not a command: try check, record or report", argv[1]);

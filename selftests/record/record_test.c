@@ -4,6 +4,7 @@
 #include "capture/perf/sample.h"
 #include "lib/events/fields.h"
 #include "lib/procfs/kallsyms.h"
+#include "lib/procfs/meminfo.h"
 #include "timeline/maps.h"
 #include "timeline/reasons.h"
 
@@ -202,12 +203,25 @@ static bool reasons_follow_from_kernel_frames(void)
 	return right;
 }
 
+static bool free_memory_is_what_is_cheap_to_take(void)
+{
+	static const char text[] =
+		"MemTotal: 60000 kB\nMemFree: 3000 kB\nMemAvailable: 50000 kB\nActive: 40000 kB\n"
+		"Active(file): 8000 kB\nInactive(file): 2000 kB\nUnevictable: 500 kB\n"
+		"Dirty: 100 kB\nMapped: 4000 kB\nShmem: 20000 kB\n";
+
+	return meminfo_parse_free(text, 1000 << 10, 0) == 7900 << 10 &&
+	       meminfo_parse_free(text, 1000 << 10, 2500 << 10) == 5900 << 10 &&
+	       meminfo_parse_free(text, 1000 << 10, 30000 << 10) == 2000 << 10 &&
+	       !meminfo_parse_free(text, 9000 << 10, 0);
+}
+
 #define RUN(test) ksft_test_result(test(), #test "\n")
 
 int main(void)
 {
 	ksft_print_header();
-	ksft_set_plan(8);
+	ksft_set_plan(9);
 	RUN(maps_match_a_model);
 	RUN(long_record_wraps_whole_at_every_offset);
 	RUN(short_sample_is_refused);
@@ -216,5 +230,6 @@ int main(void)
 	RUN(mapped_paths_keep_their_spaces);
 	RUN(tracepoint_fields_stay_in_bounds);
 	RUN(reasons_follow_from_kernel_frames);
+	RUN(free_memory_is_what_is_cheap_to_take);
 	ksft_finished();
 }

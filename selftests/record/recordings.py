@@ -50,8 +50,8 @@ def once(boot):
     return cached
 
 
-def run(script, icount=True, bootargs=""):
-    return guest.run(f"{PROLOGUE}{script}\ntrue", icount=icount, timeout=400, bootargs=bootargs)
+def run(script, icount=True, **settings):
+    return guest.run(f"{PROLOGUE}{script}\ntrue", icount=icount, timeout=400, **settings)
 
 
 def status(run, name):

@@ -115,6 +115,7 @@ void replay_begin(pid_t command)
 	free(replay.written);
 	replay = (struct replay){ .watch = command ?: WATCH_ALL, .first_new_id = 10 };
 	replay.timeline = timeline_new(&(struct timeline_setup){
+		.cache_size = 2 << 20,
 		.machine = &machine,
 		.kallsyms = &kallsyms,
 		.events = events,

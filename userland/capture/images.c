@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "capture/images.h"
+#include "capture/memory.h"
 #include "lib/heap/heap.h"
 #include "lib/procfs/procfs.h"
 
@@ -176,7 +177,7 @@ struct elf_image *image_for(pid_t pid, const struct perfdata_mapping *mapping, u
 		   !starts_with(mapping->path, "/dev/")) {
 		image = find_file(pid, mapping, (struct wanted){ inode, time + wall_offset });
 		if (!image && !mapping->offset && mapping->size <= MAX_MEMORY_COPY &&
-		    proc_inode_of(pid, mapping))
+		    proc_inode_of(pid, mapping) && can_spare_memory(2 * mapping->size))
 			image = copy_memory(pid, mapping->start, mapping->size);
 	}
 	return image ? &image->elf : NULL;

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "capture/memory.h"
 #include "lib/events/record.h"
 #include "lib/procfs/kallsyms.h"
 
@@ -23,6 +24,7 @@ struct source_request {
 	uint32_t stack_size;
 	uint32_t buffer_size; /* for each CPU's samples */
 	bool no_wakers;
+	struct memory_budget memory;
 };
 
 /* What an open source gives. */

@@ -5,9 +5,10 @@
 #include "timeline/stacks.h"
 
 #define MAX_USER_FRAMES 2048
-#define UNWINDER_MEMORY (1056 << 10)
-/* Threads share this many histories, so that memory does not grow with their number. */
-#define NR_HISTORIES 32
+/* Half of the caches is for the unwinder's rules, which come after its other state. */
+#define UNWINDER_STATE (32 << 10)
+/* Threads share at most this many histories, so that memory does not grow with their number. */
+#define MAX_HISTORIES 32
 
 #define THUMB_SVC 0xdf00
 #define ARM_SVC 0xef000000
@@ -23,23 +24,27 @@ struct stacks {
 	struct kernel_names names;
 	uint32_t stack_size;
 	struct unwinder *unwinder;
-	struct history histories[NR_HISTORIES];
+	struct history histories[MAX_HISTORIES];
+	int nr_histories;
 	struct unwind_frame frames[MAX_USER_FRAMES];
 	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
 };
 
-struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size)
+struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
+	size_t size = UNWINDER_STATE + cache_size / 2;
 	/* A hash table is soon touched all over, and one fault a page costs more than this. */
-	void *memory = mmap(NULL, UNWINDER_MEMORY, PROT_READ | PROT_WRITE,
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 	if (memory == MAP_FAILED)
-		xmalloc_failed(UNWINDER_MEMORY);
+		xmalloc_failed(size);
+	stacks->nr_histories =
+		min_u64(cache_size / 2 / unwind_history_size(MAX_USER_FRAMES), MAX_HISTORIES);
 	stacks->names = names;
 	stacks->stack_size = stack_size;
-	stacks->unwinder = unwind_init(memory, UNWINDER_MEMORY);
+	stacks->unwinder = unwind_init(memory, size);
 	return stacks;
 }
 
@@ -58,7 +63,7 @@ static struct unwind_history *history_of(struct stacks *stacks, struct thread *t
 	size_t size;
 
 	if (!thread->history) {
-		for (int i = 1; i < NR_HISTORIES; i++)
+		for (int i = 1; i < stacks->nr_histories; i++)
 			if (all[i].last_used < oldest->last_used)
 				oldest = &all[i];
 		if (oldest->owner)

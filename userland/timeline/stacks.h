@@ -15,7 +15,7 @@ struct stack {
 };
 
 /* stack_size is where the source cuts its copies. */
-struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size);
+struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size);
 
 /* With no thread, the kernel frames alone. Writes the kernel symbols that it meets first. */
 struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample);

@@ -34,7 +34,7 @@ struct timeline *timeline_new(const struct timeline_setup *setup)
 			     .out = &timeline->out,
 			     .machine = setup->machine,
 			     .data_mappings = setup->data_mappings },
-		.stacks = stacks_new(names, setup->stack_size),
+		.stacks = stacks_new(names, setup->stack_size, setup->cache_size),
 		.events = setup->events,
 	};
 	return timeline;

@@ -54,13 +54,16 @@ static void open_rings(struct perf *perf, const struct source_request *request)
 
 	while (ring_size < stack_size * SAMPLES_IN_RING)
 		ring_size *= 2;
-	rings_open(&perf->rings, request->buffer_size ?: ring_size, request->buffer_size);
+	rings_open(&perf->rings, request->buffer_size ?: ring_size, request->buffer_size,
+		   &request->memory);
 
 	ring_size = perf->rings.sample_ring_size;
 	if (!request->stack_size && stack_size * MIN_SAMPLES_IN_RING > ring_size) {
 		stack_size = ring_size / MIN_SAMPLES_IN_RING;
-		notice("rings of %u KiB allow %u bytes of stack a sample: raise kernel.perf_event_mlock_kb or -m, or set -s",
-		       ring_size >> 10, stack_size);
+		notice("rings of %u KiB allow %u bytes of stack a sample: %s, or set -s",
+		       ring_size >> 10, stack_size,
+		       perf->rings.short_of_memory ? "free some memory" :
+						     "raise kernel.perf_event_mlock_kb or -m");
 	}
 	plan_stack_size(&perf->plan, stack_size);
 }

@@ -7,6 +7,7 @@
 #include "capture/perf/rings.h"
 #include "capture/perf/sample.h"
 #include "capture/scheduler.h"
+#include "lib/heap/names.h"
 
 #define MIN_SAMPLE_RING (128 << 10) /* holds the largest record */
 #define MAX_SMALL_RING (256 << 10)
@@ -28,16 +29,43 @@ static void cause_fault(struct rings *rings)
 	(void)*(volatile char *)rings->clock_page;
 }
 
+static uint32_t ring_size(uint32_t sample_ring_size, enum ring_kind kind)
+{
+	return kind == RING_SAMPLES ? sample_ring_size :
+				      min_u64(sample_ring_size / 4, MAX_SMALL_RING);
+}
+
+/* Each ring has a control page too. */
+static uint64_t memory_of(const struct rings *rings)
+{
+	uint64_t size = 0;
+
+	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++)
+		size += ring_size(rings->sample_ring_size, kind) + getpagesize();
+	return size * rings->nr_cpus;
+}
+
+static void fit_in_memory(struct rings *rings, bool exact, const struct memory_budget *memory)
+{
+	while (!exact && rings->sample_ring_size > MIN_SAMPLE_RING &&
+	       memory_of(rings) > min_u64(memory->buffers, memory->buffers_at_most)) {
+		rings->sample_ring_size /= 2;
+		rings->short_of_memory = true;
+	}
+	if (memory_of(rings) > memory->buffers_at_most)
+		errx(1, "cannot record: the rings would take %s, and only %s of memory is free. %s",
+		     size_text(memory_of(rings)), size_text(memory->free),
+		     rings->sample_ring_size > MIN_SAMPLE_RING ? "Lower -m" : "Free some more");
+}
+
 static int map_all(struct rings *rings)
 {
 	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++) {
 		struct cpu_ring *ring = &rings->all[i];
-		uint32_t size = rings->sample_ring_size;
+		uint32_t size = ring_size(rings->sample_ring_size, i % NR_RING_KINDS);
 		int error;
 
 		ring->kind = i % NR_RING_KINDS;
-		if (ring->kind != RING_SAMPLES)
-			size = min_u64(size / 4, MAX_SMALL_RING);
 		/* A mapping wakes the recorder at once, so that it opens the file while it is there. */
 		error = open_on_own_faults(&ring->owner, i / NR_RING_KINDS,
 					   ring->kind == RING_TASKS ? 1 : size / 2);
@@ -73,13 +101,15 @@ static uint64_t now(void *context)
 	return monotonic + rings->clock_offset;
 }
 
-void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
+void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact,
+		const struct memory_budget *memory)
 {
 	int error;
 
 	rings->nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
 	rings->all = xcalloc(rings->nr_cpus * NR_RING_KINDS, sizeof(*rings->all));
 	rings->sample_ring_size = sample_ring_size;
+	fit_in_memory(rings, exact, memory);
 	rings->clock_page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	error = open_on_own_faults(&rings->clock, -1, getpagesize());
@@ -97,7 +127,12 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact)
 		for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
 			event_close(&rings->all[i].owner);
 		rings->sample_ring_size /= 2;
+		rings->short_of_memory = error == ENOMEM;
 	}
+	if (rings->short_of_memory)
+		notice("%s of memory is free, so the rings take %s, with %s for each CPU's samples",
+		       size_text(memory->free), size_text(memory_of(rings)),
+		       size_text(rings->sample_ring_size));
 	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
 		touch_pages(&rings->all[i].ring);
 	event_enable(&rings->clock);

@@ -20,6 +20,7 @@ struct rings {
 	struct cpu_ring *all; /* NR_RING_KINDS for each CPU */
 	int nr_cpus;
 	uint32_t sample_ring_size;
+	bool short_of_memory; /* that, and not the limit on locked memory, made them smaller */
 	struct event clock;
 	struct ring clock_ring;
 	char *clock_page;
@@ -29,8 +30,9 @@ struct rings {
 	uint64_t limit; /* records before this time can be taken */
 };
 
-/* Unless the size is exact, it settles for what the limit on locked memory allows. */
-void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact);
+/* Unless the size is exact, it settles for what free memory and the limit on locking it allow. */
+void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact,
+		const struct memory_budget *memory);
 
 static inline struct cpu_ring *ring_of(const struct rings *rings, int cpu, enum ring_kind kind)
 {

@@ -65,6 +65,7 @@ int cmd_check(int argc, char **argv)
 	}
 	if (optind < argc)
 		errx(EXIT_USAGE, "check takes no argument such as '%s'", argv[optind]);
+	make_memory_budget("check");
 
 	for (unsigned int i = 0; perf_source.probe(i, &feature); i++)
 		if (feature.required && feature.fix)

@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include "cmd/record/record.h"
+#include "lib/heap/names.h"
+
+#define BYTES_BETWEEN_LOOKS (128 << 10)
 
 static char *unpublished;
 
@@ -46,6 +49,7 @@ void output_open(struct output *output, const char *name)
 	}
 	if (output->fd < 0)
 		err(1, "cannot write %s", output->name);
+	output->in_memory = is_kept_in_memory(output->fd);
 }
 
 void output_publish(struct output *output)
@@ -65,6 +69,21 @@ void output_publish(struct output *output)
 		err(1, "cannot write %s", output->name);
 	free(unpublished);
 	unpublished = NULL;
+}
+
+/* Killing the recorder would not free this memory, so the kernel would go on to kill others. */
+bool output_is_full(struct output *output, uint64_t size, const struct memory_budget *memory)
+{
+	if (!output->in_memory || size < output->next_look)
+		return false;
+	output->next_look = min_u64(size + BYTES_BETWEEN_LOOKS, memory->file);
+	if (size < memory->file && can_spare_memory(BYTES_BETWEEN_LOOKS))
+		return false;
+	notice("the recording ended early, at %s: its file is kept in memory, and %s. Write it to a disk, or stream it with -o -",
+	       size_text(size),
+	       size < memory->file ? "the device has no more to spare" :
+				     "may take half of what the device could spare");
+	return true;
 }
 
 int output_close(struct output *output, int error)

@@ -29,6 +29,7 @@ struct session {
 	size_t nr_notices; /* in the file */
 	uint64_t start, now;
 	uint64_t end; /* no later record counts */
+	bool is_full; /* the file has taken all the memory that it may */
 };
 
 static const struct machine this_machine = { proc_stat, proc_maps, proc_open_file, image_for,
@@ -70,6 +71,16 @@ static void write_record(void *context, const struct perfdata_record *record)
 	perfdata_write(&session->writer, record);
 }
 
+/* One ring of samples can be larger than the file may be, so this follows each record. */
+static void end_if_full(struct session *session, uint64_t time)
+{
+	if (session->is_full || !output_is_full(&session->output, session->writer.written,
+						&session->options.request.memory))
+		return;
+	session->is_full = true;
+	session->end = min_u64(session->end, max_u64(time, session->now));
+}
+
 /* Brings the recording up to a time that the source has just collected. */
 static void drain(struct session *session, uint64_t now)
 {
@@ -79,8 +90,10 @@ static void drain(struct session *session, uint64_t now)
 		/* A loss is told of late, and may be of records that count. */
 		if (record.type == RECORD_LOST || record.type == RECORD_GAP)
 			record.stamp.time = min_u64(record.stamp.time, session->end);
-		if (record.stamp.time <= session->end)
-			timeline_add(session->timeline, &record);
+		if (record.stamp.time > session->end)
+			continue;
+		timeline_add(session->timeline, &record);
+		end_if_full(session, record.stamp.time);
 	}
 	session->now = min_u64(now, session->end);
 	session->summary.duration = session->now - session->start;
@@ -139,6 +152,7 @@ static struct timeline *open_timeline(struct session *session)
 		.events = source->events,
 		.waits_id = source->waits_id,
 		.stack_size = source->stack_size,
+		.cache_size = session->options.request.memory.caches,
 		.data_mappings = source->data_mappings,
 		.write = write_record,
 		.context = session,
@@ -176,19 +190,35 @@ static void meet_running_threads(struct session *session)
 	timeline_met_all(session->timeline);
 }
 
+static void tell_budget(const struct session *session)
+{
+	const struct memory_budget *memory = &session->options.request.memory;
+
+	if (!memory->is_short)
+		return;
+	notice("memory is short, so the recorder's caches take %s", size_text(memory->caches));
+	if (session->output.in_memory)
+		notice("the file is kept in memory, so the recording ends at %s at the latest",
+		       size_text(memory->file));
+}
+
 static void start(struct session *session, char **argv)
 {
 	struct record_options *options = &session->options;
 	struct source_request *request = &options->request;
 
+	request->memory = make_memory_budget("record");
 	output_open(&session->output, options->output);
 	if (options->command)
 		workload_prepare(&session->workload, options->command);
 	if (!request->all && !request->nr_pids)
 		request->command = session->workload.pid;
+	/* The command has been forked, so it does not inherit this. */
+	be_killed_first();
 	catch_signals();
 
 	session->source = session->ops->open(request);
+	tell_budget(session);
 	session->summary.source = session->source;
 	session->timeline = open_timeline(session);
 	begin_file(session, argv);
@@ -252,6 +282,8 @@ static int finish(struct session *session)
 	if (error)
 		errx(1, "cannot write %s: %s. What was written before that can be read",
 		     session->output.name, strerror(error));
+	if (session->is_full)
+		return 1;
 	return command_ended ? session->workload.status : 0;
 }
 

@@ -29,11 +29,16 @@ struct output {
 	bool stream;
 	char *path;
 	char *earlier; /* where the earlier file is kept, or NULL */
+	bool in_memory;
+	uint64_t next_look; /* the size at which to look at the free memory again */
 };
 
 /* Exits if it cannot be written. Until output_publish(), an exit leaves no trace of it. */
 void output_open(struct output *output, const char *name);
 void output_publish(struct output *output);
+
+/* Whether a file that is kept in memory must stop growing, at that size. If so, gives a notice. */
+bool output_is_full(struct output *output, uint64_t size, const struct memory_budget *memory);
 
 /* Returns the errno given, or else the one from closing. */
 int output_close(struct output *output, int error);

@@ -34,6 +34,9 @@ char *read_text(const char *path_format, ...) __printf(1, 2);
 /* The decimal number in a file, or 0. */
 uint64_t read_number(const char *path);
 
+/* Gives a setting in /proc or /sys its value. False if the kernel refuses. */
+bool write_setting(const char *path, const char *text);
+
 /* Where a file system of that type is mounted, followed by a path in it; on the heap, or NULL. */
 char *find_mount(const char *type, const char *within);
 

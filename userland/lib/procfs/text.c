@@ -55,6 +55,16 @@ uint64_t read_number(const char *path)
 	return number;
 }
 
+bool write_setting(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	bool written = fd >= 0 && write(fd, text, strlen(text)) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	return written;
+}
+
 char *find_mount(const char *type, const char *within)
 {
 	FILE *mounts = setmntent("/proc/mounts", "re");

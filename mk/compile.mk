@@ -49,3 +49,14 @@ endef
 
 # As a recipe, $(copy) installs the first prerequisite as the target.
 copy = $(Q)install -D $< $@
+
+# $(call build-go,GOARM)
+define build-go
+$(call say,GO,$@)
+$(Q)GOCACHE=$(CACHE)/go GOOS=linux GOARCH=arm GOARM=$(1) CGO_ENABLED=0 go build -o $@ $<
+endef
+
+# $(call musl-flags,UNPACKED,ABI) makes GCC use the musl-dev package that was unpacked there.
+musl-folder = $(dir $(1))$(3)/$(subst gnu,musl,$(TRIPLE_$(2)))
+musl-flags = -mmusl -isystem $(call musl-folder,$(1),$(2),usr/include) -include stddef.h \
+	-B$(call musl-folder,$(1),$(2),usr/lib) -L$(call musl-folder,$(1),$(2),lib) -static-libgcc

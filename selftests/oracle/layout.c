@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../unwind/elf_image.h"
+#include "../unwind/load.h"
 #include "layout.h"
 #include "qemu.h"
 
@@ -13,12 +13,11 @@
 struct file {
 	char *path;
 	bool is_elf;
-	uint32_t base;
-	struct unwind_image image;
+	struct elf_image image;
 };
 
 struct area {
-	uint32_t start, end, bias;
+	uint32_t start, end, offset;
 	const struct file *file;
 };
 
@@ -26,6 +25,7 @@ static struct file files[MAX_FILES];
 static struct area areas[MAX_AREAS];
 static unsigned int nr_files, nr_areas;
 static bool stale = true;
+static uint32_t sigpage;
 
 static const struct file *open_file(const char *path)
 {
@@ -37,7 +37,7 @@ static const struct file *open_file(const char *path)
 	if (nr_files++ == MAX_FILES)
 		errx(1, "oracle: more than %d files are mapped", MAX_FILES);
 	file->path = strdup(path);
-	file->is_elf = elf_image_load(path, nr_files, &file->image, &file->base);
+	file->is_elf = load_image(path, nr_files, &file->image);
 	return file->is_elf ? file : NULL;
 }
 
@@ -46,8 +46,7 @@ static void read_maps(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	unsigned long start, end, offset;
-	char line[4400], path[4096];
-	uint32_t bias = 0;
+	char line[4400], path[4096], access[5];
 
 	if (!maps)
 		err(1, "oracle: /proc/self/maps");
@@ -55,17 +54,13 @@ static void read_maps(void)
 		const struct file *file;
 
 		path[0] = '\0';
-		if (sscanf(line, "%lx-%lx %*s %lx %*s %*s %4095[^\n]", &start, &end, &offset,
-			   path) < 3 ||
-		    start - guest_base > UINT32_MAX)
+		if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %4095[^\n]", &start, &end, access,
+			   &offset, path) < 4 ||
+		    start - guest_base > UINT32_MAX || access[0] != 'r')
 			continue;
 		file = path[0] == '/' ? open_file(path) : NULL;
-		/* A small file's later segments can start on its first page too. */
-		if (file && !offset && (!nr_areas || areas[nr_areas - 1].file != file) &&
-		    (nr_areas < 2 || areas[nr_areas - 2].file != file))
-			bias = start - guest_base - file->base;
 		areas[nr_areas++] =
-			(struct area){ start - guest_base, end - guest_base, bias, file };
+			(struct area){ start - guest_base, end - guest_base, offset, file };
 	}
 	fclose(maps);
 	stale = false;
@@ -86,17 +81,26 @@ static bool find_code(void *context, uint32_t address, struct unwind_mapping *ma
 	const struct area *area = find_area(address);
 
 	(void)context;
-	if (!area || !area->file)
-		return false;
-	*mapping = (struct unwind_mapping){ &area->file->image, area->bias };
-	return true;
+	if (area && area->file)
+		return elf_image_find(&area->file->image, area->start, area->offset, address,
+				      mapping);
+	unwind_kernel_page(sigpage, mapping);
+	return sigpage && (address & ~0xfffu) == sigpage;
+}
+
+void layout_trampoline(uint32_t address)
+{
+	const struct area *area = address && !sigpage ? find_area(address) : NULL;
+
+	if (area && !area->file)
+		sigpage = address & ~0xfffu;
 }
 
 struct unwind_space layout_space = { .id = 1, .find = find_code };
 
-void layout_changed(uint32_t start, uint32_t size, bool unmapped)
+void layout_changed(uint32_t start, uint32_t size)
 {
-	for (unsigned int i = 0; unmapped && i < nr_areas; i++)
+	for (unsigned int i = 0; i < nr_areas; i++)
 		if (areas[i].file && areas[i].start - start < size)
 			layout_space.id++;
 	stale = true;
@@ -116,6 +120,6 @@ const char *layout_name(uint32_t *address)
 
 	if (!area || !area->file)
 		return "[unknown]";
-	*address -= area->bias;
+	elf_image_address(&area->file->image, area->offset + (*address - area->start), address);
 	return area->file->path;
 }

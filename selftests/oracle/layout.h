@@ -7,8 +7,11 @@
 
 extern struct unwind_space layout_space;
 
-/* The guest is about to map, unmap or protect something. */
-void layout_changed(uint32_t start, uint32_t size, bool unmapped);
+/* The guest has mapped or protected something, or unmapped these bytes. */
+void layout_changed(uint32_t start, uint32_t size);
+
+/* A signal handler returns to this address. If no file holds it, it is on QEMU's sigpage. */
+void layout_trampoline(uint32_t address);
 
 /* From sp to the end of its mapping, or limit bytes. */
 struct unwind_range layout_stack(uint32_t sp, uint32_t limit);

@@ -9,25 +9,20 @@ import stock
 
 
 def row(name: str, score: oracle.Score) -> None:
-    print(f"| {name} | {score.checked:,} | {score.counts['addresses']:,} | "
-          f"{score.percent('whole'):.4f}% | {score.percent('wrong'):.4f}% |", flush=True)
+    print(score.row(name), flush=True)
 
 
 def own_programs(title: str, names: list[str], whole: float) -> bool:
-    total = oracle.Score()
     scores = [oracle.run_program(name) for name in names]
-    for score in scores:
-        total.add(score)
-    row(f"{title}, {len(names)} builds", total)
+    row(f"{title}, {len(names)} builds", oracle.total(scores))
     row("the worst of them", min(scores, key=lambda score: score.percent("whole")))
     return all(score.meets(whole, 0.01) for score in scores)
 
 
 def main() -> int:
-    print("| program | instructions | addresses | whole and right | a wrong frame |")
-    print("|---|--:|--:|--:|--:|")
+    print(oracle.TABLE_HEAD)
     met = own_programs("C test program", [n for n in oracle.programs() if "++" not in n], 99.9)
-    met &= own_programs("C++ throwing", [n for n in oracle.programs() if "++" in n], 90)
+    met &= own_programs("C++ throwing", [n for n in oracle.programs() if "++" in n], 99.6)
     scores = {}
     for name in stock.commands(1):
         scores[name] = oracle.run_stock(name, 1)

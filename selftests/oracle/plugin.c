@@ -7,6 +7,9 @@
  *   cpsr=1     tell the unwinder the CPSR, as a signal handler can and perf does not
  *   dump=N     give it only N bytes of stack
  *   period=N   check one instruction in N, chosen by a fixed pseudo-random sequence
+ *   memo=0     unwind again even where the callers, SP and LR have been seen before
+ *   show=N     print both stacks the first time that the frame at this file address is to blame,
+ *              or with N=1, the first time that any frame is wrong
  */
 #include <err.h>
 #include <pthread.h>
@@ -35,7 +38,7 @@ enum {
 
 struct instruction {
 	uint32_t pc, size;
-	enum shadow_kind kind;
+	struct effects effects;
 	struct tally_site *site;
 };
 
@@ -43,6 +46,9 @@ struct thread {
 	const uint32_t *regs;
 	struct unwind_history *history;
 	struct shadow shadow;
+	struct unwind_range unmapped; /* by the system call in progress */
+	uint32_t gap_depth; /* frames from here in have been left out of a stack */
+	struct shadow_frame truth[SHADOW_MAX_DEPTH];
 	struct unwind_frame frames[SHADOW_MAX_DEPTH + 2];
 };
 
@@ -56,8 +62,8 @@ int qemu_plugin_version = 1;
 
 static struct {
 	const char *out;
-	uint32_t cpsr, dump, period;
-} options = { .dump = UINT32_MAX, .period = 1 };
+	uint32_t cpsr, dump, period, memo, show;
+} options = { .dump = UINT32_MAX, .period = 1, .memo = 1 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct unwinder *unwinder;
@@ -87,6 +93,7 @@ static struct thread *new_thread(unsigned int cpu, uint32_t pc)
 	if (!thread)
 		err(1, "oracle");
 	thread->regs = find_registers(cpu, pc);
+	thread->shadow.stack.frames = thread->truth;
 	thread->history = unwind_history_init(malloc(size), size);
 	return thread;
 }
@@ -94,39 +101,38 @@ static struct thread *new_thread(unsigned int cpu, uint32_t pc)
 /* The stack that the thread is on, and the one that it left for an alternate signal stack. */
 static uint32_t find_stacks(struct unwind_range *stacks)
 {
-	const struct shadow *shadow = &self->shadow;
-
 	stacks[0] = layout_stack(self->regs[UNWIND_SP], options.dump);
-	for (uint32_t i = 0; i < shadow->depth && options.dump == UINT32_MAX; i++) {
-		if (shadow->frames[i].interrupted) {
-			stacks[1] = layout_stack(shadow->frames[i].sp, options.dump);
+	for (uint32_t i = 0; i < self->shadow.stack.depth && options.dump == UINT32_MAX; i++) {
+		if (self->truth[i].interrupted) {
+			stacks[1] = layout_stack(self->truth[i].sp, options.dump);
 			return 2;
 		}
 	}
 	return 1;
 }
 
-static struct verdict compare(const struct unwind_result *result)
+static void show_frame(const char *title, uint32_t address, uint32_t sp)
 {
-	const struct shadow *shadow = &self->shadow;
-	const struct unwind_frame *frames = self->frames;
-	uint32_t right = 1, blamed = 0;
+	const char *file = layout_name(&address);
 
-	while (right < result->nr_frames && right <= shadow->depth &&
-	       unwind_frame_address(&frames[right]) ==
-		       shadow->frames[shadow->depth - right].address)
-		right++;
-	/* A rule that gets SP wrong may still find the return address. */
-	while (blamed + 1 < right && unwind_frame_sp(&frames[blamed + 1]) ==
-					     shadow->frames[shadow->depth - blamed - 1].sp)
-		blamed++;
-	return (struct verdict){
-		.wrong = right < result->nr_frames ||
-			 (result->stop == UNWIND_WHOLE && right <= shadow->depth),
-		.borrowed = result->nr_borrowed,
-		.stop = result->stop,
-		.address = unwind_frame_address(&frames[blamed]),
-	};
+	fprintf(stderr, "%s %8x  sp %8x  %s\n", title, address, sp, file);
+}
+
+static void show(const struct unwind_result *result, const struct verdict *verdict)
+{
+	uint32_t address = verdict->address;
+
+	layout_name(&address);
+	if ((options.show == 1 ? !verdict->wrong : address != options.show) ||
+	    verdict->outside_gap || (!verdict->wrong && verdict->stop == UNWIND_WHOLE))
+		return;
+	options.show = 0;
+	for (uint32_t i = 0; i < result->nr_frames; i++)
+		show_frame("found", unwind_frame_address(&self->frames[i]),
+			   unwind_frame_sp(&self->frames[i]));
+	fprintf(stderr, "%s\n", unwind_stop_name(result->stop));
+	for (uint32_t i = self->shadow.stack.depth; i--;)
+		show_frame(" true", self->truth[i].address, self->truth[i].sp);
 }
 
 static struct verdict check(uint32_t pc)
@@ -143,6 +149,7 @@ static struct verdict check(uint32_t pc)
 		.history = self->history,
 	};
 	struct unwind_result result;
+	struct verdict verdict;
 
 	memcpy(regs.r, self->regs, UNWIND_PC * sizeof(regs.r[0]));
 	regs.r[UNWIND_PC] = pc;
@@ -151,13 +158,16 @@ static struct verdict check(uint32_t pc)
 		regs.known |= UNWIND_KNOWN(UNWIND_CPSR);
 	}
 	result = unwind(unwinder, &request);
-	return compare(&result);
+	verdict = judge(&self->shadow.stack, self->frames, &result);
+	if (options.show)
+		show(&result, &verdict);
+	return verdict;
 }
 
 static struct verdict check_once(uint32_t pc)
 {
-	const struct shadow *shadow = &self->shadow;
-	uint64_t key = shadow->depth ? shadow->frames[shadow->depth - 1].hash : 1;
+	uint32_t depth = self->shadow.stack.depth;
+	uint64_t key = depth ? self->truth[depth - 1].hash : 1;
 	struct memo *memo;
 
 	key = (key ^ pc ^ (uint64_t)self->regs[UNWIND_LR] << 32) * 0x9e3779b97f4a7c15u;
@@ -176,31 +186,54 @@ static bool is_sampled(void)
 	return options.period == 1 || (uint32_t)(state >> 32) % options.period == 0;
 }
 
+static void add_verdict(const struct instruction *insn)
+{
+	const struct call_stack *stack = &self->shadow.stack;
+	struct verdict verdict =
+		options.period == 1 && options.memo ? check_once(insn->pc) : check(insn->pc);
+
+	tally_add(insn->site, verdict, stack->depth ? self->truth[0].sp - self->regs[SP] : 0);
+	if (verdict.outside_gap > self->gap_depth)
+		self->gap_depth = verdict.outside_gap;
+}
+
 static void before_instruction(unsigned int cpu, void *data)
 {
 	struct instruction *insn = data;
-	const struct shadow *shadow;
+	struct shadow *shadow;
+	uint32_t depth, jumps;
+	bool sampled = is_sampled(), settled;
 
-	if (!self || insn->kind == SHADOW_UNSEEN) {
+	if (!self || !insn->site) {
 		pthread_mutex_lock(&lock);
 		self = self ?: new_thread(cpu, insn->pc);
-		insn->site = tally_site(insn->pc);
-		insn->kind = SHADOW_OTHER;
 		if (insn->pc < HELPER_PAGE)
-			insn->kind = shadow_classify(insn->pc, insn->size,
-						     cpsr_read(self->regs) & CPSR_THUMB);
+			insn->effects =
+				classify(insn->pc, insn->size, cpsr_read(self->regs) & CPSR_THUMB);
+		insn->site = tally_site(insn->pc);
 		pthread_mutex_unlock(&lock);
 	}
 	shadow = &self->shadow;
-	shadow_step(&self->shadow, self->regs, insn->pc, insn->size, insn->kind);
-	if (!is_sampled())
+	depth = shadow->stack.depth;
+	jumps = shadow->nr_long_jumps;
+	shadow_step(shadow, self->regs, insn->pc, insn->size, &insn->effects);
+	settled = self->gap_depth &&
+		  (jumps != shadow->nr_long_jumps || shadow->stack.depth <= self->gap_depth);
+	if (!sampled && !settled && shadow->stack.depth <= depth)
 		return;
 	pthread_mutex_lock(&lock);
-	if (shadow->in_long_jump)
+	layout_trampoline(shadow->trampoline);
+	if (shadow->stack.depth == depth + 1)
+		tally_call(insn->site, self->truth[depth].address);
+	if (settled) {
+		tally_settle_gaps(jumps != shadow->nr_long_jumps ? shadow->landing_depth :
+								   UINT32_MAX);
+		self->gap_depth = 0;
+	}
+	if (sampled && shadow_is_known(shadow))
+		add_verdict(insn);
+	else if (sampled)
 		tally_unjudged();
-	else
-		tally_add(insn->site, options.period == 1 ? check_once(insn->pc) : check(insn->pc),
-			  shadow->depth ? shadow->frames[0].sp - self->regs[UNWIND_SP] : 0);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -233,11 +266,19 @@ static void system_call(uint64_t id, unsigned int cpu, int64_t number, uint64_t 
 	(void)a6;
 	(void)a7;
 	shadow_system_call(&self->shadow, number, a0, a1);
+	self->unmapped = (struct unwind_range){ NULL, a0, number == ARM_MUNMAP ? a1 : 0 };
+}
+
+static void system_call_done(uint64_t id, unsigned int cpu, int64_t number, int64_t result)
+{
+	(void)id;
+	(void)cpu;
+	(void)result;
 	if (number != ARM_BRK && number != ARM_MUNMAP && number != ARM_MPROTECT &&
 	    number != ARM_MMAP2)
 		return;
 	pthread_mutex_lock(&lock);
-	layout_changed(a0, a1, number == ARM_MUNMAP);
+	layout_changed(self->unmapped.start, self->unmapped.size);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -257,6 +298,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 			options.out = strdup(argv[i] + 4);
 		else if (sscanf(argv[i], "cpsr=%u", &options.cpsr) != 1 &&
 			 sscanf(argv[i], "dump=%u", &options.dump) != 1 &&
+			 sscanf(argv[i], "memo=%u", &options.memo) != 1 &&
+			 sscanf(argv[i], "show=%u", &options.show) != 1 &&
 			 sscanf(argv[i], "period=%u", &options.period) != 1)
 			errx(1, "oracle: unknown argument %s", argv[i]);
 	}
@@ -266,6 +309,7 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 	unwinder = unwind_init(calloc(1, CACHE_BYTES), CACHE_BYTES);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
 	qemu_plugin_register_vcpu_syscall_cb(id, system_call);
+	qemu_plugin_register_vcpu_syscall_ret_cb(id, system_call_done);
 	qemu_plugin_register_atexit_cb(id, finished, NULL);
 	return !unwinder;
 }

@@ -18,6 +18,8 @@ void qemu_plugin_register_vcpu_syscall_cb(uint64_t id,
 					  void (*callback)(uint64_t, unsigned int, int64_t,
 							   uint64_t, uint64_t, uint64_t, uint64_t,
 							   uint64_t, uint64_t, uint64_t, uint64_t));
+void qemu_plugin_register_vcpu_syscall_ret_cb(uint64_t id, void (*callback)(uint64_t, unsigned int,
+									    int64_t, int64_t));
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*callback)(uint64_t, void *), void *data);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);

@@ -1,43 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The true call stack of one thread, kept by watching it run. Shares nothing with the unwinder. */
+/*
+ * The true call stack of one thread, kept by watching it run. Shares nothing with the unwinder.
+ *
+ * Only a call or a signal makes a frame. A stack starts empty: with the thread, or where the thread
+ * moves SP to memory that no known stack holds and then calls or jumps.
+ */
 #ifndef ORACLE_SHADOW_H
 #define ORACLE_SHADOW_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#define SHADOW_MAX_DEPTH 4096
-
-enum shadow_kind {
-	SHADOW_UNSEEN,
-	SHADOW_CALL,
-	SHADOW_BRANCH,
-	SHADOW_OTHER
-};
-
-struct shadow_frame {
-	uint32_t address; /* where this frame resumes */
-	uint32_t sp;
-	bool interrupted; /* by a signal, rather than making a call */
-	uint64_t hash; /* of this frame and all outside it */
-};
+#include "classify.h"
+#include "stacks.h"
 
 struct shadow {
-	uint32_t depth;
+	struct call_stack stack;
 	uint32_t sequel; /* the address after the last instruction, or 0 */
-	uint32_t last_sp;
-	enum shadow_kind last_kind;
-	bool in_long_jump; /* SP has left the frames, and the PC has not yet: there is no truth */
-	struct shadow_frame frames[SHADOW_MAX_DEPTH]; /* outermost first */
+	uint32_t last_sp, last_lr;
+	uint32_t r10; /* at the last call that has not returned */
+	struct effects last;
+	uint16_t copies_of_sp; /* registers that this function has computed from SP */
+	/* If not 0, SP has left the frames from here, and the PC has not yet: there is no truth. */
+	uint32_t left_sp;
+	bool resumes; /* sigreturn has been called */
+	uint32_t trampoline; /* what the last signal handler returns to */
+	uint32_t nr_long_jumps;
+	uint32_t landing_depth; /* after the last long jump; 0 if that left the stack */
 };
-
-/* Capstone's opinion of the instruction at pc. */
-enum shadow_kind shadow_classify(uint32_t pc, uint32_t size, bool thumb);
 
 /* To be called before each instruction runs; regs is r0-r14. */
 void shadow_step(struct shadow *shadow, const uint32_t *regs, uint32_t pc, uint32_t size,
-		 enum shadow_kind kind);
+		 const struct effects *effects);
 
 void shadow_system_call(struct shadow *shadow, int64_t number, uint32_t first, uint32_t second);
+
+/*
+ * False between a change of stacks and its jump, in a handler that interrupted that, and in one that
+ * has changed where the thread resumes.
+ */
+bool shadow_is_known(const struct shadow *shadow);
 
 #endif

@@ -12,6 +12,13 @@ HERE = Path(__file__).parent
 # The unwinder was not developed against these.
 HELD_OUT = ("tclsh", "re2c")
 
+# Hand-written assembly with conventions of its own.
+ASSEMBLY = {
+    "openssl-aes-ctr": ["usr/bin/openssl", "enc", "-aes-128-ctr", "-K", "1" * 32, "-iv", "2" * 32,
+                        "-in", "words"],
+    "openssl-sha3": ["usr/bin/openssl", "dgst", "-sha3-256", "words"],
+}
+
 
 def commands(scale: int) -> dict[str, list[str]]:
     """Paths are below ROOT, and arguments below the folder that write_inputs() filled."""

@@ -27,6 +27,17 @@ $(eval $(call record-program,second.so,plugin.c,-shared -fPIC -DNAME=in_second))
 $(eval $(call record-program,prelinked.so,plugin.c,-shared -fPIC -DNAME=in_prelinked \
 	$$(PRELINKED) $$(NO_BUILD_ID)))
 
+NO_TABLES := -fno-unwind-tables -fno-asynchronous-unwind-tables
+GUEST_MUSL := $(call debs,$(GUEST_ABI),musl,musl-dev)
+$(eval $(call record-program,starts,starts.c,$$(NO_TABLES)))
+$(eval $(call record-program,starts-musl,starts.c,$$(NO_TABLES) -static \
+	$$(call musl-flags,$$(GUEST_MUSL),$$(GUEST_ABI))))
+$(RECORD_TESTS)/starts-musl: | $(GUEST_MUSL)
+
+GUEST_TEST_FILES += $(RECORD_TESTS)/chain-go
+$(RECORD_TESTS)/chain-go: $(RECORD_PROGRAMS)/chain.go | setup
+	$(call build-go,$(if $(filter armel,$(GUEST_ABI)),5,7))
+
 GUEST_TEST_FILES += $(RECORD_TESTS)/armstack-armel
 $(RECORD_TESTS)/armstack-armel: $(B)/armel/armstack
 	$(copy)
@@ -41,4 +52,4 @@ $(B)/san/record_test: $(call objects,san,selftests/record/record_test.c) $(HELPE
 
 HOST_TESTS += $(B)/san/record_test $(wildcard selftests/record/*_test.py)
 HOST_TEST_FILES += $(B)/host/armstack
-PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross
+PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross golang-go

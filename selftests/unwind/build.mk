@@ -5,19 +5,19 @@ UNWIND_TESTS := $(addprefix $(B)/unwind/,rules_test walk_test decoder_test fuzz_
 UNWIND_TEST_SRCS := $(addprefix selftests/unwind/,fixture.c fuzz.c)
 
 $(UNWIND_TESTS): $(B)/unwind/%: $(call objects,san,$(UNWIND_SRCS) $(UNWIND_TEST_SRCS) \
-		selftests/unwind/elf_image.c selftests/unwind/%.c)
+		$(wildcard userland/lib/elf/*.c) selftests/unwind/load.c selftests/unwind/%.c)
 	$(call link,san,-lelf -lcapstone -liberty)
 
 $(B)/unwind/functions_test: $(call objects,san,userland/symbols/functions.c)
 
-$(B)/unwind/cases: $(addprefix selftests/unwind/,frame.S code_cases.S table_cases.S cases.lds \
-		expect.inc) | setup
+$(B)/unwind/cases: $(addprefix selftests/unwind/,frame.S code_cases.S runtime_cases.S \
+		table_cases.S cases.lds expect.inc) | setup
 	$(call say,AS,$@)
 	@mkdir -p $(@D)
 	$(Q)$(TRIPLE_armhf)-gcc -nostdlib -static -Wl,-z,noexecstack -T $(filter %.lds,$^) -o $@ \
 		$(filter %.S,$^)
 
-$(B)/unwind/static-c: $(wildcard selftests/oracle/programs/*.c) | setup
+$(B)/unwind/static-c: $(addprefix selftests/oracle/programs/,control.c shapes.c) | setup
 $(B)/unwind/static-c++: selftests/oracle/programs/exceptions.cc | setup
 $(B)/unwind/static-c $(B)/unwind/static-c++:
 	$(call say,CC,$@)

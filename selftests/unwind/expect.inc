@@ -11,12 +11,15 @@
 	.arch armv7-a
 	.fpu neon
 
+/* While this is 1, the test takes away the entry with which today's linkers end the index. */
+	.set old_linker, 0
+
 	.macro record name, is_return, size, slot
 8888:	.pushsection .rodata.names, "a"
 8889:	.asciz "\name"
 	.popsection
 	.pushsection .expect, "a"
-	.word 8889b, 8888b + \is_return * thumb, \is_return, \size, \slot
+	.word 8889b, 8888b + \is_return * thumb, \is_return, \size, \slot, old_linker
 	.popsection
 	.endm
 

@@ -5,7 +5,7 @@
 #include <libelf.h>
 #include <limits.h>
 
-#include "elf_image.h"
+#include "load.h"
 #include "symbols/functions.h"
 
 struct tally {
@@ -35,16 +35,18 @@ static void test(const char *name, uint32_t id)
 {
 	struct tally tally = { 0 };
 	struct unwind_image image;
-	uint32_t base, *starts;
+	uint32_t *starts;
 	Elf_Scn *section = NULL;
 	char path[PATH_MAX];
+	struct elf_image file;
 	size_t count;
 	Elf *elf;
 	int fd;
 
 	snprintf(path, sizeof(path), "%s/unwind/%s", getenv("B"), name);
-	if (!elf_image_load(path, id, &image, &base))
+	if (!load_image(path, id, &file))
 		ksft_exit_fail_msg("cannot load %s\n", path);
+	image = file.parts[0];
 	count = find_function_starts(&image, &starts);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -66,6 +68,7 @@ static void test(const char *name, uint32_t id)
 
 int main(void)
 {
+	elf_version(EV_CURRENT);
 	ksft_print_header();
 	ksft_set_plan(2);
 	test("static-c", 1);

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "elf_image.h"
+#include "load.h"
 #include "fixture.h"
 #include "fuzz.h"
 
@@ -57,15 +57,16 @@ int main(void)
 {
 	struct unwind_image image;
 	char path[PATH_MAX];
+	struct elf_image file;
 	uint64_t seed = 1;
-	uint32_t base;
 	size_t size;
 
 	ksft_print_header();
 	ksft_set_plan(2);
 	snprintf(path, sizeof(path), "%s/unwind/cases", getenv("B"));
-	if (!elf_image_load(path, 1, &image, &base))
+	if (!load_image(path, 1, &file))
 		ksft_exit_fail_msg("cannot load %s\n", path);
+	image = file.parts[0];
 	for (int i = 0; i < NR_INPUTS; i++) {
 		make_input(&image, &seed, &size);
 		LLVMFuzzerTestOneInput((uint8_t *)&input, size);

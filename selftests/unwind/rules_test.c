@@ -3,7 +3,7 @@
 #include <kselftest.h>
 #include <limits.h>
 
-#include "elf_image.h"
+#include "load.h"
 #include "fixture.h"
 
 #define STACK 0x7e000000u
@@ -19,6 +19,7 @@ enum {
 struct expectation {
 	uint32_t name, address, is_return, size;
 	int32_t slot;
+	uint32_t old_linker;
 };
 
 struct header {
@@ -43,6 +44,7 @@ static bool holds(struct fixture *fixture, const struct expectation *expected)
 	uint32_t caller = expected->is_return + 1;
 	const struct unwind_frame *frame = &fixture->frames[caller];
 	struct unwind_result result;
+	bool right;
 
 	fixture_start(fixture, expected->is_return ? header->leaf : expected->address, STACK,
 		      expected->is_return ? expected->address : caller_in(LR_SLOT));
@@ -52,10 +54,17 @@ static bool holds(struct fixture *fixture, const struct expectation *expected)
 	fixture->request.max_frames = caller + 1;
 	result = fixture_unwind(fixture);
 	if (expected->slot < IN_LR)
-		return result.nr_frames == caller &&
-		       (result.stop == UNWIND_WHOLE) == (expected->slot == OUTERMOST);
-	return result.nr_frames == caller + 1 && frame->sp == STACK + expected->size &&
-	       frame->pc == caller_in(expected->slot == IN_LR ? LR_SLOT : expected->slot / 4);
+		right = result.nr_frames == caller &&
+			(result.stop == UNWIND_WHOLE) == (expected->slot == OUTERMOST);
+	else
+		right = result.nr_frames == caller + 1 && frame->sp == STACK + expected->size &&
+			frame->pc ==
+				caller_in(expected->slot == IN_LR ? LR_SLOT : expected->slot / 4);
+	if (!right)
+		ksft_print_msg("at %#x: %u frames, stop %d, size %d, slot %d\n", expected->address,
+			       result.nr_frames, result.stop, (int)(frame->sp - STACK),
+			       2 * (int)(frame->pc - header->callers));
+	return right;
 }
 
 int main(void)
@@ -64,12 +73,13 @@ int main(void)
 	const struct expectation *expected, *end;
 	struct fixture *fixture;
 	char path[PATH_MAX];
-	uint32_t base;
+	struct elf_image file;
 
 	ksft_print_header();
 	snprintf(path, sizeof(path), "%s/unwind/cases", getenv("B"));
-	if (!elf_image_load(path, 1, &image, &base))
+	if (!load_image(path, 1, &file))
 		ksft_exit_fail_msg("cannot load %s\n", path);
+	image = file.parts[0];
 	header = (const struct header *)bytes_at(image.entry & ~1u) - 1;
 	for (uint32_t i = 0; i < STACK_WORDS; i++)
 		stack[i] = caller_in(i);
@@ -77,9 +87,11 @@ int main(void)
 	expected = bytes_at(header->first);
 	end = bytes_at(header->end);
 	ksft_set_plan(end - expected);
-	for (; expected < end; expected++)
+	for (; expected < end; expected++) {
+		image.exidx_size = file.parts[0].exidx_size - 8 * expected->old_linker;
 		ksft_test_result(holds(fixture, expected), "%s\n",
 				 (const char *)bytes_at(expected->name));
+	}
 	fixture_free(fixture);
 	ksft_finished();
 }

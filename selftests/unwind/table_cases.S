@@ -85,3 +85,18 @@ elsewhere:
 	calls "CANTUNWIND falls back on the code", 16, 12
 	pop {r3-r5, pc}
 	.fnend
+
+	.set old_linker, 1
+	.fnstart
+	.save {r4, lr}
+	push {r4, lr}
+	pop {r4, pc}
+	.fnend
+
+	sub sp, #8
+	calls "code in a gap of the index does not share the table before it", 0, NO_CALLER, elsewhere
+	udf #0
+
+	push {r3-r7, lr}
+	calls "its rule comes from its instructions", 24, 20
+	pop {r3-r7, pc}

@@ -24,7 +24,7 @@ static const uint16_t code[] __attribute__((aligned(4))) = {
 	/*  7 other */     PUSH_R4_LR, BLX_R3, POP_R4_PC,
 	/* 10 with r7 */   0xb580, 0xaf00, BLX_R3, 0x46bd, 0xbd80,
 	/* 15 twin */      PUSH_R4_LR, BL, BACK(12), POP_R4_PC,
-	/* 19 its rival */ PUSH_R4_LR, BL, BACK(16), POP_R4_PC,
+	/* 19 lookalike */ PUSH_R4_LR, BL, BACK(16), POP_R4_PC,
 	/* 23 restorer */  0x27ad, 0xdf00,
 	/* 25 trap */      0xde00,
 	/* 26 itt eq; addeq sp, #8; popeq; add sp, #8; pop */
@@ -139,6 +139,34 @@ static bool unknown_code(void)
 	sample(-1);
 	fixture->regs.r[UNWIND_PC] = 0x500000;
 	return stops(UNWIND_NO_CODE, 1) && result.stop_address == 0x500000;
+}
+
+static bool null_call_keeps_its_callers(void)
+{
+	call(IN_OTHER, 0, 1);
+	sample(-1);
+	fixture->regs.r[UNWIND_PC] = 0;
+	return stops(UNWIND_WHOLE, 3) && fixture->frames[1].pc == IN_OTHER;
+}
+
+/* Code that has run, as a JIT's has, may have changed LR and SP, and then r3 too. */
+static bool wild_call_keeps_its_callers(void)
+{
+	call(IN_OTHER, 0, 1);
+	sample(-1);
+	fixture->regs.r[UNWIND_PC] = 0x500000;
+	fixture->regs.r[3] = 0x500001;
+	if (!stops(UNWIND_WHOLE, 3))
+		return false;
+	fixture->regs.r[UNWIND_PC] += 8;
+	return stops(UNWIND_NO_CODE, 1);
+}
+
+static bool zero_is_no_proof_of_a_start(void)
+{
+	lr = 0;
+	call(IN_OTHER, 0, 1);
+	return sample_stops(-1, UNWIND_BAD_RETURN, 2);
 }
 
 static bool return_address_not_after_call(void)
@@ -352,7 +380,7 @@ static bool no_join_after_two_callers_were_seen(void)
 	return sample_stops(256, UNWIND_STACK_CUT, 34);
 }
 
-static bool no_join_if_code_has_rival_caller(void)
+static bool no_join_if_code_has_lookalike_caller(void)
 {
 	start_descent(IN_TWIN, 1);
 	call(IN_RECURSIVE, 1, 20);
@@ -390,6 +418,9 @@ static const struct {
 	TEST(depth_limit),
 	TEST(short_dump),
 	TEST(unknown_code),
+	TEST(null_call_keeps_its_callers),
+	TEST(wild_call_keeps_its_callers),
+	TEST(zero_is_no_proof_of_a_start),
 	TEST(return_address_not_after_call),
 	TEST(only_sp_and_pc_known),
 	TEST(frame_pointer_below_sp),
@@ -409,7 +440,7 @@ static const struct {
 	TEST(no_join_without_overlap),
 	TEST(no_join_if_saved_registers_differ),
 	TEST(no_join_after_two_callers_were_seen),
-	TEST(no_join_if_code_has_rival_caller),
+	TEST(no_join_if_code_has_lookalike_caller),
 	TEST(no_join_across_spaces),
 	TEST(child_inherits_history),
 };

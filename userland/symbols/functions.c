@@ -26,6 +26,7 @@ enum {
 };
 
 struct sweep {
+	const struct unwind_image *image;
 	const struct unwind_range *code;
 	uint8_t *marks;
 	uint32_t mode;
@@ -133,7 +134,7 @@ static void sweep_code(struct sweep *sweep)
 			continue;
 		}
 		if (next == AFTER_GAP && !(*marks & BRANCHED_TO))
-			sweep->mode = unwind_mode_score(code, at) > 0 ? 0 : THUMB;
+			sweep->mode = unwind_mode_score(sweep->image, code, at) > 0 ? 0 : THUMB;
 		if (at & 2)
 			sweep->mode = THUMB;
 		*marks |= next | (sweep->mode ? IS_THUMB : 0);
@@ -181,7 +182,7 @@ size_t find_function_starts(const struct unwind_image *image, uint32_t **starts)
 	*starts = NULL;
 	/* ELF lists segments by rising address. */
 	for (uint32_t i = 0; i < image->nr_segments; i++) {
-		struct sweep sweep = { .code = &image->segments[i] };
+		struct sweep sweep = { .image = image, .code = &image->segments[i] };
 
 		if (!range_is_usable(sweep.code))
 			continue;

@@ -82,12 +82,14 @@ APART static void may_not_return(int status)
 
 int main(void)
 {
+	pthread_attr_t large_stack;
 	pthread_t id;
 
 	many_shapes();
 	nested_signals(0);
 	nested_signals(SA_ONSTACK);
-	if (pthread_create(&id, NULL, thread, NULL) || pthread_join(id, NULL))
+	if (pthread_attr_init(&large_stack) || pthread_attr_setstacksize(&large_stack, 2 << 20) ||
+	    pthread_create(&id, &large_stack, thread, NULL) || pthread_join(id, NULL))
 		abort();
 	if (!setjmp(escape))
 		endless_loop();

@@ -14,7 +14,11 @@ struct wide {
 
 volatile int sink;
 
-APART int leaf(int x)
+#ifdef FAR_LEAF
+__attribute__((section(".far")))
+#endif
+APART int
+leaf(int x)
 {
 	return x * 3 + 1;
 }

@@ -16,7 +16,14 @@ enum cache_key {
 	KEY_IF_FALSE,
 	KEY_PROLOGUE, /* no rule: rule.pc is the last prologue before this address */
 	KEY_LOOKALIKE, /* no rule: rule.pc says whether this call has a lookalike */
-	KEY_IN_SPACE = 8, /* added to a key: a run-time address and a space's id */
+	KEY_CLONES, /* no rule: words are where threads start in the segment at this address */
+	KEY_START, /* no rule: words are a doubtful return address from here, and its verdict */
+	KEY_ARGUMENTS, /* no rule: the process's arguments lie just above this stack address */
+	KEY_SAVED_AT_RETURN, /* no rule: places says where r4-r10 are saved */
+	KEY_SAVED_AT_EXACT,
+	KEY_FIRST_CALLER, /* no rule: words[0] follows the first call of this function */
+	KEY_NEXT_CALLER, /* no rule: words[0] follows the next call with this one's callee */
+	KEY_IN_SPACE = 16, /* added to a key: a run-time address and a space's id */
 };
 
 #define NOT_PLAIN UINT32_MAX
@@ -33,7 +40,11 @@ struct cache_entry {
 	uint32_t tag;
 	/* The usual rule, ready to apply: SP grows by this, and the return address is just below. */
 	uint32_t plain_size;
-	struct rule rule;
+	union {
+		struct rule rule;
+		uint32_t words[4];
+		uint16_t places[7];
+	};
 };
 
 static inline bool cached_rule_is_plain(const struct rule *rule)
@@ -52,7 +63,7 @@ struct cache {
 /* Ids start at 1, so no tag matches zeroed memory. */
 static inline ALWAYS_INLINE uint32_t cache_tag(uint32_t id, uint32_t key)
 {
-	return id << 4 | key;
+	return id << 5 | key;
 }
 
 static inline ALWAYS_INLINE uint32_t cache_salt(uint32_t tag)

@@ -72,9 +72,14 @@ enum rule_kind {
 	RULE_NONE, /* a real frame whose caller cannot be found */
 	RULE_STEP, /* the values below are the caller's registers */
 	RULE_SAVED_SP, /* sp is an earlier SP, and the rest are in terms of that; pc ends the frame */
+	RULE_THROWING, /* likewise a step, through a block of registers that a throw may change */
+	RULE_INJECTED, /* likewise, to a caller that may go on at any instruction */
 	RULE_OUTERMOST,
+	RULE_GROWING, /* the frame has no fixed size; pc is its prologue, in terms of the PC */
+	RULE_LOST_RETURN, /* a step, but pc is the function's entry and the caller must be chosen */
 	RULE_SIGNAL, /* a signal trampoline; sp is the address of the ucontext, if known */
 	RULE_NOT_A_RETURN, /* no call precedes this address */
+	RULE_PLANTED, /* nor this one, but coroutines are started with it in LR */
 	RULE_EITHER_MODE, /* ask again as ARM and as Thumb */
 	RULE_EITHER_WAY, /* ask again with condition sp true, and false; pc is the Thumb bit */
 };
@@ -82,7 +87,7 @@ enum rule_kind {
 enum rule_flags {
 	RULE_GUESSED = 1, /* no path through the code proves it */
 	RULE_AFTER_CLONE = 2, /* outermost instead if r0 is 0: this is the new thread */
-	RULE_IN_CONTEXT = 4, /* reads a block of saved registers that an exception may change */
+	RULE_MAY_BE_STALE = 4, /* this return address is still in LR when a new stack starts */
 	RULE_BODY = 8, /* in terms of SP alone, so a path that comes here can stop */
 };
 
@@ -112,7 +117,21 @@ static inline void rule_set_frameless(struct rule *rule)
 
 static inline bool rule_has_caller(const struct rule *rule)
 {
-	return rule->kind == RULE_STEP || rule->kind == RULE_SAVED_SP;
+	return rule->kind >= RULE_STEP && rule->kind < RULE_OUTERMOST;
+}
+
+/* The rule of a return address that cannot be taken for a caller without more proof. */
+static inline bool rule_is_doubtful(const struct rule *rule)
+{
+	return rule->kind == RULE_NOT_A_RETURN || rule->kind == RULE_PLANTED ||
+	       rule->flags & RULE_MAY_BE_STALE;
+}
+
+/* Whether the frame ends with r4-r12 and LR. Compilers do not save IP, but assembly may. */
+static inline bool rule_saves_r4_to_lr(const struct rule *rule)
+{
+	return (rule->pc & 0xff) == (VALUE_MEMORY | SP) && rule->r11 == rule->pc - (8 << 8) &&
+	       rule->r7 == rule->pc - (24 << 8);
 }
 
 static inline bool rule_equal(const struct rule *a, const struct rule *b)

@@ -14,7 +14,7 @@
 
 /* Why a walk ended. Recordings hold these numbers: add to the end, never renumber. */
 enum unwind_stop {
-	UNWIND_WHOLE = 0, /* reached the entry of the process or thread */
+	UNWIND_WHOLE = 0, /* reached the start of the process, thread or coroutine */
 	UNWIND_DEPTH_LIMIT = 1, /* max_frames were filled */
 	UNWIND_STACK_CUT = 2, /* the caller's frame is outside the given stack bytes */
 	UNWIND_NO_CODE = 3, /* the PC is in no known code: a JIT, a missing file */
@@ -44,7 +44,7 @@ struct unwind_range {
  */
 struct unwind_image {
 	/*
-	 * 1 to 2^28 - 1. Rules are cached under this number, so never give it to other contents
+	 * 1 to 2^27 - 1. Rules are cached under this number, so never give it to other contents
 	 * without unwind_flush().
 	 */
 	uint32_t id;
@@ -64,7 +64,7 @@ struct unwind_mapping {
 /* One process's layout. */
 struct unwind_space {
 	/*
-	 * 1 to 2^28 - 1, apart from the images' numbers. Take a fresh one whenever code is
+	 * 1 to 2^27 - 1, apart from the images' numbers. Take a fresh one whenever code is
 	 * unmapped or replaced (munmap, dlclose, exec): that drops what was cached for the old
 	 * layout at no cost, and keeps the analysis of each image. New mappings need no new id.
 	 */

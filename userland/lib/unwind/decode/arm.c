@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The ARM instruction set. Sections are those of the ARMv7-A manual (DDI 0406C). */
-#include "lib/unwind/decode/insn.h"
+#include "lib/unwind/decode/patterns.h"
 
 enum {
 	ALU_SUB = 2,
@@ -45,8 +45,10 @@ static void alu_immediate(uint32_t word, uint32_t at, struct insn *insn)
 		imm = op == ALU_ADD ? imm : -imm;
 		if (rd == PC && rn == PC)
 			insn_jump(insn, OP_BRANCH, at + 8 + imm);
+		else if (rd == PC && !imm) /* Go's returns and jumps */
+			insn_bx(insn, rn);
 		else if (rd == PC)
-			insn->op = OP_VENEER; /* the way into the kernel's helper page */
+			insn_jump(insn, OP_VENEER, 0); /* the way into the kernel's helper page */
 		else
 			insn_compute(insn, OP_ADD, rd, rn, imm);
 	} else if (op == ALU_MOV || op == ALU_MVN) {
@@ -138,18 +140,32 @@ static void extra_transfer(uint32_t word, struct insn *insn)
 		insn_writes(insn, (load ? regs : 0) | (writes_back(word) ? REG(RN(word)) : 0));
 }
 
+/* Go loads the size of a large frame into r11 just before it makes or leaves the frame. */
+static uint32_t large_frame_size(const struct unwind_range *code, uint32_t at)
+{
+	uint32_t before = word_at(code, at - 4);
+
+	if ((before & 0xff7ff000) != 0xe51fb000)
+		return 0;
+	return word_at(code, at + 4 + signed_by_u(before, before & 0xfff));
+}
+
 /* Words and bytes: A5.3 */
-static void transfer(uint32_t word, uint32_t at, struct insn *insn)
+static void transfer(const struct unwind_range *code, uint32_t word, uint32_t at, struct insn *insn)
 {
 	bool load = bits(word, 20, 1), byte = bits(word, 22, 1), indexed = bits(word, 25, 1);
 	uint32_t rt = RD(word), rn = RN(word), offset = signed_by_u(word, word & 0xfff);
 
+	if (indexed && rn == SP && (word & 0xfff) == R11 && writes_back(word)) {
+		offset = signed_by_u(word, large_frame_size(code, at));
+		indexed = !offset;
+	}
 	if (load && !byte && rt == PC && indexed)
 		insn_table(insn, TABLE_ADDRESSES, at + (rn == PC ? 8 : 4), RM(word));
 	else if (byte || indexed || (rn == PC && writes_back(word)))
 		insn_writes(insn, (load ? REG(rt) : 0) | (writes_back(word) ? REG(rn) : 0));
 	else if (load && rt == PC && (rn == PC || rn == IP))
-		insn->op = OP_VENEER;
+		insn_jump(insn, OP_VENEER, rn == PC ? word_at(code, at + 8 + offset) : 0);
 	else if (load && rn == PC)
 		insn_compute(insn, OP_LITERAL, rt, rt, at + 8 + offset);
 	else
@@ -211,7 +227,8 @@ void unwind_decode_arm(const struct unwind_range *code, uint32_t at, struct insn
 
 	insn_begin(insn, 4);
 	if (!word) {
-		insn->op = OP_INVALID;
+		if (unwind_arm_data_at(code, at))
+			insn->op = OP_INVALID;
 		return;
 	}
 	if (word >> 28 == 0xf) {
@@ -231,7 +248,7 @@ void unwind_decode_arm(const struct unwind_range *code, uint32_t at, struct insn
 		if (bits(word, 25, 1) && bits(word, 4, 1))
 			media(word, insn);
 		else
-			transfer(word, at, insn);
+			transfer(code, word, at, insn);
 		break;
 	case 4:
 		unwind_decode_multiple(word, insn);
@@ -248,7 +265,7 @@ void unwind_decode_arm(const struct unwind_range *code, uint32_t at, struct insn
 	}
 	/* ldr ip, [pc]; add pc, pc, ip */
 	if (insn->op == OP_TABLE && word_at(code, at - 4) == 0xe59fc000)
-		insn->op = OP_VENEER;
+		insn_jump(insn, OP_VENEER, at + 8 + word_at(code, at + 4));
 	if (((insn->op >= OP_BX && insn->op <= OP_TABLE) ||
 	     (insn->op == OP_LOAD && insn->regs == REG(PC))) &&
 	    follows_link(code, at)) {

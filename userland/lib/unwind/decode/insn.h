@@ -24,7 +24,7 @@ enum insn_op {
 	OP_CALL, /* to imm, or through a register if that is 0 */
 	OP_BX, /* to rm */
 	OP_GOTO, /* to a computed address in the same mode */
-	OP_VENEER, /* to another function, in a way that only linkers use */
+	OP_VENEER, /* to another function, in a way that only linkers use; at imm, unless 0 */
 	OP_TABLE, /* through the table at imm, indexed by rm; rd is an enum table_kind */
 	OP_INVALID, /* undefined, a trap, or not for user mode */
 };
@@ -71,6 +71,26 @@ static inline ALWAYS_INLINE void decode(const struct unwind_range *code, uint32_
 static inline ALWAYS_INLINE bool thumb_is_wide(uint32_t first_half)
 {
 	return first_half >= 0xe800;
+}
+
+static inline ALWAYS_INLINE bool insn_changes_flow(const struct insn *insn)
+{
+	return insn->op > OP_IT || (insn->op == OP_LOAD && insn->regs & REG(PC));
+}
+
+/* Nothing runs on into the next instruction, unless an IT block makes this one conditional. */
+static inline bool insn_ends_block(const struct insn *insn)
+{
+	return insn->cond == COND_ALWAYS && insn->op != OP_CALL && insn_changes_flow(insn);
+}
+
+static inline bool condition_holds(uint32_t cond, uint32_t cpsr)
+{
+	/* For each even condition, the values of NZCV that pass it. */
+	static const uint16_t passes[8] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa,
+					    0x0c0c, 0xaa55, 0x0a05, 0xffff };
+
+	return ((passes[cond >> 1 & 7] >> (cpsr >> 28)) ^ cond) & 1;
 }
 
 /* What the two decoders build instructions with. */

@@ -8,6 +8,8 @@
 #define NARROW_REACH 1024
 #define WIDE_REACH 4096
 #define LLD_PADDING 0xd4d4
+/* Go marks each inlined call with a zero word, which runs as a NOP. */
+#define MAX_GO_NOPS 6
 
 /* The address that a PC-relative load at this halfword would read, or 0. */
 static uint32_t literal_target(const struct unwind_range *code, uint32_t at, uint32_t half)
@@ -88,11 +90,15 @@ static bool thumb_data_follows(const struct unwind_range *code, uint32_t at)
 }
 
 /* The flags mean nothing after a call, except to the short retry loops around a few helpers. */
-static bool arm_data_follows(uint32_t word)
+bool unwind_arm_data_at(const struct unwind_range *code, uint32_t at)
 {
-	bool near_branch = bits(word, 24, 4) == 0xa && sign_extend(word, 24) + 256 < 512;
-	bool move = (word & 0x0dff0f00) == 0x01a00000;
+	uint32_t word = word_at(code, at);
+	bool near_branch, move;
 
+	for (uint32_t nops = 1; !word && nops <= MAX_GO_NOPS; nops++)
+		word = word_at(code, at + 4 * nops);
+	near_branch = bits(word, 24, 4) == 0xa && sign_extend(word, 24) + 256 < 512;
+	move = (word & 0x0dff0f00) == 0x01a00000;
 	if (word >> 28 == 0xf)
 		return word >> 24 > 0xfb;
 	return word >> 28 != COND_ALWAYS && !near_branch && !move;
@@ -104,7 +110,7 @@ bool unwind_data_follows_call(const struct unwind_range *code, uint32_t pc)
 		return true;
 	if (pc & THUMB)
 		return thumb_data_follows(code, pc - THUMB);
-	return arm_data_follows(word_at(code, pc));
+	return unwind_arm_data_at(code, pc);
 }
 
 /* The halfword before a run of possible first halves ends an instruction, so parity decides. */

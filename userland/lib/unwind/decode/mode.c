@@ -3,6 +3,7 @@
 #include "lib/unwind/decode/patterns.h"
 
 #define THUMB_BX_PC 0x4778
+#define ARM_SVC_0 0xef000000
 #define ARM_UDF 0xe7f
 #define MAX_WORDS 16
 #define MAX_RUN 128
@@ -53,11 +54,11 @@ static const int8_t second_byte_score[256] = {
 };
 /* clang-format on */
 
-static int branch_score(const struct unwind_range *code, uint32_t at, uint32_t word)
+static int branch_score(const struct unwind_image *image, uint32_t at, uint32_t word)
 {
 	uint32_t offset = sign_extend(word << 2, 26);
 
-	if (!range_has(code, at + 8 + offset, 4))
+	if (!image_segment(image, at + 8 + offset))
 		return -MODE_CERTAIN;
 	if (offset + 0x1000 < 0x2000)
 		return 4;
@@ -74,13 +75,14 @@ static bool reads_both_ways(uint32_t word)
 	return top == 0xe8 || top == 0xe9 || (word & 0xfc000e00) == 0xec000a00;
 }
 
-static int word_score(const struct unwind_range *code, uint32_t at, uint32_t neighbour)
+static int word_score(const struct unwind_image *image, uint32_t at, uint32_t word,
+		      uint32_t neighbour)
 {
-	uint32_t word = word_at(code, at), cond = word >> 28, second = bits(word, 8, 8);
+	uint32_t cond = word >> 28, second = bits(word, 8, 8);
 	int score = top_byte_score[word >> 24] + (second < 0xf1 ? second_byte_score[second] : -3);
 
 	if (bits(word, 25, 3) == 5 && cond <= COND_ALWAYS) {
-		int branch = branch_score(code, at, word);
+		int branch = branch_score(image, at, word);
 
 		if (branch < 0 || cond == COND_ALWAYS)
 			return branch;
@@ -95,8 +97,11 @@ static int word_score(const struct unwind_range *code, uint32_t at, uint32_t nei
 		return 0;
 	if ((word & 0xff70f800) == 0xf550f000) /* PLD */
 		return 2;
-	/* Conditional instructions come in runs. No such run is likely for VS, VC or MI. */
-	if (cond == neighbour >> 28 && cond < COND_ALWAYS && cond >> 2 != 1 && score < 0)
+	/*
+	 * Conditional instructions come in runs, on a condition and its opposite. No such run is
+	 * likely for VS, VC or MI.
+	 */
+	if (cond >> 1 == neighbour >> 29 && cond < COND_ALWAYS && cond >> 2 != 1 && score < 0)
 		return score / 4;
 	return score;
 }
@@ -106,7 +111,7 @@ static bool may_end_function(uint32_t word)
 {
 	uint32_t low = word & 0xffff, high = word >> 16;
 
-	if (word == 0xe12fff1e || word == 0xe1a0f00e || (word & 0xfe10f000) == 0xe410f000 ||
+	if (word >> 4 == 0xe12fff1 || word == 0xe1a0f00e || (word & 0xfe10f000) == 0xe410f000 ||
 	    (word & 0xfe108000) == 0xe8108000 || word - 0xea000000 < 0x400 ||
 	    word - 0xeafffc00 < 0x400)
 		return true;
@@ -120,7 +125,8 @@ static bool is_offset(uint32_t word)
 	return word + 0x100000 < 0x200000;
 }
 
-static int score_run(const struct unwind_range *code, uint32_t at, uint32_t stride, int score)
+static int score_run(const struct unwind_image *image, const struct unwind_range *code, uint32_t at,
+		     uint32_t stride, int score)
 {
 	uint32_t last = word_at(code, at - stride), counted = 0;
 
@@ -132,7 +138,7 @@ static int score_run(const struct unwind_range *code, uint32_t at, uint32_t stri
 			break;
 		if (stride != 4 && may_end_function(word))
 			break;
-		change = word_score(code, at, last);
+		change = word_score(image, at, word, last);
 		counted += change != 0;
 		score += change;
 		if (score >= 2 * ENOUGH || score <= -ENOUGH || may_end_function(word))
@@ -143,7 +149,8 @@ static int score_run(const struct unwind_range *code, uint32_t at, uint32_t stri
 }
 
 /* Whether the processor, in ARM mode, would come straight to nonsense. */
-static bool cannot_be_arm(const struct unwind_range *code, uint32_t at)
+static bool cannot_be_arm(const struct unwind_image *image, const struct unwind_range *code,
+			  uint32_t at)
 {
 	struct insn insn;
 
@@ -152,7 +159,7 @@ static bool cannot_be_arm(const struct unwind_range *code, uint32_t at)
 		if (insn.op == OP_INVALID)
 			return word_at(code, at) >> 20 != ARM_UDF;
 		if ((insn.op == OP_BRANCH || insn.op == OP_CALL) && insn.imm &&
-		    !range_has(code, insn.imm & ~THUMB, 2))
+		    !image_segment(image, insn.imm & ~THUMB))
 			return true;
 		if (insn.cond == COND_ALWAYS && (insn.op >= OP_SVC || insn.regs & REG(PC)))
 			break;
@@ -160,7 +167,17 @@ static bool cannot_be_arm(const struct unwind_range *code, uint32_t at)
 	return false;
 }
 
-int unwind_mode_score(const struct unwind_range *code, uint32_t at)
+/* These stand among Thumb code and constants, where their neighbours say nothing about them. */
+static bool is_unmistakably_arm(uint32_t word)
+{
+	return word == ARM_SVC_0 || word == 0xe59fc000 || /* ldr ip, [pc] */
+	       word == 0xe08cf00f || word == 0xe08ff00c || /* add pc, ip, pc, either way round */
+	       word == 0xe51ff004 || /* ldr pc, [pc, #-4] */
+	       word >> 11 == 0xe49df000 >> 11; /* ldr pc, [sp], #n */
+}
+
+int unwind_mode_score(const struct unwind_image *image, const struct unwind_range *code,
+		      uint32_t at)
 {
 	uint32_t word = word_at(code, at);
 	int score;
@@ -169,10 +186,13 @@ int unwind_mode_score(const struct unwind_range *code, uint32_t at)
 		return -ENOUGH;
 	if ((word & 0x0fffffd0) == 0x012fff10) /* BX and BLX */
 		return 2 * ENOUGH;
-	score = score_run(code, at, 4, 0);
+	if (is_unmistakably_arm(word) || half_at(code, at - 4) == THUMB_BX_PC ||
+	    (word >> 28 == COND_ALWAYS && word_at(code, at - 4) == ARM_SVC_0))
+		return 2 * ENOUGH;
+	score = score_run(image, code, at, 4, 0);
 	if (score > -ENOUGH && score < 2 * ENOUGH)
-		score = score_run(code, at - 4, -4u, score);
-	return score > -MODE_CERTAIN && cannot_be_arm(code, at) ? -ENOUGH : score;
+		score = score_run(image, code, at - 4, -4u, score);
+	return score > -MODE_CERTAIN && cannot_be_arm(image, code, at) ? -ENOUGH : score;
 }
 
 static struct conditions thumb_conditions(const struct unwind_range *code, uint32_t it_at,

@@ -30,15 +30,34 @@ static inline bool is_svc(const struct unwind_range *code, uint32_t pc)
 /* calls.c */
 
 /* If so, *callee is its target, or 0 for a call through a register. */
-bool unwind_follows_call(const struct unwind_range *code, uint32_t pc, uint32_t *callee);
+bool unwind_follows_call(const struct unwind_image *image, const struct unwind_range *code,
+			 uint32_t pc, uint32_t *callee);
+
+/* The register that the call before pc goes through; PC if it loads its target from memory. */
+uint32_t unwind_called_register(const struct unwind_range *code, uint32_t pc);
 
 /* Whether the BX at pc is GCC's computed goto rather than a tail call. */
 bool unwind_is_computed_goto(const struct unwind_range *code, uint32_t pc, uint32_t reg);
+
+/* Whether the BX at pc ends Thumb-1's return by way of a low register. */
+bool unwind_is_popped_return(const struct unwind_range *code, uint32_t pc, uint32_t reg);
+
+/* Whether the instruction before pc leaves an address in IP that the code alone decides. */
+bool unwind_follows_fixed_ip(const struct unwind_range *code, uint32_t pc);
+
+/* Whether pc follows a call of libgcc's helper for a Thumb-1 switch, which decodes as a jump. */
+bool unwind_follows_switch_call(const struct unwind_range *code, uint32_t pc);
+
+/* Whether that helper has moved LR from its call on to the case. */
+bool unwind_ends_switch_helper(const struct unwind_range *code, uint32_t pc);
 
 /* literals.c */
 
 /* A call that never returns is often the last instruction before a literal pool. */
 bool unwind_data_follows_call(const struct unwind_range *code, uint32_t pc);
+
+/* Whether ARM code has ended at this word, which follows a call or is zero. */
+bool unwind_arm_data_at(const struct unwind_range *code, uint32_t at);
 
 /* Whether a Thumb halfword found by scanning is data, or the second half of an instruction. */
 bool unwind_is_not_instruction(const struct unwind_range *code, uint32_t at);
@@ -47,7 +66,8 @@ bool unwind_is_not_instruction(const struct unwind_range *code, uint32_t at);
 
 /* Positive if the code reads as ARM, negative if as Thumb. Beyond MODE_CERTAIN there is no doubt. */
 #define MODE_CERTAIN 8
-int unwind_mode_score(const struct unwind_range *code, uint32_t at);
+int unwind_mode_score(const struct unwind_image *image, const struct unwind_range *code,
+		      uint32_t at);
 
 /*
  * The IT state at pc. If an instruction just before may or may not have moved SP, its condition

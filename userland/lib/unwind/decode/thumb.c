@@ -63,7 +63,7 @@ static void high_registers(const struct unwind_range *code, uint32_t half, uint3
 	switch (bits(half, 8, 2)) {
 	case 0:
 		if (rd == PC)
-			insn->op = rm == IP ? OP_VENEER : OP_GOTO;
+			insn_jump(insn, rm == IP ? OP_VENEER : OP_GOTO, 0);
 		else
 			insn_combine(insn, OP_ADD_REG, rd, rd, rm);
 		break;
@@ -370,7 +370,7 @@ static void transfer(uint32_t word, uint32_t at, struct insn *insn)
 	else if (indexed)
 		insn_writes(insn, load ? REG(rt) : 0);
 	else if (load && rt == PC && (rn == PC || rn == IP))
-		insn->op = OP_VENEER;
+		insn_jump(insn, OP_VENEER, 0);
 	else if (rn == PC)
 		insn_compute(insn, OP_LITERAL, rt, rt, literal_base(at) + offset);
 	else

@@ -1,29 +1,97 @@
 // SPDX-License-Identifier: MIT
 /* Chooses among the sources of rules. */
-#include "lib/unwind/rules/sources.h"
+#include "lib/unwind/rules/start.h"
+
+/* How far after a clone its child's own code may lie: if it goes on to a function, and if not. */
+#define MAX_JUMP_FROM_CLONE 48
+#define MAX_THREAD_ENTRY_SIZE 160
+/* How __aeabi_read_tp starts. GCC calls it inside prologues too, where tables do not hold. */
+#define READ_THREAD_POINTER 0xe3e00a0f
+#define MOV_R3_LR 0xe1a0300e
+
+static bool in_first_instructions(const struct site *site)
+{
+	return site->pc - site->image->entry < MAX_ENTRY_SIZE && unwind_in_process_entry(site);
+}
+
+/* Only for a site with no way to return. */
+static bool is_outermost(const struct site *site)
+{
+	return unwind_in_thread_entry(site, MAX_THREAD_ENTRY_SIZE) ||
+	       unwind_after_stack_switch(site, false) || unwind_in_goroutine_entry(site) ||
+	       unwind_in_process_entry(site);
+}
+
+static enum rule_kind last_resort(const struct site *site, struct rule *rule)
+{
+	if (unwind_after_stack_switch(site, true))
+		return RULE_OUTERMOST;
+	return unwind_rule_from_callers(site, rule);
+}
+
+/*
+ * A Go function that is short of stack passes LR to the runtime in r3, and then starts again. It
+ * has no frame yet, though this code follows its body.
+ */
+static bool asks_for_stack(const struct site *site, uint32_t at)
+{
+	return word_at(site->code, at) == MOV_R3_LR && !(at & THUMB) &&
+	       word_at(site->code, at + 4) >> 24 == 0xeb &&
+	       word_at(site->code, at + 8) >> 23 == 0xea8 >> 3;
+}
+
+/* The table follows the call of a Thumb-1 switch's helper, so the search starts at the call. */
+static NOINLINE enum rule_kind analyse_switch_call(const struct site *site, struct rule *rule)
+{
+	struct site call = *site;
+
+	call.pc -= 4;
+	if (unwind_rule_from_epilogue(&call, rule) == ENDING_RETURN ||
+	    unwind_rule_from_prologue(&call, ENDING_FRAMED, rule))
+		return RULE_STEP;
+	return RULE_NONE;
+}
 
 static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 {
-	uint32_t callee;
+	uint32_t callee, svc;
+	enum ending ending;
 
 	if (unwind_rule_for_trampoline(site, rule))
 		return RULE_SIGNAL;
-	if (!unwind_follows_call(site->code, site->pc, &callee))
-		return RULE_NOT_A_RETURN;
-	/* A table that leaves the return address in LR cannot be about a call site. */
-	if (unwind_rule_from_tables(site->image, site->pc - 2, rule) && rule->pc & VALUE_MEMORY)
+	if (unwind_follows_switch_call(site->code, site->pc))
+		return analyse_switch_call(site, rule);
+	if (!unwind_follows_call(site->image, site->code, site->pc, &callee)) {
+		if (!unwind_is_planted(site))
+			return RULE_NOT_A_RETURN;
+		return unwind_in_goroutine_entry(site) ? RULE_OUTERMOST : RULE_PLANTED;
+	}
+	if (asks_for_stack(site, site->pc - 8)) {
+		rule_set_frameless(rule);
+		rule->pc = value_of(3);
 		return RULE_STEP;
-	if (unwind_in_process_entry(site))
+	}
+	if (callee && unwind_handover_of(site->code, callee, &svc) != HANDOVER_NONE)
+		rule->flags |= RULE_MAY_BE_STALE;
+	if (in_first_instructions(site)) {
+		if (callee && unwind_jumps_away(site))
+			rule->flags |= RULE_MAY_BE_STALE;
 		return RULE_OUTERMOST;
-	if (unwind_rule_from_epilogue(site, rule) == ENDING_RETURN)
+	}
+	/* A table that leaves the return address in LR cannot be about a call site. */
+	if (word_at(site->code, callee) != READ_THREAD_POINTER &&
+	    unwind_rule_from_tables(site->image, site->pc - 2, rule) && rule->pc & VALUE_MEMORY)
 		return RULE_STEP;
-	if (unwind_in_thread_entry(site))
+	ending = unwind_rule_from_epilogue(site, rule);
+	if (ending == ENDING_RETURN || ending == ENDING_RESUME)
+		return ending == ENDING_RETURN ? RULE_STEP : RULE_INJECTED;
+	if (is_outermost(site))
 		return RULE_OUTERMOST;
 	if (unwind_rule_from_prologue(site, ENDING_FRAMED, rule))
 		return RULE_STEP;
 	if (unwind_rule_from_saved_sp(site, rule))
 		return RULE_SAVED_SP;
-	return unwind_rule_from_sole_caller(site, rule) ? RULE_STEP : RULE_NONE;
+	return last_resort(site, rule);
 }
 
 /* Tables come last here: they do not say where a prologue ends or an epilogue begins. */
@@ -34,18 +102,21 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 
 	if (unwind_rule_for_trampoline(site, rule))
 		return RULE_SIGNAL;
-	if (unwind_in_process_entry(site))
+	if (in_first_instructions(site))
 		return RULE_OUTERMOST;
-	ending = unwind_rule_from_epilogue(site, rule);
-	if (ending == ENDING_RETURN) {
-		/* fork() also clones, but from a function with a frame, which the child inherits. */
-		if (rule->pc == value_of(LR) && unwind_just_cloned(site))
-			rule->flags |= RULE_AFTER_CLONE;
+	if (asks_for_stack(site, site->pc) || asks_for_stack(site, site->pc - 4)) {
+		rule_set_frameless(rule);
 		return RULE_STEP;
 	}
+	ending = unwind_rule_from_epilogue(site, rule);
+	if (ending == ENDING_RETURN && rule->pc == value_of(LR) &&
+	    unwind_in_thread_entry(site, MAX_JUMP_FROM_CLONE))
+		return RULE_OUTERMOST;
+	if (ending == ENDING_RETURN || ending == ENDING_RESUME)
+		return ending == ENDING_RETURN ? RULE_STEP : RULE_INJECTED;
 	if (ending == ENDING_SWITCH)
 		return RULE_NONE;
-	if (unwind_in_thread_entry(site))
+	if (is_outermost(site))
 		return RULE_OUTERMOST;
 	forward = *rule;
 	if (unwind_rule_from_prologue(site, ending, rule))
@@ -62,12 +133,12 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 	if (unwind_rule_from_tables(site->image, site->pc & ~THUMB, rule) &&
 	    rule->pc & VALUE_MEMORY)
 		return RULE_STEP;
-	return unwind_rule_from_sole_caller(site, rule) ? RULE_STEP : RULE_NONE;
+	return last_resort(site, rule);
 }
 
 static void analyse_in_mode(struct site *site, enum cache_key key, struct rule *rule)
 {
-	rule->flags = 0;
+	rule->flags = unwind_just_cloned(site) ? RULE_AFTER_CLONE : 0;
 	site->conditions = unwind_conditions_at(site->code, site->pc);
 	if (site->conditions.assumed != COND_NONE && key != KEY_IF_TRUE && key != KEY_IF_FALSE) {
 		rule->kind = RULE_EITHER_WAY;
@@ -78,6 +149,8 @@ static void analyse_in_mode(struct site *site, enum cache_key key, struct rule *
 	if (site->conditions.assumed != COND_NONE && key == KEY_IF_FALSE)
 		site->conditions.assumed ^= 1;
 	rule->kind = analyse_exact(site, rule);
+	if (rule->kind == RULE_STEP && unwind_rule_for_growing_frame(site, rule))
+		rule->kind = RULE_GROWING;
 }
 
 static bool is_proved(const struct rule *rule)
@@ -88,13 +161,20 @@ static bool is_proved(const struct rule *rule)
 /* Code read in the wrong mode soon hits an undefined instruction, and so seldom proves a rule. */
 static void analyse_any_mode(struct site *site, struct rule *rule)
 {
-	int score = unwind_mode_score(site->code, site->pc);
+	int score = unwind_mode_score(site->image, site->code, site->pc);
 	struct rule other;
 
-	site->pc |= score <= 0 ? THUMB : 0;
+	/* The entry point states its mode, and may have no code around it to judge by. */
+	site->pc |= site->image->entry & THUMB;
+	if (in_first_instructions(site)) {
+		rule->kind = RULE_OUTERMOST;
+		return;
+	}
+	site->pc = (site->pc & ~THUMB) | (score <= 0 ? THUMB : 0);
 	analyse_in_mode(site, KEY_EXACT, rule);
 	/* A row of short Thumb branches reads well as ARM, so ARM needs the higher score. */
-	if (score >= 3 * MODE_CERTAIN || score <= -MODE_CERTAIN)
+	if (score <= -MODE_CERTAIN ||
+	    (score >= 3 * MODE_CERTAIN && (is_proved(rule) || rule->kind == RULE_NONE)))
 		return;
 	if (score >= MODE_CERTAIN && rule->kind == RULE_STEP && rule->pc & VALUE_MEMORY)
 		return;
@@ -104,16 +184,13 @@ static void analyse_any_mode(struct site *site, struct rule *rule)
 	analyse_in_mode(site, KEY_EXACT, &other);
 	if (!is_proved(&other) || rule_equal(rule, &other))
 		return;
-	if (is_proved(rule) || rule->kind == RULE_STEP)
+	if (is_proved(rule) || (rule->kind == RULE_STEP && score))
 		rule->kind = RULE_EITHER_MODE;
 	else
 		*rule = other;
 }
 
-/*
- * The EHABI's _Unwind_ functions save r0-r15 as a block, and unwind that block in place when an
- * exception is thrown. From then on their own return address is gone.
- */
+/* libgcc's _Unwind_ functions save r0-r15 as a block: see walk/throw.c. */
 static bool returns_through_context(const struct site *site, const struct rule *rule)
 {
 	uint32_t prologue, word;
@@ -130,13 +207,11 @@ static bool returns_through_context(const struct site *site, const struct rule *
 
 void unwind_choose_rule(struct site *site, enum cache_key key, struct rule *rule)
 {
-	site->is_return = key == KEY_RETURN;
 	if (key == KEY_RETURN) {
-		site->conditions = (struct conditions){ 0, COND_NONE };
 		rule->flags = 0;
 		rule->kind = analyse_return(site, rule);
 		if (returns_through_context(site, rule))
-			rule->flags |= RULE_IN_CONTEXT;
+			rule->kind = RULE_THROWING;
 	} else if (key == KEY_ANY_MODE) {
 		analyse_any_mode(site, rule);
 	} else {

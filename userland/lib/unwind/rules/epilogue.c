@@ -6,6 +6,9 @@
 #include "lib/unwind/rules/sources.h"
 
 #define MAX_STEPS 4000
+#define MAX_SWITCH_SIZE 32
+#define MAX_LONGJMP_TAIL_SIZE 96
+#define MAX_ARGUMENTS_SIZE 64
 
 /* A word that the path itself stored below the starting SP is not there yet. */
 static uint32_t present(uint32_t value)
@@ -21,8 +24,20 @@ static bool is_return_address(uint32_t value, uint32_t sp)
 		return !value_offset(value) && value_base(value) != SP;
 	if (!present(value))
 		return false;
-	/* APCS frames hold SP next to the return address. */
-	return value_is_below(value, sp) || (sp & VALUE_MEMORY && sp + (4 << 8) == value);
+	/* APCS frames hold SP next to the return address. So may a jmp_buf, but above its pointer. */
+	return value_is_below(value, sp) || (sp & VALUE_MEMORY && sp + (4 << 8) == value &&
+					     (value_offset(sp) < 0 || value_base(sp) == SP));
+}
+
+/*
+ * An inner routine of assembly may keep LR in its caller's frame, to use that register too. Nearer
+ * to SP, the word would be an argument that is being jumped to.
+ */
+static bool is_in_callers_frame(const struct machine *machine, uint32_t value)
+{
+	return (value & 0xff) == (VALUE_MEMORY | SP) && value == machine->regs[PC] &&
+	       value_offset(value) >= MAX_ARGUMENTS_SIZE && machine->regs[SP] == value_of(SP) &&
+	       machine->regs[LR] != VALUE_DEAD;
 }
 
 static bool make_rule(const struct machine *machine, uint32_t pc, uint32_t reserved,
@@ -32,8 +47,9 @@ static bool make_rule(const struct machine *machine, uint32_t pc, uint32_t reser
 
 	if (reserved)
 		sp = value_add(sp, reserved);
-	if (!is_return_address(pc, sp) || !present(sp) || value_offset(sp) & 3 ||
-	    (value_base(sp) == SP && value_offset(sp) < 0))
+	if (!is_return_address(pc, sp) && !is_in_callers_frame(machine, pc))
+		return false;
+	if (!present(sp) || value_offset(sp) & 3 || (value_base(sp) == SP && value_offset(sp) < 0))
 		return false;
 	/* In mid-prologue, a slot reached through the frame pointer may be one just stored to. */
 	if (pc & VALUE_MEMORY && machine->slots[SLOT_LR] &&
@@ -49,11 +65,15 @@ static bool make_rule(const struct machine *machine, uint32_t pc, uint32_t reser
 	return true;
 }
 
-/* A function gives r4-r11 back unchanged, so it has changed one only if it has saved it. */
+/*
+ * A function gives r4-r11 back unchanged, so it has changed one only if it has saved it. Around a
+ * system call, bionic keeps r7 in IP.
+ */
 static bool has_changed_saved_register(const struct machine *machine)
 {
 	for (uint32_t reg = 4; reg <= R11; reg++)
-		if (machine->regs[reg] != value_of(reg) && !(machine->regs[reg] & VALUE_MEMORY))
+		if (machine->regs[reg] != value_of(reg) && !(machine->regs[reg] & VALUE_MEMORY) &&
+		    (reg != R7 || machine->regs[R7] != value_of(IP)))
 			return true;
 	return false;
 }
@@ -63,8 +83,11 @@ static bool has_loaded_context(const struct machine *machine)
 {
 	uint32_t r11 = machine->regs[R11], sp = machine->regs[SP];
 
-	return machine->rebased && r11 & VALUE_MEMORY && value_base(r11) != SP &&
-	       (sp == VALUE_UNKNOWN || value_base(r11) != value_base(sp));
+	if (!(r11 & VALUE_MEMORY) || value_base(r11) == SP)
+		return false;
+	if (sp & VALUE_MEMORY && !value_base(sp))
+		return true;
+	return machine->rebased && (sp == VALUE_UNKNOWN || value_base(r11) != value_base(sp));
 }
 
 struct search {
@@ -83,6 +106,14 @@ static bool is_goto(const struct explorer *explorer)
 	return insn->op == OP_GOTO || insn->op == OP_TABLE;
 }
 
+static bool is_veneer(const struct explorer *explorer)
+{
+	const struct insn *insn = &explorer->insn;
+
+	return insn->op == OP_VENEER || (insn->op == OP_BX && insn->rm == IP &&
+					 unwind_follows_fixed_ip(explorer->code, explorer->at));
+}
+
 /* A jump to anywhere but the return address is a tail call, or stays inside the function. */
 static bool at_other_jump(struct search *search)
 {
@@ -96,7 +127,7 @@ static bool at_other_jump(struct search *search)
 		return false;
 	if (lr != value_of(LR) || has_changed_saved_register(machine))
 		search->framed = true;
-	else if (explorer->insn.op == OP_VENEER || machine->slots[SLOT_LR])
+	else if (is_veneer(explorer) || machine->slots[SLOT_LR])
 		return make_rule(machine, lr, 0, search->rule);
 	else if (is_goto(explorer))
 		search->has_goto = true;
@@ -105,10 +136,17 @@ static bool at_other_jump(struct search *search)
 	return false;
 }
 
-/* Thumb-1 returns through a low register, and mcount through IP. */
-static bool pops_return_address(const struct machine *machine, uint32_t reg)
+/* ARMv4T code returns through a low register, perhaps popped with r0, and mcount through IP. */
+static bool pops_return_address(const struct explorer *explorer, uint32_t reg)
 {
-	return reg == IP ? machine->popped & REG(IP) : reg < 4 && machine->popped == REG(reg);
+	uint32_t popped = explorer->path.machine.popped;
+
+	if (reg == IP)
+		return popped & REG(IP);
+	if (!(explorer->at & THUMB))
+		popped &= ~REG(0);
+	return (reg < 4 && popped == REG(reg)) ||
+	       unwind_is_popped_return(explorer->code, explorer->at, reg);
 }
 
 static bool at_jump(struct search *search)
@@ -128,10 +166,10 @@ static bool at_jump(struct search *search)
 	if (insn->op == OP_LOAD)
 		returns |= insn->rn == SP || insn->regs & REG(SP);
 	else if (insn->op == OP_BX)
-		returns |= insn->rm == LR || pops_return_address(machine, insn->rm);
+		returns |= insn->rm == LR || pops_return_address(search->explorer, insn->rm);
 	if (!returns)
 		return at_other_jump(search);
-	search->framed |= machine->regs[SP] != value_of(SP);
+	search->framed |= machine->regs[SP] != value_of(SP) || target & VALUE_MEMORY;
 	if (target != value_of(LR) || !has_changed_saved_register(machine))
 		return make_rule(machine, target, 0, search->rule);
 	/* Unless this is assembly with its own convention, the path has left the function. */
@@ -186,6 +224,7 @@ static bool at_known(struct search *search)
 		machine->regs[R11] = unwind_machine_load(
 			machine, value_add(sp, (uint32_t)value_offset(known->r11)));
 	machine->regs[SP] = value_add(sp, (uint32_t)value_offset(known->sp));
+	machine->regs[PC] = pc;
 	return make_rule(machine, pc, 0, search->rule);
 }
 
@@ -194,14 +233,22 @@ static bool is_on_stack_or_same(uint32_t value, uint32_t reg)
 	return (value & 0xff) == (VALUE_MEMORY | SP) || value == value_of(reg);
 }
 
+/* Assembly may save a register later, in a frame that is already there. */
+static bool saves_in_frame(const struct machine *machine, uint32_t slot)
+{
+	return machine->slots[slot] && value_offset(machine->slots[slot]) >= 0;
+}
+
 /* Every waypoint had the same SP as the site, so it has the same rule. */
 static void share(const struct site *site, const struct rule *rule)
 {
 	const struct explorer *explorer = site->explorer;
+	const struct machine *machine = &explorer->path.machine;
 
-	if (explorer->path.machine.rebased || (rule->sp & 0xff) != value_of(SP) ||
+	if (machine->rebased || (rule->sp & 0xff) != value_of(SP) ||
 	    (rule->pc & 0xff) != (VALUE_MEMORY | SP) || !is_on_stack_or_same(rule->r7, R7) ||
-	    !is_on_stack_or_same(rule->r11, R11))
+	    !is_on_stack_or_same(rule->r11, R11) || saves_in_frame(machine, SLOT_R7) ||
+	    saves_in_frame(machine, SLOT_R11) || rule_saves_r4_to_lr(rule))
 		return;
 	for (uint32_t i = 1; i < explorer->nr_waypoints; i++) {
 		struct rule *copy;
@@ -228,6 +275,27 @@ static bool at_event(struct search *search, enum event event)
 	return false;
 }
 
+/* Go's signal handler makes a thread call a function, and leaves the old LR above its frame. */
+static bool reloads_lr_too(const struct explorer *explorer, const struct rule *rule)
+{
+	uint32_t lr = explorer->path.machine.regs[LR];
+
+	return explorer->insn.op == OP_LOAD && explorer->insn.regs == REG(PC) && lr != rule->pc &&
+	       lr & VALUE_MEMORY && lr == value_load(value_add(rule->sp, -4u));
+}
+
+static void begin(const struct site *site)
+{
+	struct explorer *explorer = site->explorer;
+
+	unwind_explore_from(explorer, site->code, site->pc, 0, MAX_STEPS);
+	explorer->path.conditions = site->conditions;
+	/* If the way out takes SP from r3 after a call, then the callee must have kept it. */
+	explorer->calls_keep_r3 = true;
+	if (site->is_return)
+		machine_call(&explorer->path.machine, true);
+}
+
 static enum ending search_from(const struct site *site, bool fast_forward, struct rule *rule)
 {
 	struct explorer *explorer = site->explorer;
@@ -236,16 +304,15 @@ static enum ending search_from(const struct site *site, bool fast_forward, struc
 	};
 	enum event event;
 
-	unwind_explore_from(explorer, site->code, site->pc, 0, MAX_STEPS);
-	explorer->path.conditions = site->conditions;
+	begin(site);
 	explorer->report_calls = !site->is_return;
 	explorer->fast_forward = fast_forward;
 	explorer->cache = site->cache;
 	explorer->tag = cache_tag(site->image->id, KEY_EXACT);
-	if (site->is_return)
-		machine_call(&explorer->path.machine);
 	while ((event = unwind_explore(explorer)) != EVENT_DONE) {
 		if (at_event(&search, event)) {
+			if (event == EVENT_JUMP && reloads_lr_too(explorer, rule))
+				return ENDING_RESUME;
 			unwind_explore_confirm(explorer);
 			share(site, rule);
 			return ENDING_RETURN;
@@ -264,12 +331,101 @@ static enum ending search_from(const struct site *site, bool fast_forward, struc
 	return search.has_tail_call ? ENDING_TAIL_CALL : ENDING_NONE;
 }
 
+/* A switch of coroutines pushes its registers, and then moves an argument to SP. */
+static bool leaves_for_other_stack(const struct site *site, const struct rule *rule)
+{
+	uint32_t base = value_base(rule->sp), stride = site->pc & THUMB ? 2 : 4;
+	struct insn insn;
+
+	for (uint32_t back = stride; base < 4 && back <= MAX_SWITCH_SIZE; back += stride) {
+		decode(site->code, site->pc - back, &insn);
+		if (insn.op != OP_STORE && insn.regs & REG(base))
+			break;
+		if (insn_is_push(&insn))
+			return true;
+	}
+	return false;
+}
+
+/* Some versions of longjmp set SP and LR at once, and go on to check them or to load the rest. */
+static bool has_loaded_sp_and_lr(const struct site *site)
+{
+	for (uint32_t back = 4; !(site->pc & THUMB) && back <= MAX_LONGJMP_TAIL_SIZE; back += 4) {
+		uint32_t word = word_at(site->code, site->pc - back);
+
+		/* An LDM whose base is one of r0-r7, or two MOVs from those. */
+		if (back <= MAX_SWITCH_SIZE && (word & 0xfe18e000) == 0xe8106000)
+			return true;
+		if (word >> 3 == 0xe1a0d000 >> 3 &&
+		    word_at(site->code, site->pc - back + 4) >> 3 == 0xe1a0e000 >> 3)
+			return true;
+		if (word == 0xe12fff1e || word == 0xe1a0f00e || word >> 24 == 0xea)
+			break;
+	}
+	return false;
+}
+
+/* The site sets SP, just after the target of a long jump has had its registers loaded. */
+static bool follows_load_of_context(const struct site *site)
+{
+	struct insn insn;
+
+	decode(site->code, site->pc, &insn);
+	if (insn.op != OP_ADD || insn.rd != SP)
+		return false;
+	decode(site->code, site->pc - 4, &insn);
+	return insn.op == OP_LOAD && insn.size == 4 && insn.rn != SP && insn.rn != R7 &&
+	       insn.rn != R11 && count_bits(insn.regs) >= (insn.regs & REG(LR) ? 2 : 8);
+}
+
 enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule)
 {
 	enum ending ending;
 
 	if (site->is_return && unwind_data_follows_call(site->code, site->pc))
 		return ENDING_FRAMED;
+	if (!site->is_return && unwind_ends_switch_helper(site->code, site->pc))
+		return search_from(site, false, rule) == ENDING_RETURN ? ENDING_RESUME :
+									 ENDING_NONE;
 	ending = search_from(site, true, rule);
-	return ending == ENDING_LOST ? search_from(site, false, rule) : ending;
+	if (ending == ENDING_LOST)
+		ending = search_from(site, false, rule);
+	if (ending != ENDING_RETURN)
+		return ending;
+	if (value_base(rule->sp) == SP)
+		return rule->pc == value_of(LR) && has_loaded_sp_and_lr(site) ? ENDING_SWITCH :
+										ending;
+	if (follows_load_of_context(site))
+		return ENDING_SWITCH;
+	return leaves_for_other_stack(site, rule) ? ENDING_FRAMED : ending;
+}
+
+static uint16_t place_of(uint32_t value, uint32_t reg, uint32_t sp)
+{
+	uint32_t depth = (uint32_t)(value_offset(sp) - value_offset(value));
+
+	/* What the path itself pushes and pops is still in the register. */
+	if (value == value_of(reg) || (value & VALUE_MEMORY && !present(value)))
+		return PLACE_UNCHANGED;
+	return value & VALUE_MEMORY && value_is_below(value, sp) && depth <= UINT16_MAX ?
+		       (uint16_t)depth :
+		       PLACE_UNKNOWN;
+}
+
+void unwind_find_saved_registers(const struct site *site, uint16_t *places)
+{
+	const struct machine *machine = &site->explorer->path.machine;
+	struct rule rule;
+	struct search search = { site->explorer, &rule, false, false, false, false, false, false };
+	enum event event = EVENT_DONE;
+
+	begin(site);
+	/* Assembly's inner routines need not keep all of r4-r11, so any return will do. */
+	if (site->conditions.assumed == COND_NONE)
+		do
+			event = unwind_explore(site->explorer);
+		while (event != EVENT_DONE && !at_event(&search, event) && !search.has_fallback);
+	for (uint32_t reg = 4; reg < R11; reg++)
+		places[reg - 4] = event == EVENT_DONE ? PLACE_UNKNOWN :
+							place_of(machine->regs[reg], reg, rule.sp);
 }

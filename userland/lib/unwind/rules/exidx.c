@@ -59,6 +59,12 @@ static bool open_opcodes(const struct unwind_image *image, uint32_t at, struct o
 	ops->segment = image_segment(image, image->exidx);
 	if (!ops->segment || !range_has(ops->segment, image->exidx, image->exidx_size))
 		return false;
+	/*
+	 * Old linkers do not mark code that has no table, so it seems to share the one before it.
+	 * A linker that marks those gaps marks the end too.
+	 */
+	if (word_at(ops->segment, image->exidx + image->exidx_size - 4) != EXIDX_CANTUNWIND)
+		return false;
 	entry = find_entry(image, ops->segment, at);
 	ops->word = entry + 4;
 	word = word_at(ops->segment, ops->word);

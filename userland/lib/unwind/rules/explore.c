@@ -25,6 +25,7 @@ void unwind_explore_from(struct explorer *explorer, const struct unwind_range *c
 	explorer->steps_left = max_steps;
 	explorer->report_calls = false;
 	explorer->report_reloads = false;
+	explorer->calls_keep_r3 = false;
 	explorer->gave_up = false;
 	explorer->resume = RESUME_DECODE;
 	explorer->oldest = 0;
@@ -200,11 +201,6 @@ static bool branch_both_ways(struct explorer *explorer)
 	return go_to(explorer, taken ? target : next);
 }
 
-static bool changes_flow(const struct insn *insn)
-{
-	return insn->op > OP_IT || (insn->op == OP_LOAD && insn->regs & REG(PC));
-}
-
 /* Decides whether a conditional instruction runs, and keeps the other outcome if it matters. */
 static bool runs_conditionally(struct explorer *explorer)
 {
@@ -212,11 +208,11 @@ static bool runs_conditionally(struct explorer *explorer)
 	struct insn *insn = &explorer->insn;
 	uint8_t assumed = conditions->assumed;
 
-	if (changes_flow(insn))
+	if (insn_changes_flow(insn))
 		conditions->assumed = COND_NONE;
 	if ((assumed ^ insn->cond) < 2)
 		return assumed == insn->cond;
-	if (changes_flow(insn)) {
+	if (insn_changes_flow(insn)) {
 		if (insn->op != OP_CALL)
 			postpone(explorer, explorer->path.pc);
 	} else if (insn_moves_sp(insn) || (insn->op == OP_LOAD && insn->regs & REG(LR))) {
@@ -247,6 +243,9 @@ static inline ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 
 	machine->regs[PC] = VALUE_UNKNOWN;
 	if (insn->op < OP_SVC) {
+		if (insn->op == OP_ADD_REG && (insn->rn == PC || insn->rm == PC))
+			machine->regs[PC] = value_constant(explorer->at +
+							   (explorer->at & THUMB ? 4 - THUMB : 8));
 		unwind_machine_run(machine, explorer->code, insn);
 		return insn->op == OP_LOAD && insn->regs & REG(PC) ? PATH_JUMPS : GO_ON;
 	}
@@ -260,7 +259,7 @@ static inline ALWAYS_INLINE enum outcome run(struct explorer *explorer)
 	case OP_BRANCH:
 		return go_to(explorer, insn->imm) ? NEW_BLOCK : PATH_ENDS;
 	case OP_CALL:
-		machine_call(machine);
+		machine_call(machine, explorer->calls_keep_r3);
 		if (insn->cond != COND_ALWAYS || explorer->path.pc == explorer->goal)
 			return GO_ON;
 		if (unwind_data_follows_call(explorer->code, explorer->path.pc))
@@ -334,6 +333,9 @@ static enum event follow(struct explorer *explorer)
 			if (insn_is_push(insn) && (insn->regs & REG(LR) || lr & VALUE_MEMORY))
 				return EVENT_PROLOGUE;
 		}
+		if (insn->op == OP_ADD && insn->rn == LR && !insn->imm &&
+		    explorer->path.machine.regs[LR] == VALUE_DEAD)
+			break;
 		if (insn->op == OP_CALL && explorer->report_calls)
 			return EVENT_CALL;
 		if (explorer->report_reloads && insn_reloads_sp(insn))

@@ -55,6 +55,7 @@ struct explorer {
 	uint32_t goal; /* or 0 */
 	uint32_t steps_left;
 	bool report_calls, report_reloads;
+	bool calls_keep_r3;
 	bool gave_up; /* some paths were not followed */
 	bool fast_forward; /* do not follow the values of ordinary registers */
 	uint8_t resume;

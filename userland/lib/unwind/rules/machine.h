@@ -32,12 +32,13 @@ uint32_t unwind_machine_load(const struct machine *machine, uint32_t address);
 void unwind_machine_run(struct machine *machine, const struct unwind_range *code,
 			const struct insn *insn);
 
-static inline ALWAYS_INLINE void machine_call(struct machine *machine)
+static inline ALWAYS_INLINE void machine_call(struct machine *machine, bool keeps_r3)
 {
 	machine->regs[0] = VALUE_UNKNOWN;
 	machine->regs[1] = VALUE_UNKNOWN;
 	machine->regs[2] = VALUE_UNKNOWN;
-	machine->regs[3] = VALUE_UNKNOWN;
+	if (!keeps_r3)
+		machine->regs[3] = VALUE_UNKNOWN;
 	machine->regs[IP] = VALUE_UNKNOWN;
 	machine->regs[LR] = VALUE_DEAD;
 }

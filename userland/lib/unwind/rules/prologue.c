@@ -29,10 +29,11 @@ static bool thumb_saves_lr(const struct unwind_range *code, uint32_t at, uint32_
 	       (second >> 12 == 3 || second >> 12 == 4 || bits(second, 8, 4) == LR);
 }
 
+/* As above, and Go's one store that also makes the frame. */
 static bool arm_saves_lr(uint32_t word)
 {
-	return (word & 0xffff4000) == 0xe92d4000 || word == 0xe52de004 ||
-	       (word & 0xfffff0f0) == 0xe16d40f0 ||
+	return (word & 0xffff4000) == 0xe92d4000 || (word & 0xfffff003) == 0xe52de000 ||
+	       (word & 0xff7fffff) == 0xe72de00b || (word & 0xfffff0f0) == 0xe16d40f0 ||
 	       (((word & 0xffffff00) == 0xe52d4000 || (word & 0xffffff00) == 0xe52d3000) &&
 		(word & 0xff) > 4);
 }
@@ -88,7 +89,7 @@ static uint32_t bytes_reserved(const struct insn *insn)
 	if (insn->cond != COND_ALWAYS)
 		return 0;
 	if (insn_is_push(insn))
-		return insn->regs & REG(LR) ? 0 : -insn->step;
+		return insn->regs > REG(LR) ? 0 : -insn->step;
 	if (insn->op == OP_ADD && insn->rd == SP && insn->rn == SP && (int32_t)insn->imm < 0)
 		return -insn->imm;
 	return 0;
@@ -104,17 +105,23 @@ static bool may_reserve(const struct unwind_range *code, uint32_t pc)
 	return (word & 0xf00f0000) == 0xe00d0000;
 }
 
-static bool flows_into(const struct unwind_range *code, uint32_t from, uint32_t pc)
+/* On the way there may be an early exit, which gives the stack back and branches. */
+static NOINLINE bool flows_into(const struct unwind_range *code, uint32_t from, uint32_t pc)
 {
+	uint32_t leaving = COND_ALWAYS;
 	struct insn insn;
 
 	for (; from < pc; from += insn.size) {
 		decode(code, from, &insn);
-		if (insn.op > OP_IT || insn_moves_sp(&insn) ||
-		    (insn.op == OP_LOAD && insn.regs & REG(PC)))
+		if (insn.cond != COND_ALWAYS && insn_moves_sp(&insn))
+			leaving = insn.cond;
+		else if (leaving != COND_ALWAYS && insn.cond == leaving && insn.op == OP_BRANCH)
+			leaving = COND_ALWAYS;
+		else if (insn.op > OP_IT || insn_moves_sp(&insn) ||
+			 (insn.op == OP_LOAD && insn.regs & REG(PC)))
 			return false;
 	}
-	return from == pc;
+	return from == pc && leaving == COND_ALWAYS;
 }
 
 /* No prologue pushes like this, but the constant before a function can read so. */
@@ -124,19 +131,42 @@ static bool mixes_arguments(const struct insn *insn)
 	       (insn->regs > 0xf || !(insn->regs & REG(3)));
 }
 
-/* Variadic functions, and those with a structure split by the call, spill r0-r3 first. */
+/* An early exit just before the rest of the prologue shows that the push was real. */
+static bool gives_back(const struct insn *insn, uint32_t size)
+{
+	return insn->cond != COND_ALWAYS && insn->op == OP_ADD && insn->rd == SP &&
+	       insn->imm == size;
+}
+
+/* What the instruction at from reserves for the prologue at pc, and where the next one is. */
+static NOINLINE uint32_t reserved_at(const struct unwind_range *code, uint32_t from, uint32_t pc,
+				     uint32_t *next)
+{
+	struct insn insn;
+	uint32_t size;
+
+	decode(code, from, &insn);
+	size = bytes_reserved(&insn);
+	*next = from + insn.size;
+	if (!size || !mixes_arguments(&insn))
+		return size;
+	decode(code, pc - 8, &insn);
+	return gives_back(&insn, size) ? size : 0;
+}
+
+/*
+ * Variadic functions, and those with a structure split by the call, spill r0-r3 first. A switch of
+ * coroutines may push LR twice.
+ */
 uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved)
 {
-	uint32_t stride = pc & THUMB ? 2 : 4;
-	struct insn insn;
+	uint32_t stride = pc & THUMB ? 2 : 4, next;
 
 	for (uint32_t from = pc - stride; pc - from <= 8 * stride; from -= stride) {
 		if (!may_reserve(code, from))
 			continue;
-		decode(code, from, &insn);
-		*reserved = bytes_reserved(&insn);
-		if (*reserved && !mixes_arguments(&insn) &&
-		    flows_into(code, from + insn.size, pc) &&
+		*reserved = reserved_at(code, from, pc, &next);
+		if (*reserved && flows_into(code, next, pc) &&
 		    !(pc & THUMB && unwind_is_not_instruction(code, from - THUMB)))
 			return from;
 	}
@@ -230,6 +260,7 @@ static enum reach follow_from(const struct site *site, uint32_t start, enum endi
 			if (machine->slots[SLOT_LR] && !machine_has_saved(machine, SLOT_LR))
 				unwind_explore_abandon(explorer);
 		} else if (guess && machine_has_saved(machine, SLOT_LR) &&
+			   (event != EVENT_JUMP || machine->regs[PC] != VALUE_DEAD) &&
 			   make_rule(machine, rule)) {
 			if (event == EVENT_JUMP)
 				return REACH_PERHAPS;
@@ -265,6 +296,19 @@ static bool follow_leaf(const struct site *site, uint32_t prologue, struct rule 
 			failures++;
 	}
 	return found;
+}
+
+bool unwind_rule_from_entry(const struct site *site, uint32_t entry, struct rule *rule)
+{
+	struct explorer *explorer = site->explorer;
+	enum event event;
+
+	unwind_explore_from(explorer, site->code, entry, site->pc, MAX_STEPS_TO_DISPATCH);
+	while ((event = unwind_explore(explorer)) != EVENT_DONE)
+		if (event == EVENT_GOAL)
+			return explorer->path.machine.regs[LR] == value_of(LR) &&
+			       make_rule(&explorer->path.machine, rule);
+	return false;
 }
 
 bool unwind_rule_from_prologue(const struct site *site, enum ending ending, struct rule *rule)

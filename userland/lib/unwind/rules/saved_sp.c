@@ -22,7 +22,7 @@ static uint32_t run_to_reload(const struct site *site, uint32_t watched)
 	explorer->path.conditions = site->conditions;
 	explorer->report_reloads = true;
 	if (site->is_return)
-		machine_call(machine);
+		machine_call(machine, false);
 	machine->slots[SLOT_IP] = watched;
 	machine->stored_ip = value_load(watched);
 	while ((event = unwind_explore(explorer)) != EVENT_DONE) {

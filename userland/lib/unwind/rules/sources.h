@@ -25,6 +25,7 @@ bool unwind_rule_from_tables(const struct unwind_image *image, uint32_t at, stru
 /* epilogue.c: follows the code forwards to a return. */
 enum ending {
 	ENDING_RETURN, /* the rule is proved */
+	ENDING_RESUME, /* so it is, but the caller may go on at any instruction */
 	ENDING_TAIL_CALL, /* the rule holds if a jump through a register leaves the function */
 	ENDING_GOTO, /* none found; there are computed jumps, and no sign of a frame */
 	ENDING_NONE, /* none found, and no sign of a frame */
@@ -35,8 +36,19 @@ enum ending {
 
 enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule);
 
+/* For each of r4-r10: how far below the caller's SP its value is, or one of these. */
+enum {
+	PLACE_UNKNOWN,
+	PLACE_UNCHANGED
+};
+
+void unwind_find_saved_registers(const struct site *site, uint16_t *places);
+
 /* prologue.c: finds where the frame was built, and follows the code from there. */
 bool unwind_rule_from_prologue(const struct site *site, enum ending ending, struct rule *rule);
+
+/* Likewise, where the function's entry is known and LR has not been touched since. */
+bool unwind_rule_from_entry(const struct site *site, uint32_t entry, struct rule *rule);
 
 /* The nearest instruction before the site that saves LR, or 0. */
 uint32_t unwind_find_prologue(const struct site *site, uint32_t pc);
@@ -47,13 +59,13 @@ uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uin
 /* saved_sp.c: for a frame that SP is loaded back from. It gives the values of RULE_SAVED_SP. */
 bool unwind_rule_from_saved_sp(const struct site *site, struct rule *rule);
 
-/* sole_caller.c: for a function that calls others without having saved LR. */
-bool unwind_rule_from_sole_caller(const struct site *site, struct rule *rule);
+/* growing.c: if the function's frame has no fixed size, replaces the values of a rule for it. */
+bool unwind_rule_for_growing_frame(const struct site *site, struct rule *rule);
 
-/* start.c */
-bool unwind_in_process_entry(const struct site *site);
-bool unwind_in_thread_entry(const struct site *site);
-bool unwind_just_cloned(const struct site *site);
+/* callers.c: for a function that calls others without having saved LR. */
+enum rule_kind unwind_rule_from_callers(const struct site *site, struct rule *rule);
+/* The return address of the next call of entry in the site's segment, or with last 0 the first. */
+uint32_t unwind_next_caller(const struct site *site, uint32_t entry, uint32_t last);
 
 /* kernel.c. These two set the kind as well. */
 bool unwind_rule_for_trampoline(const struct site *site, struct rule *rule);

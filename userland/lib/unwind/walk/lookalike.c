@@ -29,13 +29,13 @@ static bool search(struct unwinder *unwinder, const struct unwind_space *space,
 {
 	uint32_t callee, other, stride = site->pc & THUMB ? 2 : 4;
 
-	if (!unwind_follows_call(site->code, site->pc, &callee) || !callee)
+	if (!unwind_follows_call(site->image, site->code, site->pc, &callee) || !callee)
 		return false;
 	for (uint32_t offset = 0; offset < 2 * NEIGHBOURHOOD; offset += stride) {
 		uint32_t pc = site->pc - NEIGHBOURHOOD + offset;
 
 		if (may_be_call(site->code, pc - 4) &&
-		    unwind_follows_call(site->code, pc, &other) && other == callee &&
+		    unwind_follows_call(site->image, site->code, pc, &other) && other == callee &&
 		    unwind_find_prologue(site, pc) != unwind_find_prologue(site, site->pc) &&
 		    has_same_frame(unwinder, space, site->pc + bias, pc + bias))
 			return true;
@@ -48,19 +48,14 @@ bool unwind_has_lookalike(struct unwinder *unwinder, const struct unwind_space *
 {
 	uint32_t tag = cache_tag(space->id, KEY_LOOKALIKE | KEY_IN_SPACE);
 	const struct cache_entry *entry = unwind_cache_find(&unwinder->cache, return_address, tag);
-	struct unwind_mapping mapping;
 	struct site site;
 	bool found;
 
 	if (entry)
 		return entry->rule.pc;
-	if (!space->find(space->context, return_address - 2, &mapping))
+	if (!unwind_locate(unwinder, space, return_address, true, &site))
 		return true;
-	site.cache = &unwinder->cache;
-	site.image = mapping.image;
-	site.pc = return_address - mapping.bias;
-	site.code = image_segment(mapping.image, site.pc - 2);
-	found = !site.code || search(unwinder, space, &site, mapping.bias);
+	found = search(unwinder, space, &site, return_address - site.pc);
 	unwind_cache_add(&unwinder->cache, return_address, tag)->rule.pc = found;
 	return found;
 }

@@ -17,7 +17,7 @@ static void prepare(struct cache_entry *entry)
 	struct rule *rule = &entry->rule;
 	uint32_t base = value_base(rule->sp), deepest;
 
-	if (rule->kind != RULE_STEP || rule->flags & RULE_IN_CONTEXT ||
+	if (rule->kind != RULE_STEP || rule->flags & RULE_MAY_BE_STALE ||
 	    (base != SP && base != R7 && base != R11))
 		return;
 	rule->r7_depth = (uint8_t)depth_of(rule, rule->r7);
@@ -45,25 +45,48 @@ static bool find_mapping(const struct unwind_space *space, uint32_t address,
 	return address >> 12 == HELPER_PAGE >> 12;
 }
 
+/* A call that never returns may be the last instruction of its mapping. */
+static uint32_t address_inside(uint32_t address, bool is_return)
+{
+	return (address & ~THUMB) - (is_return && address & 0xffe ? 2 : 0);
+}
+
+static bool open_site(struct unwinder *unwinder, const struct unwind_mapping *mapping,
+		      uint32_t address, bool is_return, struct site *site)
+{
+	site->explorer = &unwinder->explorer;
+	site->cache = &unwinder->cache;
+	site->image = mapping->image;
+	site->code =
+		image_segment(mapping->image, address_inside(address, is_return) - mapping->bias);
+	site->pc = address - mapping->bias;
+	site->is_return = is_return;
+	site->conditions = (struct conditions){ 0, COND_NONE };
+	return site->code;
+}
+
+bool unwind_locate(struct unwinder *unwinder, const struct unwind_space *space, uint32_t address,
+		   bool is_return, struct site *site)
+{
+	struct unwind_mapping mapping;
+
+	return find_mapping(space, address_inside(address, is_return), &mapping) &&
+	       open_site(unwinder, &mapping, address, is_return, site);
+}
+
 static NOINLINE bool rule_from_image(struct unwinder *unwinder, const struct unwind_space *space,
 				     uint32_t address, enum cache_key key, struct rule *rule)
 {
-	/* A call that never returns may be the last instruction of its mapping. */
-	uint32_t inside = (address & ~THUMB) - (key == KEY_RETURN && address & 0xffe ? 2 : 0), tag;
 	const struct cache_entry *entry;
 	struct unwind_mapping mapping;
 	struct site site;
+	uint32_t tag;
 
-	if (!find_mapping(space, inside, &mapping))
+	if (!find_mapping(space, address_inside(address, key == KEY_RETURN), &mapping))
 		return false;
 	if (unwind_rule_for_kernel_page(mapping.image, address, key == KEY_RETURN, rule))
 		return true;
-	site.explorer = &unwinder->explorer;
-	site.cache = &unwinder->cache;
-	site.image = mapping.image;
-	site.code = image_segment(mapping.image, inside - mapping.bias);
-	site.pc = address - mapping.bias;
-	if (!site.code)
+	if (!open_site(unwinder, &mapping, address, key == KEY_RETURN, &site))
 		return false;
 	tag = cache_tag(mapping.image->id, key);
 	entry = unwind_cache_find(&unwinder->cache, site.pc, tag);

@@ -14,4 +14,8 @@ struct unwinder {
 const struct rule *unwind_resolve(struct unwinder *unwinder, const struct unwind_space *space,
 				  uint32_t address, enum cache_key key);
 
+/* Makes a site of a run-time address, for further analysis; false if it is in no known file. */
+bool unwind_locate(struct unwinder *unwinder, const struct unwind_space *space, uint32_t address,
+		   bool is_return, struct site *site);
+
 #endif

@@ -1,247 +1,26 @@
 // SPDX-License-Identifier: MIT
-/* Applies rules to registers and stack bytes, and checks each step. */
+/* Walks a stack from frame to frame, with the help of the thread's history. */
 #include "lib/unwind/walk/history.h"
 #include "lib/unwind/walk/walk.h"
 
-/* arch/arm/kernel/signal.c */
-#define UCONTEXT_R0 32
-#define OLD_FRAME_MAGIC 0x5ac3c35a
-
-#define CPSR_THUMB 0x20
-#define CPSR_MODE 0x1f
-#define CPSR_USER 0x10
-
-/* Not a stop reason: there is another frame. */
-#define GO_ON UNWIND_NR_STOPS
-
-static const struct unwind_range *find_stack(const struct unwind_request *request, uint32_t at)
+static enum unwind_stop step_caller(struct walk *walk)
 {
-	static const struct unwind_range nothing = { NULL, 0, 0 };
+	const struct rule *rule = walk->at.pc ? walk_resolve(walk, walk->at.pc, KEY_RETURN) : NULL;
 
-	for (uint32_t i = 0; i < request->nr_stacks; i++)
-		if (range_has(&request->stacks[i], at, 4) && range_is_usable(&request->stacks[i]))
-			return &request->stacks[i];
-	return &nothing;
-}
-
-static enum unwind_stop read_stack(const struct walk *walk, uint32_t at, uint32_t *word)
-{
-	const struct unwind_range *stack = walk->stack;
-
-	if (at & 3)
-		return UNWIND_BAD_FRAME;
-	if (!range_has(stack, at, 4))
-		stack = find_stack(walk->request, at);
-	if (!stack->size)
-		return at < walk->at.sp ? UNWIND_BAD_FRAME : UNWIND_STACK_CUT;
-	*word = *(const target_u32 *)range_bytes(stack, at);
-	return GO_ON;
-}
-
-static bool read_register(const struct walk *walk, uint32_t reg, uint32_t *word)
-{
-	if (reg == PC) {
-		*word = unwind_frame_address(walk->next - 1);
-		return true;
-	}
-	if (walk->regs) {
-		*word = walk->regs->r[reg];
-		return walk->regs->known & UNWIND_KNOWN(reg);
-	}
-	*word = reg == SP ? walk->at.sp : reg == R7 ? walk->at.r7 : reg == R11 ? walk->at.r11 : 0;
-	return *word;
-}
-
-static enum unwind_stop evaluate(const struct walk *walk, uint32_t value, uint32_t *word)
-{
-	uint32_t base;
-
-	*word = 0;
-	if (!(value & (VALUE_REGISTER | VALUE_MEMORY)) ||
-	    !read_register(walk, value_base(value), &base))
-		return UNWIND_NO_REGISTER;
-	if (value & VALUE_MEMORY)
-		return read_stack(walk, base + (uint32_t)value_offset(value), word);
-	*word = base + (uint32_t)value_offset(value);
-	return GO_ON;
-}
-
-/* The block ends with SP, LR and PC: still the caller's SP, and twice the return address? */
-static bool is_context_intact(const struct walk *walk, uint32_t sp)
-{
-	uint32_t saved[3] = { sp, 0, 0 };
-
-	for (uint32_t i = 0; i < 3; i++)
-		read_stack(walk, sp - 12 + 4 * i, &saved[i]);
-	return saved[0] == sp && saved[1] == saved[2];
-}
-
-/* On entry caller->sp is the saved SP. */
-static enum unwind_stop pop_from_saved_sp(const struct walk *walk, const struct rule *rule,
-					  struct caller *caller)
-{
-	uint32_t saved = caller->sp;
-
-	caller->sp = saved + (uint32_t)value_offset(rule->pc) + 4;
-	if (saved < walk->at.sp || caller->sp < saved)
-		return UNWIND_BAD_FRAME;
-	caller->r7 = 0;
-	caller->r11 = 0;
-	if (rule->r7)
-		read_stack(walk, saved + (uint32_t)value_offset(rule->r7), &caller->r7);
-	if (rule->r11)
-		read_stack(walk, saved + (uint32_t)value_offset(rule->r11), &caller->r11);
-	return read_stack(walk, caller->sp - 4, &caller->pc);
-}
-
-static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
-			      struct caller *caller)
-{
-	enum unwind_stop stop = evaluate(walk, rule->sp, &caller->sp);
-
-	if (stop != GO_ON)
-		return stop;
-	if (rule->kind == RULE_SAVED_SP)
-		return pop_from_saved_sp(walk, rule, caller);
-	/* A return address on the stack means a frame, so each step of that kind makes progress. */
-	if (caller->sp & 3 || caller->sp < walk->at.sp + (rule->pc & VALUE_MEMORY ? 4 : 0))
-		return UNWIND_BAD_FRAME;
-	if (rule->flags & RULE_IN_CONTEXT && !is_context_intact(walk, caller->sp))
-		return UNWIND_BAD_FRAME;
-	evaluate(walk, rule->r7, &caller->r7);
-	evaluate(walk, rule->r11, &caller->r11);
-	return evaluate(walk, rule->pc, &caller->pc);
-}
-
-static enum unwind_stop enter_signal_frame(struct walk *walk, const struct rule *rule)
-{
-	struct unwind_regs *regs = &walk->unwinder->interrupted;
-	uint32_t context = walk->at.sp + (uint32_t)value_offset(rule->sp), flags = 0;
-
-	if (rule->sp == VALUE_UNKNOWN) {
-		read_stack(walk, context, &flags);
-		context += flags == OLD_FRAME_MAGIC ? 0 : SIGINFO_SIZE;
-	}
-	for (uint32_t reg = 0; reg <= UNWIND_CPSR; reg++) {
-		enum unwind_stop stop =
-			read_stack(walk, context + UCONTEXT_R0 + 4 * reg, &regs->r[reg]);
+	if (!rule || rule_is_doubtful(rule)) {
+		enum unwind_stop stop = unwind_judge_return(walk, rule);
 
 		if (stop != GO_ON)
 			return stop;
-	}
-	if ((regs->r[UNWIND_CPSR] & CPSR_MODE) != CPSR_USER)
-		return UNWIND_BAD_FRAME;
-	regs->known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
-	walk->regs = regs;
-	return GO_ON;
-}
-
-static enum unwind_stop step(struct walk *walk, const struct rule *rule)
-{
-	struct caller caller;
-	enum unwind_stop stop;
-
-	if (rule->kind == RULE_OUTERMOST)
-		return UNWIND_WHOLE;
-	if (rule->kind == RULE_SIGNAL)
-		return enter_signal_frame(walk, rule);
-	if (!rule_has_caller(rule))
-		return UNWIND_NO_RULE;
-	stop = apply(walk, rule, &caller);
-	if (stop != GO_ON)
-		return stop;
-	walk->at = caller;
-	walk->regs = NULL;
-	/* Some C libraries end the chain by calling with LR = 0. */
-	return caller.pc || rule->flags & RULE_GUESSED ? GO_ON : UNWIND_WHOLE;
-}
-
-static const struct rule *resolve(const struct walk *walk, uint32_t address, enum cache_key key)
-{
-	return unwind_resolve(walk->unwinder, walk->request->space, address, key);
-}
-
-static bool leads_to_call(const struct walk *walk, const struct rule *rule, struct caller *caller)
-{
-	if (!rule || !rule_has_caller(rule) || apply(walk, rule, caller) != GO_ON)
-		return false;
-	rule = resolve(walk, caller->pc, KEY_RETURN);
-	return rule && rule->kind != RULE_NOT_A_RETURN;
-}
-
-/* The code allows two readings. The stack decides, if it agrees with just one. */
-static bool step_either(struct walk *walk, uint32_t pc, enum cache_key key, uint32_t other_pc,
-			enum cache_key other_key)
-{
-	struct caller one, other;
-	bool has_one = leads_to_call(walk, resolve(walk, pc, key), &one);
-	bool has_other = leads_to_call(walk, resolve(walk, other_pc, other_key), &other);
-
-	if (has_one == has_other && (!has_one || one.pc != other.pc || one.sp != other.sp))
-		return false;
-	walk->at = has_one ? one : other;
-	walk->regs = NULL;
-	return true;
-}
-
-static bool condition_holds(uint32_t cond, uint32_t cpsr)
-{
-	/* For each even condition, the values of NZCV that pass it. */
-	static const uint16_t passes[8] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa,
-					    0x0c0c, 0xaa55, 0x0a05, 0xffff };
-
-	return ((passes[cond >> 1 & 7] >> (cpsr >> 28)) ^ cond) & 1;
-}
-
-static enum unwind_stop step_interrupted(struct walk *walk)
-{
-	const struct unwind_regs *regs = walk->regs;
-	bool has_cpsr = regs->known & UNWIND_KNOWN(UNWIND_CPSR);
-	uint32_t pc = regs->r[PC] & ~THUMB, cpsr = regs->r[UNWIND_CPSR];
-	const struct rule *rule;
-
-	walk->at.sp = regs->r[SP];
-	walk->stack = find_stack(walk->request, walk->at.sp);
-	*walk->next++ = (struct unwind_frame){ pc, walk->at.sp | 1 };
-	walk->plain = walk->next;
-	if (has_cpsr)
-		rule = resolve(walk, pc | (cpsr & CPSR_THUMB ? THUMB : 0), KEY_EXACT);
-	else
-		rule = resolve(walk, pc, KEY_ANY_MODE);
-	if (!rule)
-		return UNWIND_NO_CODE;
-	if (rule->kind == RULE_EITHER_MODE) {
-		if (step_either(walk, pc, KEY_EXACT, pc | THUMB, KEY_EXACT))
-			return GO_ON;
-		return UNWIND_UNKNOWN_MODE;
-	}
-	if (rule->kind == RULE_EITHER_WAY) {
-		pc |= rule->pc;
-		if (!has_cpsr && step_either(walk, pc, KEY_IF_TRUE, pc, KEY_IF_FALSE))
-			return GO_ON;
-		if (!has_cpsr)
-			return UNWIND_NO_REGISTER;
-		rule = resolve(walk, pc,
-			       condition_holds(rule->sp, cpsr) ? KEY_IF_TRUE : KEY_IF_FALSE);
+		rule = walk_resolve(walk, walk->at.pc, KEY_RETURN);
 		if (!rule)
-			return UNWIND_NO_CODE;
+			return UNWIND_BAD_RETURN;
 	}
-	if (rule->flags & RULE_AFTER_CLONE && regs->known & UNWIND_KNOWN(0) && !regs->r[0])
-		return UNWIND_WHOLE;
-	return step(walk, rule);
-}
-
-static enum unwind_stop step_caller(struct walk *walk)
-{
-	const struct rule *rule = resolve(walk, walk->at.pc, KEY_RETURN);
-
-	if (!rule || rule->kind == RULE_NOT_A_RETURN)
-		return UNWIND_BAD_RETURN;
 	*walk->next++ =
 		(struct unwind_frame){ walk->at.pc, walk->at.sp | (rule->kind == RULE_SIGNAL) };
 	if (rule->kind != RULE_OUTERMOST && !cached_rule_is_plain(rule))
 		walk->plain = walk->next;
-	return step(walk, rule);
+	return unwind_step(walk, rule);
 }
 
 /*
@@ -252,7 +31,7 @@ static enum unwind_stop run(struct walk *walk, uint32_t *rest)
 {
 	struct unwind_history *history = walk->request->history;
 	uint32_t capacity = history ? history->capacity : 0, same = capacity;
-	enum unwind_stop stop = step_interrupted(walk);
+	enum unwind_stop stop = unwind_step_interrupted(walk);
 	const struct unwind_range *checked = walk->stack;
 
 	if (history)
@@ -262,7 +41,7 @@ static enum unwind_stop run(struct walk *walk, uint32_t *rest)
 		if (walk->next == walk->end)
 			return UNWIND_DEPTH_LIMIT;
 		if (walk->regs) {
-			stop = step_interrupted(walk);
+			stop = unwind_step_interrupted(walk);
 			continue;
 		}
 		unwind_walk_cached(walk, same < capacity ? history->frames[same].sp : UINT32_MAX);
@@ -275,8 +54,6 @@ static enum unwind_stop run(struct walk *walk, uint32_t *rest)
 			}
 			same++;
 		}
-		if (!walk->at.pc && walk->next - walk->request->frames > 1)
-			return UNWIND_WHOLE;
 		if (walk->next != walk->end)
 			stop = step_caller(walk);
 	}
@@ -348,9 +125,14 @@ struct unwind_result unwind(struct unwinder *unwinder, const struct unwind_reque
 	walk.unwinder = unwinder;
 	walk.request = request;
 	walk.regs = request->regs;
+	walk.recovered_reg = 0;
+	walk.recovered = 0;
 	walk.next = request->frames;
 	walk.end = request->frames + request->max_frames;
 	result.stop = run(&walk, &rest);
+	if (result.stop != UNWIND_WHOLE && result.stop != UNWIND_DEPTH_LIMIT &&
+	    unwind_drop_stale_frames(&walk, result.stop == UNWIND_BAD_RETURN))
+		result.stop = UNWIND_WHOLE;
 	if (request->history)
 		use_history(&walk, rest, &result);
 	result.nr_frames = (uint32_t)(walk.next - request->frames);

@@ -4,6 +4,9 @@
 
 #include "lib/unwind/walk/resolve.h"
 
+/* Not a stop reason: there is another frame. */
+#define GO_ON UNWIND_NR_STOPS
+
 /* What is known of a frame that is waiting for a call to return. 0 stands for unknown. */
 struct caller {
 	uint32_t pc, sp, r7, r11;
@@ -17,9 +20,78 @@ struct walk {
 	const struct unwind_range *stack;
 	struct unwind_frame *next, *end;
 	struct unwind_frame *plain; /* every step from this frame on used a plain rule */
+	/* The outermost interrupted frame so far, and its registers. */
+	const struct unwind_frame *interrupted;
+	const struct unwind_regs *interrupted_regs;
+	uint32_t recovered_reg, recovered; /* another register that this frame's rule is based on */
 };
 
-/* Takes every step whose rule is cached and simple, up to a frame that ends above the ceiling. */
+static inline const struct rule *walk_resolve(const struct walk *walk, uint32_t address,
+					      enum cache_key key)
+{
+	return unwind_resolve(walk->unwinder, walk->request->space, address, key);
+}
+
+static inline bool walk_locate(const struct walk *walk, uint32_t address, bool is_return,
+			       struct site *site)
+{
+	return unwind_locate(walk->unwinder, walk->request->space, address, is_return, site);
+}
+
+/* cached.c: takes every step whose rule is cached and simple, up to a frame above the ceiling. */
 void unwind_walk_cached(struct walk *walk, uint32_t ceiling);
+
+/* step.c */
+
+const struct unwind_range *unwind_find_stack(const struct unwind_request *request, uint32_t at);
+enum unwind_stop unwind_read_stack(const struct walk *walk, uint32_t at, uint32_t *word);
+
+/* 0 outside the stack. */
+static inline uint32_t walk_stack_word(const struct walk *walk, uint32_t at)
+{
+	uint32_t word = 0;
+
+	unwind_read_stack(walk, at, &word);
+	return word;
+}
+
+/* Moves from the last frame to its caller. */
+enum unwind_stop unwind_step(struct walk *walk, const struct rule *rule);
+
+/* Whether the rule, which may be NULL, gives a caller whose address follows a call. */
+bool unwind_leads_to_call(const struct walk *walk, const struct rule *rule, struct caller *caller);
+
+/* Whether the address follows a direct call of the function that has this prologue. */
+bool unwind_follows_call_of(const struct walk *walk, uint32_t address, uint32_t prologue);
+
+/* interrupted.c: adds the frame of walk->regs, and steps to its caller. */
+enum unwind_stop unwind_step_interrupted(struct walk *walk);
+
+/*
+ * start.c: for a return address that is 0, follows no call, or may be stale. Gives UNWIND_WHOLE if
+ * the last frame is the start of the stack, and GO_ON if the address is its caller after all.
+ */
+enum unwind_stop unwind_judge_return(const struct walk *walk, const struct rule *rule);
+
+/*
+ * For a walk that has stopped: whether it has come to the start of the process, or one frame past
+ * it, which is then dropped. returned says that walk->at is a caller that gave no frame.
+ */
+bool unwind_drop_stale_frames(struct walk *walk, bool returned);
+
+/* Whether the kernel started the process with this SP. */
+bool unwind_is_first_sp(const struct walk *walk, uint32_t sp);
+
+/* lost_return.c: turns walk->at.pc from the entry that RULE_LOST_RETURN gave into its caller. */
+enum unwind_stop unwind_choose_caller(struct walk *walk);
+
+/* growing.c: the step for RULE_GROWING. */
+enum unwind_stop unwind_step_growing(struct walk *walk, uint32_t prologue);
+
+/* throw.c: corrects the caller that RULE_THROWING gave. */
+enum unwind_stop unwind_follow_throw(struct walk *walk, struct caller *caller);
+
+/* registers.c: the value of r3-r10 in the last frame, or 0. Cached rules may move. */
+uint32_t unwind_recover_register(const struct walk *walk, uint32_t reg);
 
 #endif

@@ -62,6 +62,10 @@ FACTS: dict[str, Callable[[Tree], bool]] = {
         for name in ("core", "callchain")),
     "hotplug_frees_swevents": lambda tree: tree.has(
         "core", "swevent_hlist_release", "perf_event_exit_cpu"),
+    "bare_cpu_calls": lambda tree: tree.has(
+        "core", r"cpu_function_call\(event->cpu, \w*_enable"),
+    "timer_from_switch": lambda tree: tree.has(
+        "core", r"\b__hrtimer_start_range_ns\("),
     "ring_unlinks_at_once": lambda tree: tree.has(
         "core", r"list_del_init\(", "ring_buffer_detach"),
     "sleeping_spinlocks": lambda tree: tree.has(

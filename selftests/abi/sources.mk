@@ -2,4 +2,4 @@
 
 ABI_COMMON := harness.c event.c
 ABI_TEST := scene.c known_regs.S samples.c attributes.c bad_pointers.c callchains.c switches.c \
-	shared_ring.c tasks.c
+	aborts.c hotplug.c shared_ring.c tasks.c

@@ -66,13 +66,13 @@ def test_a_patched_kernel_is_excused_nothing() -> None:
     patched = {
         **stock,
         "arch/arm/include/asm/perf_event.h": (patches / "01-caller-regs/edits.toml").read_text(),
-        "arch/arm/include/asm/perf_aged_page.h":
-            (patches / "14-aged-pages/perf_aged_page.h").read_text(),
+        "arch/arm/kernel/perf_read_user.c":
+            (patches / "14-aged-pages/perf_read_user.c").read_text(),
     }
-    assert lacking("ARM_UNWIND", stock) == ["caller-regs", "aged-pages"]
-    assert lacking("FRAME_POINTER", stock) == ["aged-pages"]
+    assert lacking("ARM_UNWIND", stock) == ["caller-regs", "aged-pages", "abort-free-copy"]
+    assert lacking("FRAME_POINTER", stock) == ["aged-pages", "abort-free-copy"]
     assert lacking("ARM_UNWIND", patched) == []
-    assert lacking("ARM_UNWIND HIGHPTE", patched) == ["aged-pages"]
+    assert lacking("ARM_UNWIND CPU_CACHE_VIVT", patched) == ["aged-pages"]
 
 
 def test_a_kernel_without_its_source_is_excused_nothing() -> None:

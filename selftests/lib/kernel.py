@@ -26,11 +26,12 @@ def _source_lacks(path: str, pattern: str) -> bool:
 
 def lacking() -> list[str]:
     """The features that it lacks, by the names that the ABI tests read from KERNEL_LACKS."""
+    copy_faults = _source_lacks("arch/arm/kernel/perf_read_user.c", "perf_read_user")
     lacks = {
         # Mainline's macro is enough for a kernel that unwinds itself by frame pointers.
         "caller-regs": has_option("ARM_UNWIND") and _source_lacks(
             "arch/arm/include/asm/perf_event.h", r"PERF_ARM_FP|_THIS_IP_"),
-        "aged-pages": any(map(has_option, ("ARM_LPAE", "HIGHPTE", "CPU_CACHE_VIVT"))) or
-        _source_lacks("arch/arm/include/asm/perf_aged_page.h", "perf_read_aged_page"),
+        "aged-pages": copy_faults or has_option("CPU_CACHE_VIVT"),
+        "abort-free-copy": copy_faults,
     }
     return [feature for feature, absent in lacks.items() if absent]

@@ -2,6 +2,7 @@
 /* The recorder's parts that need no kernel. */
 #include "capture/perf/ring.h"
 #include "capture/perf/sample.h"
+#include "capture/thinning.h"
 #include "lib/events/fields.h"
 #include "lib/procfs/kallsyms.h"
 #include "lib/procfs/meminfo.h"
@@ -216,12 +217,41 @@ static bool free_memory_is_what_is_cheap_to_take(void)
 	       !meminfo_parse_free(text, 9000 << 10, 0);
 }
 
+/* Samples come four times as fast as they can be kept. Thread 1 has one in 2,000, and 0 the rest. */
+static bool overload_spares_a_quiet_thread_and_keeps_the_weights(void)
+{
+	const uint32_t room = 256, total = 200000;
+	uint32_t used = room, kept[2] = {}, weights[2] = {};
+	struct thinning thinning = {};
+	bool overflowed = false;
+
+	thinning_begin(&thinning, 0);
+	for (uint32_t i = 0; i < total; i++) {
+		uint32_t tid = i % 2000 == 1000;
+		struct record record = { RECORD_SAMPLE,
+					 .stamp = { .tid = tid, .time = i * 10000ULL },
+					 .sample.period = 1 };
+
+		if (!thinning_applies(&thinning, &record) ||
+		    thinning_keeps(&thinning, &record, used, room)) {
+			kept[tid]++;
+			weights[tid] += record.sample.period;
+			used += 4;
+		}
+		used--;
+		overflowed |= i > 1000 && used > room + 64;
+	}
+	table_clear(&thinning.shares);
+	return !overflowed && kept[1] == total / 2000 && kept[0] > total / 5 &&
+	       weights[0] > total / 100 * 99 && weights[0] + weights[1] <= total;
+}
+
 #define RUN(test) ksft_test_result(test(), #test "\n")
 
 int main(void)
 {
 	ksft_print_header();
-	ksft_set_plan(9);
+	ksft_set_plan(10);
 	RUN(maps_match_a_model);
 	RUN(long_record_wraps_whole_at_every_offset);
 	RUN(short_sample_is_refused);
@@ -231,5 +261,6 @@ int main(void)
 	RUN(tracepoint_fields_stay_in_bounds);
 	RUN(reasons_follow_from_kernel_frames);
 	RUN(free_memory_is_what_is_cheap_to_take);
+	RUN(overload_spares_a_quiet_thread_and_keeps_the_weights);
 	ksft_finished();
 }

@@ -66,18 +66,26 @@ def evaluate(root, expressions, *flags):
 
 def test_old_tree_gets_every_patch_but_the_optional_one():
     said, files = round_trip(trees.old())
-    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 15, 16]
+    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 15, 16, 17]
     assert "WITH=12-live-stack" in said
     assert "key_up(&perf_sched_events);\n\t}" in files[CORE]
     assert "perf_callchain_store(chain, state->ARM_pc)" in files["arch/arm/kernel/perf_callchain.c"]
     assert "cpu_context.r7)\n#else" in files["arch/arm/include/asm/thread_info.h"]
     assert "handle->buffer->" in files["kernel/events/user_copy.c"]
+    for reader in ("kernel/events/user_copy.c", "arch/arm/kernel/perf_callchain.c"):
+        assert "perf_read_user(" in files[reader], reader
+        assert "__copy_from_user_inatomic(" not in files[reader], reader
+    assert "pr_warn_once(" in files["arch/arm/kernel/unwind.c"]
     assert "header.size, 1, 0" in files["kernel/events/switch.c"]
+    for fix in ("\tperf_install_on_cpu(cpu, event);", "->cpu, perf_enable_if_attached, event",
+                "\tperf_hasten_wakeups();\n}", "(perf_wakeup_waits, true);\n}",
+                "{\n\teach(one, &all->event_list, event_entry)\n\t\tdrop(one);\n}"):
+        assert fix in files[CORE], fix
 
 
 def test_tree_with_the_features_gets_their_later_fixes():
     said, files = round_trip(trees.middle(), WITH="live-stack")
-    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 14]
+    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 14, 17]
     assert "kernel/events/user_regs.c" not in files
     assert "\tselect HAVE_PERF_REGS\n\tselect HAVE_PERF_USER_STACK_DUMP" in \
         files["arch/arm/Kconfig"]
@@ -91,7 +99,7 @@ def test_tree_with_the_features_gets_their_later_fixes():
 def test_debian_gets_only_what_it_lacks():
     root = trees.debian()
     said, files = round_trip(root)
-    assert set(applied(said)) <= {1, 4, 6}, said
+    assert set(applied(said)) <= {1, 4, 6, 17}, said
     assert set(files) == set(snapshot(root)) | {".armstack-applied"}
     assert files[CORE].count("\n") <= (root / CORE).read_bytes().count(b"\n") + 1
     assert "Kept as" not in said

@@ -24,6 +24,10 @@ struct event_reading {
 /* As perf_event_open(2): pid 0 is this thread, and -1 is any process or any CPU. */
 int event_open(struct event *event, struct perf_event_attr *attr, pid_t pid, int cpu);
 void event_close(struct event *event);
+/*
+ * Not for an event on a whole CPU, which must be opened enabled. If a 3.x kernel enables one while
+ * its CPU goes down, it can never stop it, and crashes once it has been closed.
+ */
 void event_enable(struct event *event);
 void event_disable(struct event *event);
 void event_filter(struct event *event, const char *filter);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -58,28 +59,40 @@ static bool search(const struct experiment *experiment, const struct perf_event_
 }
 
 /* It stays on one CPU, so that a CPU-wide event sees it and its children compete with it. */
-int run_experiment(const struct experiment *experiment)
+static int try_on_this_cpu(const struct experiment *experiment, int attempts)
 {
 	struct perf_event_attr attr = attr_of(experiment);
 	bool cpu_wide = experiment->flags & CPU_WIDE, shown = false;
 	int cpu = sched_getcpu(), error;
-	cpu_set_t allowed;
 	struct event event;
 	struct ring ring;
 
-	sched_getaffinity(0, sizeof(allowed), &allowed);
 	move_to_cpu(cpu);
+	attr.disabled = !cpu_wide;
 	error = event_open(&event, &attr, cpu_wide ? -1 : 0, cpu_wide ? cpu : -1);
 	error = error ?: event_map(&event, &ring, RING_SIZE);
-	for (int i = 0; !error && !shown && i < ATTEMPTS; i++) {
-		event_enable(&event);
+	for (int i = 0; !error && !shown && i < attempts; i++) {
+		if (!cpu_wide)
+			event_enable(&event);
 		experiment->act();
 		event_disable(&event);
 		shown = search(experiment, &attr, &ring);
 	}
 	event_close(&event);
-	sched_setaffinity(0, sizeof(allowed), &allowed);
 	return error || shown ? error : NOT_SHOWN;
+}
+
+/* A CPU-wide event dies if its CPU goes off line, so each attempt opens a new one. */
+int run_experiment(const struct experiment *experiment)
+{
+	int attempts = experiment->flags & CPU_WIDE ? 1 : ATTEMPTS, result = NOT_SHOWN;
+	cpu_set_t allowed;
+
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	for (int i = 0; (result == NOT_SHOWN || result == ENODEV) && i < ATTEMPTS; i += attempts)
+		result = try_on_this_cpu(experiment, attempts);
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return result;
 }
 
 void act_sleep(void)

@@ -8,6 +8,7 @@
 #include "capture/perf/sample.h"
 #include "capture/perf/watches.h"
 #include "capture/scheduler.h"
+#include "capture/thinning.h"
 #include "capture/ties.h"
 #include "lib/heap/names.h"
 
@@ -44,8 +45,12 @@ struct perf {
 	uint64_t patience; /* how long the rings can be left unread */
 	uint64_t next_cpus_check;
 	struct record untold; /* a loss that no ring holds, or RECORD_NONE */
+	struct thinning thinning;
+	uint64_t kept, lost; /* samples */
+	uint64_t dropped; /* by thinning, and not yet told of */
+	bool share_is_due;
 	uint64_t missed_before, throttled;
-	unsigned int cpu_returns;
+	struct cpu_changes cpus;
 };
 
 static void open_rings(struct perf *perf, const struct source_request *request)
@@ -87,7 +92,6 @@ static void open_watches(struct perf *perf, const struct source_request *request
 	setrlimit(RLIMIT_NOFILE, &files);
 
 	watches_init(&perf->watches, &perf->plan, &perf->rings);
-	watches_open_cpus(&perf->watches);
 	attach_to_processes(&perf->watches);
 	error = request->command ? watches_open_thread(&perf->watches, request->command, true) : 0;
 	if (error)
@@ -116,19 +120,20 @@ static void perf_start(struct source *source)
 {
 	struct perf *perf = (struct perf *)source;
 
-	watches_enable(&perf->watches, perf->plan.request->command);
+	watches_start(&perf->watches, perf->plan.request->command);
 	perf->next_cpus_check = perf->rings.until + CPUS_INTERVAL;
 }
 
 static void follow_cpus(struct perf *perf)
 {
-	unsigned int returned = watches_follow_cpus(&perf->watches);
+	struct cpu_changes changes = watches_follow_cpus(&perf->watches);
 
 	perf->next_cpus_check = perf->rings.until + CPUS_INTERVAL;
-	if (returned && perf->plan.request->all) {
-		perf->cpu_returns += returned;
+	perf->cpus.left += changes.left;
+	perf->cpus.returned += changes.returned;
+	perf->cpus.announced += changes.announced;
+	if ((changes.left || changes.returned || changes.announced) && perf->plan.request->all)
 		perf->untold.type = RECORD_GAP;
-	}
 }
 
 static void perf_wait(struct source *source, uint64_t timeout, const sigset_t *signals)
@@ -253,6 +258,35 @@ static const struct perf_event_header *next_in_order(struct perf *perf)
 	return ring_next(&ahead);
 }
 
+/* Counts a record from a ring of samples, and says whether to hand it on. */
+static bool admit(struct perf *perf, struct record *record)
+{
+	const struct ring *ring = &perf->in_hand->ring;
+
+	if (record->type == RECORD_LOST) {
+		perf->lost += record->lost;
+		thinning_begin(&perf->thinning, record->stamp.time);
+		return true;
+	}
+	if (thinning_applies(&perf->thinning, record) && !perf->stopped &&
+	    !thinning_keeps(&perf->thinning, record, ring_head(ring) - ring->tail, ring->size)) {
+		perf->dropped++;
+		return false;
+	}
+	perf->kept++;
+	return true;
+}
+
+/* Rounded down, so that no loss reads as 100%. */
+static void tell_share(struct perf *perf)
+{
+	uint64_t tenths = perf->lost ? perf->kept * 1000 / (perf->kept + perf->lost) : 1000;
+
+	if (perf->lost)
+		notice("the recorder fell behind, and kept %.1f%% of the samples", tenths / 10.0);
+	perf->share_is_due = false;
+}
+
 static bool perf_next(struct source *source, struct record *record)
 {
 	struct perf *perf = (struct perf *)source;
@@ -269,8 +303,17 @@ static bool perf_next(struct source *source, struct record *record)
 			continue;
 		if (!perf->nr_tied)
 			ties_note(perf->ties, record);
+		if (perf->in_hand->kind != RING_SAMPLES || admit(perf, record))
+			return true;
+	}
+	if (perf->dropped) {
+		*record = (struct record){ RECORD_LOST, .lost = perf->dropped };
+		perf->lost += perf->dropped;
+		perf->dropped = 0;
 		return true;
 	}
+	if (perf->share_is_due)
+		tell_share(perf);
 	return false;
 }
 
@@ -278,6 +321,7 @@ static void perf_stop(struct source *source)
 {
 	struct perf *perf = (struct perf *)source;
 
+	follow_cpus(perf);
 	watches_disable(&perf->watches);
 	perf->stopped = true;
 }
@@ -286,8 +330,11 @@ static void perf_tell_losses(struct source *source)
 {
 	struct perf *perf = (struct perf *)source;
 	uint64_t missed = read_number(MODULE_MISSED) - perf->missed_before;
+	const char *without = perf->plan.request->all ? "unrecorded" : "with no record of wakers";
+	unsigned int returns = max_u64(perf->cpus.returned, perf->cpus.announced);
 
 	rings_shake(&perf->rings);
+	perf->share_is_due = true;
 	if (perf->plan.uses_module && missed) {
 		perf->untold = (struct record){ RECORD_LOST, .lost = missed };
 		notice("armstack.ko missed %" PRIu64 " events, counted as lost", missed);
@@ -296,9 +343,11 @@ static void perf_tell_losses(struct source *source)
 		notice("the kernel paused sampling %" PRIu64
 		       " times: lower the rate, or raise kernel.perf_event_max_sample_rate",
 		       perf->throttled);
-	if (perf->cpu_returns)
-		notice("a CPU came on line %u times, and each time ran briefly unrecorded",
-		       perf->cpu_returns);
+	if (returns)
+		notice("a CPU came on line %s%u times, and each time ran briefly %s",
+		       returns > perf->cpus.announced ? "about " : "", returns, without);
+	else if (perf->cpus.left)
+		notice("a CPU went off line, and ran briefly %s", without);
 }
 
 const struct source_ops perf_source = {

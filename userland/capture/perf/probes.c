@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "capture/perf/experiment.h"
@@ -96,6 +97,28 @@ static const char *probe_kernel_symbols(void)
 		fix = OPTION("KALLSYMS");
 	kallsyms_free(&kallsyms);
 	return fix;
+}
+
+/*
+ * Before 3.6, opening an event on a CPU that is going down corrupts the kernel. That cannot be
+ * tried, so the patch that cures it announces itself.
+ */
+static bool hotplug_is_a_danger(void)
+{
+	struct utsname system;
+
+	return !access("/sys/devices/system/cpu/cpu1/online", F_OK) && !uname(&system) &&
+	       strverscmp(system.release, "3.6") < 0 &&
+	       !read_number("/sys/module/kernel/parameters/perf_hotplug_safe");
+}
+
+static const char *probe_system_wide(void)
+{
+	if (hotplug_is_a_danger())
+		return "a CPU that goes off line could crash this kernel: " PATCH("13-cpu-hotplug");
+	return verdict(&(struct experiment){ "page-faults", 1, USER_ONLY | CPU_WIDE, act_fault,
+					     is_our_fault },
+		       OPTION("PERF_EVENTS"));
 }
 
 static const char *probe_hardware(void)
@@ -250,8 +273,7 @@ static const struct probe {
 		.fix = "this kernel never reports them: use page-faults",
 		.experiment = { "minor-faults", 1, USER_ONLY, act_fault, is_our_fault } },
 	[FEATURE_SYSTEM_WIDE] = { "system-wide", "record -a",
-		false, FEATURE_PERF_EVENTS, .fix = OPTION("PERF_EVENTS"),
-		.experiment = { "page-faults", 1, USER_ONLY | CPU_WIDE, act_fault, is_our_fault } },
+		false, FEATURE_PERF_EVENTS, .run = probe_system_wide },
 	[FEATURE_HARDWARE] = { "hardware", "cycles and other hardware events",
 		false, FEATURE_PERF_EVENTS, .run = probe_hardware },
 	[FEATURE_WAKERS] = { "wakers", "who woke each thread",

@@ -92,7 +92,10 @@ static uint64_t now(void *context)
 	uint64_t time, monotonic;
 
 	ring_consume(ring, ring_refresh(ring));
+	/* A stock 3.x kernel frees the table of a dying CPU's events while they are still in it. */
+	event_enable(&rings->clock);
 	cause_fault(rings);
+	event_disable(&rings->clock);
 	ring_refresh(ring);
 	monotonic = clock_time(CLOCK_MONOTONIC);
 	/* A CPU that is coming or going may give no sample. The two clocks drift only slowly. */
@@ -135,7 +138,6 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact,
 		       size_text(rings->sample_ring_size));
 	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
 		touch_pages(&rings->all[i].ring);
-	event_enable(&rings->clock);
 	rings->clock_step = measure_clock_step(now, rings);
 }
 

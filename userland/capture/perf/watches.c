@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "capture/perf/watches.h"
+#include "lib/heap/names.h"
 
 /* A closed watch stays known for this many checks, until its last records are surely read. */
 #define CLOSED_WATCH_CHECKS 4
+#define CLOCK_READINGS 16
 
 void watches_init(struct watches *watches, const struct plan *plan, struct rings *rings)
 {
@@ -43,6 +45,7 @@ static int open_watch(struct watches *watches, const struct planned_event *plann
 	int error;
 
 	attr.inherit = !planned->cpu_wide;
+	attr.disabled = !planned->cpu_wide;
 	attr.enable_on_exec = on_exec;
 	error = event_open(&watch.event, &attr, tid, cpu);
 	if (!error)
@@ -64,13 +67,24 @@ static int open_watch(struct watches *watches, const struct planned_event *plann
 	return 0;
 }
 
+static int open_kind(struct watches *watches, enum ring_kind kind, pid_t tid, int cpu, bool on_exec)
+{
+	const struct planned_event *events = watches->plan->events;
+	int error = 0;
+
+	for (unsigned int i = 0; !error && i < watches->plan->nr_events; i++)
+		if (events[i].ring == kind && events[i].cpu_wide == (tid == WATCH_ALL))
+			error = open_watch(watches, &events[i], tid, cpu, on_exec);
+	return error;
+}
+
+/* Tasks and switches first, so that no sample comes without them. */
 static int open_on_cpu(struct watches *watches, pid_t tid, int cpu, bool on_exec)
 {
 	int error = 0;
 
-	for (unsigned int i = 0; !error && i < watches->plan->nr_events; i++)
-		if (watches->plan->events[i].cpu_wide == (tid == WATCH_ALL))
-			error = open_watch(watches, &watches->plan->events[i], tid, cpu, on_exec);
+	for (enum ring_kind kind = 0; !error && kind < NR_RING_KINDS; kind++)
+		error = open_kind(watches, kind, tid, cpu, on_exec);
 	return error;
 }
 
@@ -97,34 +111,53 @@ static int listen_to_uevents(void)
 	return fd;
 }
 
-void watches_open_cpus(struct watches *watches)
+static bool is_open_on(const struct watch *watch, int cpu)
 {
-	size_t before = watches->count;
+	return watch->root == WATCH_ALL && watch->cpu == cpu && watch->event.evsel;
+}
 
-	for (int cpu = 0; cpu < watches->rings->nr_cpus; cpu++) {
-		int error = open_on_cpu(watches, WATCH_ALL, cpu, false);
+static void close_cpu(struct watches *watches, int cpu)
+{
+	for (size_t i = 0; i < watches->count; i++)
+		if (is_open_on(&watches->all[i], cpu))
+			event_close(&watches->all[i].event);
+}
 
-		if (error && error != ENODEV)
-			errx(1, "cannot open the events on CPU %d: %s", cpu, strerror(error));
-	}
-	watches->follows_cpus = watches->count > before && watches->rings->nr_cpus > 1;
-	if (watches->follows_cpus)
+static void start_cpus(struct watches *watches)
+{
+	int nr_cpus = watches->rings->nr_cpus;
+	bool wanted = false;
+
+	for (unsigned int i = 0; i < watches->plan->nr_events; i++)
+		wanted |= watches->plan->events[i].cpu_wide;
+	if (wanted && nr_cpus > 1) {
 		watches->uevents = listen_to_uevents();
+		watches->activity = xcalloc(nr_cpus, sizeof(*watches->activity));
+		for (int cpu = 0; cpu < nr_cpus; cpu++)
+			watches->activity[cpu] = proc_cpu_activity(cpu);
+	}
+	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++) {
+		for (int cpu = 0; cpu < nr_cpus; cpu++) {
+			int error = open_kind(watches, kind, WATCH_ALL, cpu, false);
+
+			if (error && error != ENODEV)
+				errx(1, "cannot open the events on CPU %d: %s", cpu,
+				     strerror(error));
+			if (!error && watches->activity)
+				watches->activity[cpu] = 0;
+		}
+	}
 }
 
-/* Tasks and switches first, so that no sample comes without them. */
-static void enable_from(struct watches *watches, size_t first, pid_t only_root)
+void watches_start(struct watches *watches, bool cpu_wide_only)
 {
+	size_t count = cpu_wide_only ? 0 : watches->count;
+
+	start_cpus(watches);
 	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++)
-		for (size_t i = first; i < watches->count; i++)
-			if (watches->all[i].planned->ring == kind &&
-			    (!only_root || watches->all[i].root == only_root))
+		for (size_t i = 0; i < count; i++)
+			if (watches->all[i].planned->ring == kind)
 				event_enable(&watches->all[i].event);
-}
-
-void watches_enable(struct watches *watches, bool cpu_wide_only)
-{
-	enable_from(watches, 0, cpu_wide_only ? WATCH_ALL : 0);
 }
 
 void watches_disable(struct watches *watches)
@@ -134,31 +167,37 @@ void watches_disable(struct watches *watches)
 			event_disable(&watches->all[i].event);
 }
 
-static bool is_open_on(const struct watch *watch, int cpu)
+/*
+ * A CPU can go and return between two looks; the stopped clock of its events still shows it. A
+ * coarse clock is given the time since the last look to move, and a fine one a few readings.
+ */
+static bool is_running(struct watch *watch, bool coarse)
 {
-	return watch->root == WATCH_ALL && watch->cpu == cpu && watch->event.evsel;
-}
+	uint64_t before = coarse ? watch->time_enabled : event_read(&watch->event).time_enabled;
 
-/* A CPU can go and return between two looks; the stopped clock of its events still shows it. */
-static bool is_watched(struct watches *watches, int cpu)
-{
-	for (size_t i = 0; i < watches->count; i++) {
-		struct watch *watch = &watches->all[i];
-		uint64_t before = watch->time_enabled;
-
-		if (!is_open_on(watch, cpu))
-			continue;
+	for (int i = 0; i < CLOCK_READINGS; i++) {
 		watch->time_enabled = event_read(&watch->event).time_enabled;
-		return watch->time_enabled != before;
+		if (watch->time_enabled != before)
+			return true;
 	}
 	return false;
 }
 
-static void close_cpu(struct watches *watches, int cpu)
+/* The first watch is the oldest, so the others live if it does. Some may never have opened. */
+static bool is_watched(struct watches *watches, int cpu)
 {
-	for (size_t i = 0; i < watches->count; i++)
-		if (is_open_on(&watches->all[i], cpu))
-			event_close(&watches->all[i].event);
+	struct watch *first = NULL;
+	unsigned int missing = 0;
+
+	for (unsigned int i = 0; i < watches->plan->nr_events; i++)
+		missing += watches->plan->events[i].cpu_wide;
+	for (size_t i = 0; i < watches->count; i++) {
+		if (is_open_on(&watches->all[i], cpu)) {
+			first = first ?: &watches->all[i];
+			missing--;
+		}
+	}
+	return first && !missing && is_running(first, watches->rings->clock_step);
 }
 
 static void forget_closed(struct watches *watches)
@@ -174,27 +213,60 @@ static void forget_closed(struct watches *watches)
 	watches->count = kept;
 }
 
-unsigned int watches_follow_cpus(struct watches *watches)
+static void follow_cpu(struct watches *watches, int cpu, struct cpu_changes *changes)
 {
-	unsigned int returned = 0;
+	uint64_t before = watches->activity[cpu];
+	int error;
 
-	if (!watches->follows_cpus)
-		return 0;
-	forget_closed(watches);
-	for (int cpu = 0; cpu < watches->rings->nr_cpus; cpu++) {
-		size_t first = watches->count;
-
-		if (is_watched(watches, cpu))
-			continue;
-		close_cpu(watches, cpu);
-		if (open_on_cpu(watches, WATCH_ALL, cpu, false)) {
-			close_cpu(watches, cpu);
-			continue;
-		}
-		enable_from(watches, first, WATCH_ALL);
-		returned++;
+	if (is_watched(watches, cpu))
+		return;
+	changes->left += !before;
+	close_cpu(watches, cpu);
+	error = open_on_cpu(watches, WATCH_ALL, cpu, false);
+	/* On a CPU that is going down, they may open and never run. */
+	if (!error && (watches->rings->clock_step || is_watched(watches, cpu))) {
+		watches->activity[cpu] = 0;
+		changes->returned++;
+		return;
 	}
-	return returned;
+	close_cpu(watches, cpu);
+	if (error == ENODEV) {
+		watches->activity[cpu] = proc_cpu_activity(cpu);
+		changes->returned += before && before != watches->activity[cpu];
+		return;
+	}
+	watches->activity[cpu] = 0;
+	changes->returned += !!before;
+	if (error && error != watches->cpu_error) {
+		notice("CPU %d is not being recorded: %s", cpu, strerror(error));
+		watches->cpu_error = error;
+	}
+}
+
+/* Returns how many told of a CPU that came on line. */
+static unsigned int read_uevents(int fd)
+{
+	static const char online[] = "online@/devices/system/cpu/";
+	char start[sizeof(online) - 1];
+	unsigned int count = 0;
+	ssize_t size;
+
+	while ((size = recv(fd, start, sizeof(start), 0)) >= 0 || errno == ENOBUFS)
+		count += size == sizeof(start) && !memcmp(start, online, sizeof(start));
+	return count;
+}
+
+struct cpu_changes watches_follow_cpus(struct watches *watches)
+{
+	struct cpu_changes changes = {};
+
+	if (!watches->activity)
+		return changes;
+	changes.announced = read_uevents(watches->uevents);
+	forget_closed(watches);
+	for (int cpu = 0; cpu < watches->rings->nr_cpus; cpu++)
+		follow_cpu(watches, cpu, &changes);
+	return changes;
 }
 
 const struct watch *watch_with_id(const struct watches *watches, uint64_t id)
@@ -221,13 +293,10 @@ struct wakeup watches_wait(struct watches *watches, uint64_t timeout, bool watch
 		{ .fd = watch_tasks ? watches->tasks_epoll : -1, .events = POLLIN },
 		{ .fd = watches->uevents, .events = POLLIN },
 	};
-	char uevent;
 
 	ppoll(fds, ARRAY_SIZE(fds), &limit, signals);
 	for (int i = 0; i < 2; i++)
 		if (fds[i].revents)
 			clear_epoll(fds[i].fd);
-	while (fds[2].revents && recv(watches->uevents, &uevent, sizeof(uevent), 0) >= 0)
-		;
 	return (struct wakeup){ .tasks = fds[1].revents, .cpus = fds[2].revents };
 }

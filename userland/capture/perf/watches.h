@@ -23,20 +23,28 @@ struct watches {
 	/* Old kernels wake only those who poll the event that wrote, not the ring's owner. */
 	int samples_epoll, tasks_epoll;
 	int uevents; /* or -1 */
-	bool follows_cpus;
+	/* NULL unless CPUs are followed. For each, proc_cpu_activity() while it is off line, else 0. */
+	uint64_t *activity;
+	int cpu_error; /* the last that was told of */
 };
 
 void watches_init(struct watches *watches, const struct plan *plan, struct rings *rings);
 
 /* Returns 0 or an errno. They start disabled; with on_exec, the thread's exec enables them. */
 int watches_open_thread(struct watches *watches, pid_t tid, bool on_exec);
-void watches_open_cpus(struct watches *watches);
 
-void watches_enable(struct watches *watches, bool cpu_wide_only);
+/* Opens the CPU-wide watches, which run from then on, and enables the others. */
+void watches_start(struct watches *watches, bool cpu_wide_only);
 void watches_disable(struct watches *watches);
 
-/* CPU-wide watches die with their CPU. Opens them anew, and returns how many CPUs came back. */
-unsigned int watches_follow_cpus(struct watches *watches);
+struct cpu_changes {
+	unsigned int left; /* lost their watches */
+	unsigned int returned; /* came on line, and so ran without any */
+	unsigned int announced; /* the same, by the kernel's word, which a governor does not give */
+};
+
+/* CPU-wide watches die with their CPU. Opens them anew, and tells what it found. */
+struct cpu_changes watches_follow_cpus(struct watches *watches);
 
 const struct watch *watch_with_id(const struct watches *watches, uint64_t id);
 

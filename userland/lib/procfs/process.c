@@ -163,3 +163,21 @@ void proc_syscall(pid_t pid, pid_t tid, struct unwind_regs *regs)
 	}
 	free(text);
 }
+
+/* Of the counters in /proc, only these have a column for each CPU that is off line too. */
+uint64_t proc_cpu_activity(int cpu)
+{
+	char *text = read_text("/proc/softirqs");
+	uint64_t sum = 1;
+
+	for (char *at = text; at && (at = strchr(at, ':'));) {
+		uint64_t count = 0;
+
+		at++;
+		for (int column = 0; column <= cpu; column++)
+			count = strtoull(at, &at, 10);
+		sum += count;
+	}
+	free(text);
+	return sum;
+}

@@ -78,6 +78,9 @@ char *proc_maps(pid_t pid, pid_t tid);
 /* What a descriptor of the process is open on. */
 bool proc_open_file(pid_t pid, uint32_t fd, struct proc_file *file);
 
+/* A number that grows while the CPU is on line, and can be read while it is not. It is never 0. */
+uint64_t proc_cpu_activity(int cpu);
+
 /* The inode that is mapped there now, if it is under that name; else 0. */
 uint64_t proc_inode_of(pid_t pid, const struct perfdata_mapping *mapping);
 

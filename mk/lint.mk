@@ -2,7 +2,7 @@
 #
 # make lint: every linter on every file, or on those under the paths in FILES.
 
-LINTERS := layers checkpatch format tidy sparse shell python
+LINTERS := layers old-c checkpatch format tidy sparse shell python
 PACKAGES_lint += clang-format clang-tidy sparse shellcheck flake8 mypy perl $(PACKAGES_test)
 
 SOURCES = $(patsubst ./%,%,$(shell find $(or $(FILES),.) \
@@ -18,7 +18,7 @@ each = printf '%s\n' $(1) | xargs -r -P$(shell nproc) -n8
 
 .PHONY: lint $(LINTERS:%=lint-%)
 lint: $(LINTERS:%=lint-%) $(LINT_TARGETS)
-$(filter-out lint-layers,$(LINTERS:%=lint-%)): $(LINUX_SRC)/Makefile $(LINT_DEPS) | setup
+$(filter-out lint-layers lint-old-c,$(LINTERS:%=lint-%)): $(LINUX_SRC)/Makefile $(LINT_DEPS) | setup
 
 # Always the whole of userland, as a file that moves can break a rule in another.
 LAYERED := userland
@@ -26,6 +26,12 @@ PACKAGES_lint-layers += python3
 lint-layers: | setup
 	$(call say,LINT,layers)
 	$(Q)mk/check_layers.py $(LAYERED)
+
+KERNEL_CODE := module kernel-patches
+PACKAGES_lint-old-c += python3
+lint-old-c: | setup
+	$(call say,LINT,gnu89 and GCC 4.4)
+	$(Q)mk/check_old_c.py $(KERNEL_CODE)
 
 lint-checkpatch:
 	$(call say,LINT,checkpatch)

@@ -97,6 +97,26 @@ static inline pud_t *pud_of(struct mm_struct *mm, unsigned long address)
 #endif
 }
 
+/* Without LPAE, a PMD is a pair of the hardware's entries. */
+static inline pmd_t *section_of(pmd_t *pmd, unsigned long address)
+{
+	return pmd + (address & ~PMD_MASK) / SECTION_SIZE;
+}
+
+static inline bool section_is_writable(pmd_t section)
+{
+#ifdef CONFIG_ARM_LPAE
+	return !(pmd_val(section) & BIT(7)); /* AP[2], whose name has changed */
+#else
+	return (pmd_val(section) & (PMD_SECT_APX | PMD_SECT_AP_WRITE)) == PMD_SECT_AP_WRITE;
+#endif
+}
+
+/* Kbuild defines this if the source shows it, but a kernel's headers may come without that. */
+#ifndef KPROBES_UNPROTECT_TEXT
+#define KPROBES_UNPROTECT_TEXT (!KERNEL_BEFORE(3, 19))
+#endif
+
 /*
  * The registers that a tracepoint's sample is unwound from. Old kernels leave them zero. Newer ones
  * pair one frame's PC with another's SP, which unwind tables cannot start from.

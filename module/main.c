@@ -8,6 +8,7 @@
 
 #include "fault.h"
 #include "fault_pool.h"
+#include "hazards.h"
 #include "listeners.h"
 #include "pages.h"
 
@@ -18,7 +19,8 @@ struct probe {
 
 /*
  * The kernel never optimizes a probe that has a post_handler. One that hooks the return has to
- * stay a breakpoint, for only that leaves free space below the stack pointer.
+ * stay a breakpoint, for only that leaves free space below the stack pointer. So do the others: an
+ * optimized probe has no unwind table, and the kernel logs each sample that lands in one.
  */
 static void stay_a_breakpoint(struct kprobe *kprobe, struct pt_regs *regs, unsigned long flags)
 {
@@ -32,6 +34,7 @@ static struct probe probes[] = {
 	{
 		.kprobe.symbol_name = "page_add_new_anon_rmap",
 		.kprobe.pre_handler = armstack_on_new_page,
+		.kprobe.post_handler = stay_a_breakpoint,
 		.events = EVENT_COW,
 	},
 	{
@@ -138,6 +141,17 @@ static void *__init find_function(const char *name)
 	return (void *)address;
 }
 
+static bool __init can_arm_all(void)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (!armstack_can_arm(&probes[i].kprobe))
+			return false;
+	}
+	return true;
+}
+
 static void stop(int registered)
 {
 	mutex_lock(&probes_lock);
@@ -153,6 +167,9 @@ static int __init armstack_init(void)
 {
 	int i, error;
 
+	if (!armstack_traps_can_nest())
+		return -EOPNOTSUPP;
+
 	armstack_set_access_flags = find_function("ptep_set_access_flags");
 	if (!armstack_set_access_flags)
 		return -ENOENT;
@@ -165,6 +182,11 @@ static int __init armstack_init(void)
 		error = register_disarmed(&probes[i].kprobe);
 		if (error)
 			goto fail;
+	}
+
+	if (!can_arm_all()) {
+		error = -EROFS;
+		goto fail;
 	}
 
 	mutex_lock(&probes_lock);

@@ -42,25 +42,58 @@ def test_the_guest_goes_without_the_module_and_holds_the_reason():
     assert "CONFIG_KPROBES" in (build / "guest/armstack.ko.missing").read_text()
 
 
-def test_kbuild_names_the_missing_option():
-    guest.need_module()
+def copy_of_source():
     copy = guest.scratch()
     shutil.copy(SOURCE / "Kbuild", copy)
     shutil.copytree(SOURCE / "module", copy / "module")
-    done = make("-C", KERNEL, f"M={copy}", "ARCH=arm", "CROSS_COMPILE=arm-linux-gnueabihf-",
-                "CONFIG_KPROBES=", "modules")
+    return copy
+
+
+def kbuild(folder, *variables):
+    return make("-C", KERNEL, f"M={folder}", "ARCH=arm", "CROSS_COMPILE=arm-linux-gnueabihf-",
+                *variables, "modules")
+
+
+def test_kbuild_names_the_missing_option():
+    guest.need_module()
+    done = kbuild(copy_of_source(), "CONFIG_KPROBES=")
     assert done.returncode and "needs a kernel with CONFIG_KPROBES" in done.stderr, done.stderr
+
+
+def refusal(module):
+    """What the kernel logs when it refuses the module, which must leave no probe."""
+    root = guest.scratch()
+    (root / "refused.ko").write_bytes(module)
+    result = guest.run("! insmod /refused.ko && dmesg && cp /sys/kernel/debug/kprobes/list /out",
+                       icount=True, overlay=root)
+    assert result.text("list") == ""
+    return result.stdout
 
 
 def test_loading_names_the_missing_function():
     guest.need_module()
-    root = guest.scratch()
     image = (guest.ROOT / "armstack.ko").read_bytes()
-    (root / "renamed.ko").write_bytes(image.replace(b"handle_mm_fault\0", b"handle_no_fault\0"))
-    result = guest.run("! insmod /renamed.ko && dmesg && cp /sys/kernel/debug/kprobes/list /out",
-                       icount=True, overlay=root)
-    assert "armstack: this kernel lacks handle_no_fault" in result.stdout, result.stdout
-    assert result.text("list") == ""
+    said = refusal(image.replace(b"handle_mm_fault\0", b"handle_no_fault\0"))
+    assert "armstack: this kernel lacks handle_no_fault" in said, said
+
+
+def test_kernel_that_resets_on_nested_traps_is_refused():
+    """The sign of such a kernel becomes a function that every kernel has."""
+    guest.need_module()
+    image, sign = (guest.ROOT / "armstack.ko").read_bytes(), b"aee_stop_nested_panic\0"
+    said = refusal(image.replace(sign, b"do_DataAbort".ljust(len(sign), b"\0")))
+    assert "armstack: a probe inside a fault would reset this device" in said, said
+
+
+def test_read_only_text_is_refused_where_kprobes_cannot_write_to_it():
+    guest.need_module()
+    if not any(map(guest.kernel_has, ("DEBUG_RODATA", "STRICT_MEMORY_RWX", "STRICT_KERNEL_RWX"))):
+        raise tap.Skip("this kernel's text is writable")
+    copy = copy_of_source()
+    done = kbuild(copy, "KCFLAGS=-DKPROBES_UNPROTECT_TEXT=0", "armstack-patchers=")
+    assert not done.returncode, done.stderr
+    said = refusal((copy / "armstack.ko").read_bytes())
+    assert "is read-only, and this kernel's kprobes would crash" in said, said
 
 
 def test_dkms_has_the_project_s_version():

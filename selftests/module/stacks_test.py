@@ -98,4 +98,21 @@ def test_tracing_a_fault_does_not_cut_the_stack_of_a_wait_inside_it():
     assert all("do_DataAbort" in kernel for kernel in stacks), stacks
 
 
+def test_samples_inside_the_probes_leave_the_kernel_s_log_alone():
+    """The kernel optimizes a probe, if it may, a moment after it is armed."""
+    guest.need_module()
+    result = guest.run("""
+        set -e
+        insmod /armstack.ko
+        echo 1 >/sys/kernel/debug/tracing/events/armstack/enable
+        sleep 1
+        armstack record -e cpu-clock -F 10000 -o /tmp/perf.data -- \\
+            sh -c 'for i in 1 2 3 4; do dd if=/dev/zero of=/dev/null bs=32M count=1; done'
+        armstack report -i /tmp/perf.data --format folded -o /out/stacks
+        dmesg >/out/log
+        """, icount=True)
+    assert "handle_mm_fault" in result.text("stacks")
+    assert "unwind:" not in result.text("log"), result.text("log")[-500:]
+
+
 tap.main()

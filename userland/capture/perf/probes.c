@@ -176,6 +176,8 @@ static const char *module_fix(void)
 	symbols = read_text("/proc/kallsyms");
 	if (!symbols)
 		return OPTION("KALLSYMS");
+	if (strstr(symbols, " aee_stop_nested_panic\n"))
+		fix = "this kernel resets the device if a probe fires inside a fault";
 	for (size_t i = 0; !fix && i < ARRAY_SIZE(needs); i++) {
 		char *line = format_text(" %s\n", needs[i].symbol);
 

@@ -6,9 +6,6 @@
 /* Keeps this thread there. Returns 0, or -1 if the CPU is off line. */
 int move_to_cpu(int cpu);
 
-/* Where permitted, puts the recorder ahead of what it records, so that no record is lost. */
-void run_first(void);
-
 /*
  * An old kernel may hand a wake-up to the woken thread's CPU, where the tracepoint then fires in
  * an interrupt and the waker is unknown. This turns that off until the recorder exits.

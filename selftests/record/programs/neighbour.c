@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* neighbour SCENE NUMBER: programs beside the recorder, which it must not harm. */
+/* neighbour SCENE NUMBER [COMMAND]: programs that share a device with the recorder. */
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "program.h"
 
 #define CHUNK (64 << 10)
+#define MS 1000000ULL
 
 static long free_kib(void)
 {
@@ -37,9 +41,79 @@ static FRAME void serve(long left)
 	}
 }
 
+/* Prints the longest time that it went without the CPU, and all the time that it had, in ms. */
+static FRAME void work(long milliseconds)
+{
+	uint64_t now = nanoseconds(CLOCK_MONOTONIC), end = now + milliseconds * MS, longest = 0;
+
+	while (now < end) {
+		uint64_t before = now;
+
+		for (volatile int i = 0; i < 10000; i++)
+			;
+		now = nanoseconds(CLOCK_MONOTONIC);
+		if (now - before > longest)
+			longest = now - before;
+	}
+	printf("%llu %llu\n", longest / MS, nanoseconds(CLOCK_THREAD_CPUTIME_ID) / MS);
+}
+
+static FRAME void fault_under(int depth, volatile char *page)
+{
+	if (depth) {
+		fault_under(depth - 1, page);
+	} else {
+		for (int i = 0; i < 100; i++) {
+			madvise((void *)page, 1, MADV_DONTNEED);
+			*page = 1;
+		}
+	}
+	NO_TAIL_CALL();
+}
+
+/* From above the recorder's priority, makes samples that cost it far more than they cost here. */
+static FRAME void flood(long milliseconds)
+{
+	uint64_t end = nanoseconds(CLOCK_MONOTONIC) + milliseconds * MS;
+	char *page = take(1);
+
+	MUST(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }));
+	while (nanoseconds(CLOCK_MONOTONIC) < end) {
+		fault_under(1900, page);
+		nap(3);
+	}
+}
+
+/* Runs a command in a process group of its own, and kills the group after so many microseconds. */
+static void kill_after(long microseconds, char **command)
+{
+	pid_t child = fork();
+	int status;
+
+	MUST(child >= 0);
+	setpgid(child, child);
+	if (!child) {
+		execvp(command[0], command);
+		err(1, "%s", command[0]);
+	}
+	usleep(microseconds);
+	MUST(!kill(-child, SIGKILL));
+	MUST(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+}
+
 int main(int argc, char **argv)
 {
+	long number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+
 	if (argc == 3 && !strcmp(argv[1], "serve"))
-		serve(strtol(argv[2], NULL, 10));
-	errx(2, "no such scene");
+		serve(number);
+	else if (argc == 3 && !strcmp(argv[1], "work"))
+		work(number);
+	else if (argc == 3 && !strcmp(argv[1], "flood"))
+		flood(number);
+	else if (argc > 3 && !strcmp(argv[1], "kill-after"))
+		kill_after(number, argv + 3);
+	else
+		errx(2, "no such scene");
+	return 0;
 }

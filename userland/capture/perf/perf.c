@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "capture/kernel_symbols.h"
 #include "capture/perf/probes.h"
 #include "capture/perf/sample.h"
 #include "capture/perf/watches.h"
@@ -75,10 +76,11 @@ static void open_rings(struct perf *perf, const struct source_request *request)
 
 static void load_kernel_symbols(struct kallsyms *kallsyms)
 {
-	kallsyms_load(kallsyms);
+	if (kernel_symbols_load(kallsyms))
+		notice("kernel.kptr_restrict hides the kernel's addresses, so it was 1 while they were read");
 	if (!kallsyms->count)
 		notice("kernel frames have no names, and wait reasons come from system calls: %s",
-		       kallsyms->hidden ? "sysctl kernel.kptr_restrict=0" :
+		       kallsyms->hidden ? hidden_symbols_fix() :
 					  "build the kernel with CONFIG_KALLSYMS");
 }
 

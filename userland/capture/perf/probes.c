@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "capture/kernel_symbols.h"
 #include "capture/perf/experiment.h"
 #include "capture/perf/probes.h"
 #include "lib/events/events.h"
@@ -89,10 +90,9 @@ static const char *probe_kernel_symbols(void)
 	struct kallsyms kallsyms;
 	const char *fix = NULL;
 
-	kallsyms_load(&kallsyms);
+	kernel_symbols_load(&kallsyms);
 	if (kallsyms.hidden)
-		fix = geteuid() ? "run as root, or sysctl kernel.kptr_restrict=0" :
-				  "sysctl kernel.kptr_restrict=1";
+		fix = hidden_symbols_fix();
 	else if (!kallsyms_at(&kallsyms, kernel_ip))
 		fix = OPTION("KALLSYMS");
 	kallsyms_free(&kallsyms);

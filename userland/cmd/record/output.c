@@ -4,18 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/undo.h"
 #include "cmd/record/record.h"
 #include "lib/heap/names.h"
 
 #define BYTES_BETWEEN_LOOKS (128 << 10)
-
-static char *unpublished;
-
-static void remove_unpublished(void)
-{
-	if (unpublished)
-		unlink(unpublished);
-}
 
 /* From here on the command's output joins the messages, to keep it out of the stream. */
 static int take_stdout(void)
@@ -27,6 +20,20 @@ static int take_stdout(void)
 		     "-o - would write to a terminal, which garbles it: redirect it, and use 'adb exec-out' or 'ssh -T'");
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	return fd;
+}
+
+/* The name is chosen first, so that its removal is arranged before the file is there. */
+static int open_unpublished(struct output *output)
+{
+	uint32_t number = clock_time(CLOCK_REALTIME) ^ getpid();
+	struct stat file;
+
+	do {
+		free(output->unpublished);
+		output->unpublished = format_text("%s.%06x", output->path, number++ & 0xffffff);
+	} while (!lstat(output->unpublished, &file));
+	remove_at_end(output->unpublished);
+	return open(output->unpublished, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 void output_open(struct output *output, const char *name)
@@ -42,10 +49,7 @@ void output_open(struct output *output, const char *name)
 	} else {
 		output->stream = false;
 		output->path = realpath(name, NULL) ?: xstrdup(name);
-		unpublished = concat(output->path, ".XXXXXX", NULL);
-		output->fd = mkostemp(unpublished, O_CLOEXEC);
-		if (output->fd >= 0)
-			atexit(remove_unpublished);
+		output->fd = open_unpublished(output);
 	}
 	if (output->fd < 0)
 		err(1, "cannot write %s", output->name);
@@ -65,10 +69,8 @@ void output_publish(struct output *output)
 		if (rename(output->path, output->earlier))
 			err(1, "cannot set the earlier %s aside", output->name);
 	}
-	if (rename(unpublished, output->path))
+	if (rename(output->unpublished, output->path))
 		err(1, "cannot write %s", output->name);
-	free(unpublished);
-	unpublished = NULL;
 }
 
 /* Killing the recorder would not free this memory, so the kernel would go on to kill others. */

@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "capture/images.h"
-#include "capture/scheduler.h"
+#include "capture/kernel_symbols.h"
+#include "capture/priority.h"
 #include "capture/snapshot.h"
+#include "capture/undo.h"
 #include "cmd/record/record.h"
 #include "lib/events/events.h"
 #include "lib/heap/names.h"
@@ -33,7 +35,7 @@ struct session {
 };
 
 static const struct machine this_machine = { proc_stat, proc_maps, proc_open_file, image_for,
-					     kallsyms_update };
+					     kernel_symbols_update };
 
 static volatile sig_atomic_t interrupted;
 
@@ -184,7 +186,8 @@ static void meet_running_threads(struct session *session)
 	if (all)
 		count = proc_list_others(&ids);
 	for (size_t i = 0; i < count; i++)
-		meet_running_thread(session, ids[i], all ? WATCH_ALL : ids[i].tid);
+		if (!is_guard(ids[i].pid))
+			meet_running_thread(session, ids[i], all ? WATCH_ALL : ids[i].tid);
 	if (all)
 		free(ids);
 	timeline_met_all(session->timeline);
@@ -245,7 +248,9 @@ static void run(struct session *session)
 
 	sigemptyset(&none);
 	while (!should_end(session)) {
+		note_sleep(true);
 		session->ops->wait(session->source, session->end - session->now, &none);
+		note_sleep(false);
 		drain(session, session->ops->collect(session->source));
 		if (session->now < next_commit)
 			continue;
@@ -272,6 +277,7 @@ static int finish(struct session *session)
 	clear_progress();
 	ops->tell_losses(session->source);
 	drain(session, ops->collect(session->source));
+	stop_running_first();
 	timeline_finish(session->timeline);
 	workload_stop(&session->workload);
 

@@ -28,12 +28,13 @@ struct output {
 	int fd;
 	bool stream;
 	char *path;
+	char *unpublished; /* its name until the recording is under way */
 	char *earlier; /* where the earlier file is kept, or NULL */
 	bool in_memory;
 	uint64_t next_look; /* the size at which to look at the free memory again */
 };
 
-/* Exits if it cannot be written. Until output_publish(), an exit leaves no trace of it. */
+/* Exits if it cannot be written. Until output_publish(), no end leaves a trace of it. */
 void output_open(struct output *output, const char *name);
 void output_publish(struct output *output);
 

@@ -123,15 +123,13 @@ void kallsyms_load(struct kallsyms *kallsyms)
 	free(modules);
 }
 
-void kallsyms_update(struct kallsyms *kallsyms)
+bool kallsyms_is_stale(const struct kallsyms *kallsyms)
 {
 	char *modules = read_text("/proc/modules");
+	bool stale = modules && strlen(modules) != kallsyms->modules_length;
 
-	if (modules && strlen(modules) != kallsyms->modules_length) {
-		kallsyms_free(kallsyms);
-		kallsyms_load(kallsyms);
-	}
 	free(modules);
+	return stale;
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)

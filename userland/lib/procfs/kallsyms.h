@@ -25,8 +25,8 @@ struct kallsyms {
 /* From the texts of /proc/kallsyms, which it keeps, and /proc/modules. Either may be NULL. */
 void kallsyms_parse(struct kallsyms *kallsyms, char *text, const char *modules);
 void kallsyms_load(struct kallsyms *kallsyms);
-/* Loads again if a module has come or gone. */
-void kallsyms_update(struct kallsyms *kallsyms);
+/* Whether a module has come or gone since. */
+bool kallsyms_is_stale(const struct kallsyms *kallsyms);
 void kallsyms_free(struct kallsyms *kallsyms);
 
 struct kernel_symbol *kallsyms_at(const struct kallsyms *kallsyms, uint32_t address);

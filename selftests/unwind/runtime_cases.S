@@ -26,7 +26,7 @@
 	here "Go: the code that grows the stack, after a panic", 0, IN_LR
 2:	mov r3, lr
 	here "Go: the call that grows the stack", 0, IN_LR
-	bl leaf
+	bl 3b
 	b 1b
 
 	ldr r11, 1f

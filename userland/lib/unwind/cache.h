@@ -47,11 +47,21 @@ struct cache_entry {
 	};
 };
 
-static inline bool cached_rule_is_plain(const struct rule *rule)
+static inline uint32_t cached_plain_size(const struct rule *rule)
 {
 	const uint8_t *entry = (const uint8_t *)rule - offsetof(struct cache_entry, rule);
 
-	return ((const struct cache_entry *)entry)->plain_size < FRAMED;
+	return ((const struct cache_entry *)entry)->plain_size;
+}
+
+static inline bool cached_rule_is_plain(const struct rule *rule)
+{
+	return cached_plain_size(rule) < FRAMED;
+}
+
+static inline bool cached_rule_is_prepared(const struct rule *rule)
+{
+	return cached_plain_size(rule) != NOT_PLAIN;
 }
 
 struct cache {

@@ -115,6 +115,12 @@ static inline void rule_set_frameless(struct rule *rule)
 	rule->r11 = value_of(R11);
 }
 
+static inline bool rule_is_frameless(const struct rule *rule)
+{
+	return rule->kind == RULE_STEP && rule->sp == value_of(SP) && rule->pc == value_of(LR) &&
+	       rule->r7 == value_of(R7) && rule->r11 == value_of(R11);
+}
+
 static inline bool rule_has_caller(const struct rule *rule)
 {
 	return rule->kind >= RULE_STEP && rule->kind < RULE_OUTERMOST;

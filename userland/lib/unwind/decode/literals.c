@@ -10,6 +10,8 @@
 #define LLD_PADDING 0xd4d4
 /* Go marks each inlined call with a zero word, which runs as a NOP. */
 #define MAX_GO_NOPS 6
+/* A bit for each value that the top five bits can have in the loads below. */
+#define MAY_LOAD_LITERAL (1u << 0x09 | 1u << 0x14 | 1u << 0x1d | 1u << 0x1f)
 
 /* The address that a PC-relative load at this halfword would read, or 0. */
 static uint32_t literal_target(const struct unwind_range *code, uint32_t at, uint32_t half)
@@ -28,6 +30,7 @@ static uint32_t literal_target(const struct unwind_range *code, uint32_t at, uin
 static bool is_loaded(const struct unwind_range *code, uint32_t word, uint32_t reach)
 {
 	uint32_t floor = range_floor(code, word, reach);
+	uintptr_t bytes = (uintptr_t)code->bytes - code->start;
 
 	if (!range_has(code, word, 4))
 		return false;
@@ -35,7 +38,9 @@ static bool is_loaded(const struct unwind_range *code, uint32_t word, uint32_t r
 		uint32_t half;
 
 		at -= 2;
-		half = *(const target_u16 *)range_bytes(code, at);
+		half = *(const target_u16 *)(bytes + at);
+		if (!(MAY_LOAD_LITERAL >> (half >> 11) & 1))
+			continue;
 		/* The second half of "ldr.w r4" or "ldr.w sl" can look like a narrow load. */
 		if (literal_target(code, at, half) == word &&
 		    (half_at(code, at - 2) & 0xfe80) != 0xf880)

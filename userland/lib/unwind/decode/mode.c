@@ -7,6 +7,7 @@
 #define ARM_UDF 0xe7f
 #define MAX_WORDS 16
 #define MAX_RUN 128
+#define MAX_IT_DISTANCE 14
 #define ENOUGH (2 * MODE_CERTAIN)
 
 /*
@@ -237,7 +238,9 @@ struct conditions unwind_conditions_at(const struct unwind_range *code, uint32_t
 
 	if (!(pc & THUMB))
 		return arm_conditions(code, at);
-	for (uint32_t back = 2; back <= 14; back += 2) {
+	if (!may_follow(code, pc, MAX_IT_DISTANCE, 0xbf))
+		return (struct conditions){ 0, COND_NONE };
+	for (uint32_t back = 2; back <= MAX_IT_DISTANCE; back += 2) {
 		uint32_t half = half_at(code, at - back);
 
 		if (half >> 8 == 0xbf && half & 0xf && !unwind_is_not_instruction(code, at - back))

@@ -27,6 +27,21 @@ static inline bool is_svc(const struct unwind_range *code, uint32_t pc)
 	return word_at(code, pc) >> 24 == 0xef;
 }
 
+/* A quick test: false if no instruction in the size bytes before pc can have this top byte. */
+static inline bool may_follow(const struct unwind_range *code, uint32_t pc, uint32_t size,
+			      uint32_t top_byte)
+{
+	uint32_t from = (pc & ~THUMB) - size, stride = pc & THUMB ? 2 : 4;
+	const uint8_t *bytes;
+
+	if (!range_has(code, from, size))
+		return true;
+	for (bytes = range_bytes(code, from); size >= stride; size -= stride)
+		if (bytes[size - 1] == top_byte)
+			return true;
+	return false;
+}
+
 /* calls.c */
 
 /* If so, *callee is its target, or 0 for a call through a register. */

@@ -87,6 +87,9 @@ static uint32_t find_thread_start(const struct site *site, uint32_t distance, ui
 {
 	uint32_t stride = site->pc & THUMB ? 2 : 4;
 
+	*svc = 0;
+	if (!may_follow(site->code, site->pc, distance, site->pc & THUMB ? 0xdf : 0xef))
+		return 0;
 	for (*svc = site->pc - stride; site->pc - *svc <= distance; *svc -= stride) {
 		uint32_t start;
 

@@ -3,6 +3,7 @@
 
 void unwind_machine_reset(struct machine *machine)
 {
+#pragma GCC unroll 15
 	for (uint32_t reg = 0; reg < PC; reg++)
 		machine->regs[reg] = value_of(reg);
 	machine->regs[PC] = VALUE_UNKNOWN;

@@ -195,6 +195,10 @@ enum handover unwind_handover_of(const struct unwind_range *code, uint32_t pc, u
 	bool switched = false;
 	struct insn insn;
 
+	/* Most functions start by pushing LR, which shows without decoding. */
+	if (pc & THUMB ? half_at(code, pc - THUMB) >> 8 == 0xb5 :
+			 (word_at(code, pc) & 0xffff4000) == 0xe92d4000)
+		return HANDOVER_NONE;
 	for (uint32_t end = pc + MAX_HANDOVER_SIZE; pc < end; pc += insn.size) {
 		decode(code, pc, &insn);
 		if (insn.op == OP_CALL || (insn.regs & REG(LR) && insn.op != OP_STORE) ||

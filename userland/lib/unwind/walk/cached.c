@@ -12,20 +12,6 @@
 #define HOT NOINLINE
 #endif
 
-static inline ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
-{
-	return *(const target_u32 *)(top - depth);
-}
-
-static inline ALWAYS_INLINE void restore_frame_pointers(struct walk *walk, const struct rule *rule,
-							uintptr_t top)
-{
-	if (rule->r7_depth)
-		walk->at.r7 = saved_word(top, rule->r7_depth);
-	if (rule->r11_depth)
-		walk->at.r11 = saved_word(top, rule->r11_depth);
-}
-
 static HOT void run_plain(struct walk *walk, uint32_t tag, uint32_t ceiling)
 {
 	struct cache_entry *entries = walk->unwinder->cache.entries;
@@ -77,7 +63,12 @@ static inline ALWAYS_INLINE void run_based_on(struct walk *walk, uint32_t tag, u
 		next->sp = sp;
 		sp = above;
 		pc = saved_word(copy + sp, entry->rule.pc_depth);
-		restore_frame_pointers(walk, &entry->rule, copy + sp);
+		/* A frame that hangs from r7 has saved it, and seldom r11 too. */
+		if (base == R7 && entry->rule.r7_depth &&
+		    __builtin_expect(!entry->rule.r11_depth, 1))
+			walk->at.r7 = saved_word(copy + sp, entry->rule.r7_depth);
+		else
+			restore_frame_pointers(walk, &entry->rule, copy + sp);
 	} while (++next != walk->end);
 	walk->at.pc = pc;
 	walk->at.sp = sp;

@@ -35,6 +35,11 @@ struct unwind_history *unwind_history_init(void *memory, size_t size)
 	return history;
 }
 
+static inline ALWAYS_INLINE bool is_in_place(uintptr_t below, const struct unwind_frame *frame)
+{
+	return *(const target_u32 *)(below + frame->sp) == frame->pc;
+}
+
 /*
  * A plain rule depends on nothing but the frame's address, and reads the word below the caller's
  * SP. If those words are unchanged, so is the walk.
@@ -59,7 +64,11 @@ uint32_t unwind_history_unchanged(struct unwind_history *history, uint32_t space
 	innermost = &history->frames[history->plain];
 	while (innermost->sp < floor && innermost != frame)
 		innermost++;
-	while (frame != innermost && *(const target_u32 *)(below + frame->sp) == frame->pc)
+	while (frame - innermost >= 4 && is_in_place(below, frame) &&
+	       is_in_place(below, frame - 1) && is_in_place(below, frame - 2) &&
+	       is_in_place(below, frame - 3))
+		frame -= 4;
+	while (frame != innermost && is_in_place(below, frame))
 		frame--;
 	return (uint32_t)(frame - history->frames);
 }

@@ -30,6 +30,7 @@ static inline void copy_frames(struct unwind_frame *to, const struct unwind_fram
 		struct unwind_frame frames[2];
 	};
 
+#pragma GCC unroll 4
 	for (const struct unwind_frame *end = from + (count & ~1u); from != end; from += 2, to += 2)
 		*(struct pair *)to = *(const struct pair *)from;
 	if (count & 1)

@@ -106,6 +106,22 @@ static NOINLINE enum unwind_stop rule_from_lr(const struct walk *walk, uint32_t 
 	return is_wild_call(walk, pc) ? GO_ON : UNWIND_NO_CODE;
 }
 
+/* Nearly every sample has one of two kinds of rule, which need none of unwind_step()'s generality. */
+static bool step_quickly(struct walk *walk, const struct rule *rule)
+{
+	const uint32_t needed = REG(R7) | REG(R11);
+	const struct unwind_regs *regs = walk->regs;
+
+	if ((regs->known & needed) != needed)
+		return false;
+	walk->at = (struct caller){ regs->r[LR], walk->at.sp, regs->r[R7], regs->r[R11] };
+	if (!walk_step_prepared(walk, rule) &&
+	    (!rule_is_frameless(rule) || !(regs->known & REG(LR)) || walk->at.sp & 3))
+		return false;
+	walk->regs = NULL;
+	return true;
+}
+
 enum unwind_stop unwind_step_interrupted(struct walk *walk)
 {
 	const struct unwind_regs *regs = walk->regs;
@@ -155,5 +171,5 @@ enum unwind_stop unwind_step_interrupted(struct walk *walk)
 		return has_just_called(walk, pc & ~THUMB, regs->r[LR]) ? UNWIND_NO_RULE :
 									 unwind_step(walk, &copy);
 	}
-	return unwind_step(walk, rule);
+	return step_quickly(walk, rule) ? GO_ON : unwind_step(walk, rule);
 }

@@ -3,7 +3,7 @@
 #include "lib/unwind/walk/resolve.h"
 
 /* How far below the caller's SP a word is saved, if a byte can say so; else 0. */
-static uint32_t depth_of(const struct rule *rule, uint32_t value)
+static inline ALWAYS_INLINE uint32_t depth_of(const struct rule *rule, uint32_t value)
 {
 	uint32_t depth = (uint32_t)(value_offset(rule->sp) - value_offset(value));
 	bool saved = value_load(rule->sp & 0xff) == (value & 0xff) && value & VALUE_MEMORY;

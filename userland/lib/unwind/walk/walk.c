@@ -18,9 +18,11 @@ static enum unwind_stop step_caller(struct walk *walk)
 	}
 	*walk->next++ =
 		(struct unwind_frame){ walk->at.pc, walk->at.sp | (rule->kind == RULE_SIGNAL) };
-	if (rule->kind != RULE_OUTERMOST && !cached_rule_is_plain(rule))
+	if (rule->kind == RULE_OUTERMOST)
+		return UNWIND_WHOLE;
+	if (!cached_rule_is_plain(rule))
 		walk->plain = walk->next;
-	return unwind_step(walk, rule);
+	return walk_step_prepared(walk, rule) ? GO_ON : unwind_step(walk, rule);
 }
 
 /*

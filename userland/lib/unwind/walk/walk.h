@@ -38,6 +38,40 @@ static inline bool walk_locate(const struct walk *walk, uint32_t address, bool i
 	return unwind_locate(walk->unwinder, walk->request->space, address, is_return, site);
 }
 
+static inline ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
+{
+	return *(const target_u32 *)(top - depth);
+}
+
+static inline ALWAYS_INLINE void restore_frame_pointers(struct walk *walk, const struct rule *rule,
+							uintptr_t top)
+{
+	if (rule->r7_depth)
+		walk->at.r7 = saved_word(top, rule->r7_depth);
+	if (rule->r11_depth)
+		walk->at.r11 = saved_word(top, rule->r11_depth);
+}
+
+/* Applies a cached rule that has its depths set, unless its frame is not all in the current stack. */
+static inline bool walk_step_prepared(struct walk *walk, const struct rule *rule)
+{
+	uint32_t base = value_base(rule->sp), sp = walk->at.sp, size;
+	uintptr_t top;
+
+	if (!cached_rule_is_prepared(rule))
+		return false;
+	size = (base == SP ? sp : base == R7 ? walk->at.r7 : walk->at.r11) - sp;
+	size += (uint32_t)value_offset(rule->sp);
+	if ((sp | size) & 3 || size < rule->pc_depth || size < rule->r7_depth ||
+	    size < rule->r11_depth || !range_has(walk->stack, sp, size))
+		return false;
+	top = (uintptr_t)range_bytes(walk->stack, sp) + size;
+	walk->at.sp += size;
+	walk->at.pc = saved_word(top, rule->pc_depth);
+	restore_frame_pointers(walk, rule, top);
+	return true;
+}
+
 /* cached.c: takes every step whose rule is cached and simple, up to a frame above the ceiling. */
 void unwind_walk_cached(struct walk *walk, uint32_t ceiling);
 

@@ -11,6 +11,7 @@
 #define MAX_HISTORIES 32
 
 #define THUMB_SVC 0xdf00
+#define FRAMES_PER_ROUND 8
 #define ARM_SVC 0xef000000
 
 struct history {
@@ -89,12 +90,32 @@ void stacks_inherit(struct stacks *stacks, struct thread *child, struct thread *
 			       child->task.process->layout);
 }
 
-/* A return address is stored minus 1. This loop is a tenth of the cost of a deep sample. */
-static void store_frames(uint64_t *entry, const struct unwind_frame *frame, uint32_t count)
+/* A return address is stored minus 1. With a bit field, that takes two instructions. */
+static inline uint32_t entry_of(const struct unwind_frame *frame)
 {
+	union {
+		uint32_t address;
+		uint32_t lowest_bit : 1;
+	} entry = { frame->pc };
+
+	entry.lowest_bit = unwind_frame_is_exact(frame);
+	return entry.address - 1;
+}
+
+/* Unrolled, because it is a large part of the cost of a deep sample. */
+static __attribute__((noinline)) void
+store_frames(uint64_t *entries, const struct unwind_frame *frames, uint32_t count)
+{
+	for (; count >= FRAMES_PER_ROUND;
+	     count -= FRAMES_PER_ROUND, entries += FRAMES_PER_ROUND, frames += FRAMES_PER_ROUND)
 #pragma GCC unroll 8
-	for (const uint64_t *end = entry + count; entry != end; frame++)
-		*entry++ = (unwind_frame_address(frame) | unwind_frame_is_exact(frame)) - 1;
+		for (int i = 0; i < FRAMES_PER_ROUND; i++) {
+			entries[i] = entry_of(&frames[i]);
+			/* Otherwise the compiler interleaves the frames, and runs out of registers. */
+			__asm__ volatile("" : : : "memory");
+		}
+	while (count--)
+		entries[count] = entry_of(&frames[count]);
 }
 
 static bool find_code(void *process, uint32_t address, struct unwind_mapping *mapping)

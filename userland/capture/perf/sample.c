@@ -63,6 +63,7 @@ static void take_regs(struct cursor *cursor, struct unwind_regs *regs)
 #pragma GCC unroll 16
 	for (int i = 0; i < NR_USER_REGS; i++)
 		regs->r[i] = values[i];
+	regs->r[UNWIND_CPSR] = 0;
 	regs->known = UNWIND_KNOWN_R0_R15;
 }
 
@@ -84,7 +85,15 @@ bool read_sample(const struct perf_event_header *header, uint64_t sample_type,
 	struct cursor cursor = cursor_of(header);
 	const struct sample_start *start = take(&cursor, sizeof(*start));
 
-	*sample = (struct sample){ .ip = start->ip, .address = start->address };
+	/* Field by field, because clearing the registers too would be half of this function's cost. */
+	sample->ip = start->ip;
+	sample->address = start->address;
+	sample->period = 0;
+	sample->callchain = NULL;
+	sample->nr = 0;
+	sample->raw = NULL;
+	sample->raw_size = 0;
+	sample->stack = (struct unwind_range){};
 	if (sample_type & PERF_SAMPLE_PERIOD)
 		sample->period = take_u64(&cursor);
 	if (sample_type & PERF_SAMPLE_CALLCHAIN) {
@@ -97,6 +106,8 @@ bool read_sample(const struct perf_event_header *header, uint64_t sample_type,
 	}
 	if (sample_type & PERF_SAMPLE_REGS_USER && take_u64(&cursor) != PERF_SAMPLE_REGS_ABI_NONE)
 		take_regs(&cursor, &sample->regs);
+	else
+		sample->regs = (struct unwind_regs){};
 	if (sample_type & PERF_SAMPLE_STACK_USER)
 		take_stack(&cursor, sample);
 	return !cursor.overrun;

@@ -9,6 +9,7 @@
 #include "lib/heap/names.h"
 
 #define BYTES_BETWEEN_LOOKS (128 << 10)
+#define MOST_LOOKS 64
 
 /* From here on the command's output joins the messages, to keep it out of the stream. */
 static int take_stdout(void)
@@ -76,10 +77,13 @@ void output_publish(struct output *output)
 /* Killing the recorder would not free this memory, so the kernel would go on to kill others. */
 bool output_is_full(struct output *output, uint64_t size, const struct memory_budget *memory)
 {
+	uint64_t step;
+
 	if (!output->in_memory || size < output->next_look)
 		return false;
-	output->next_look = min_u64(size + BYTES_BETWEEN_LOOKS, memory->file);
-	if (size < memory->file && can_spare_memory(BYTES_BETWEEN_LOOKS))
+	step = max_u64(BYTES_BETWEEN_LOOKS, memory->file / MOST_LOOKS);
+	output->next_look = min_u64(size + step, memory->file);
+	if (size < memory->file && can_spare_memory(step))
 		return false;
 	notice("the recording ended early, at %s: its file is kept in memory, and %s. Write it to a disk, or stream it with -o -",
 	       size_text(size),

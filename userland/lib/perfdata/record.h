@@ -86,12 +86,24 @@ static inline size_t perfdata_fixed_size(enum perfdata_kind kind)
 	return index < ARRAY_SIZE(sizes) ? sizes[index] : 0;
 }
 
-/* Adds whole words to a checksum that starts as 0. On ARM that is one instruction for each. */
+/* Adds whole words to a checksum that starts as 0. */
 static inline uint32_t perfdata_sum(uint32_t sum, const void *bytes, size_t size)
 {
 	const uint32_t __attribute__((may_alias)) *word = bytes, *end = word + size / sizeof(*word);
 
-#pragma GCC unroll 16
+#if defined(__arm__) && (!defined(__thumb__) || defined(__thumb2__))
+	/* Compilers load a word at a time, which doubles the cost. */
+	while (end - word >= 32)
+		__asm__(".rept 8\n"
+			"ldmia %1!, {r0-r3}\n"
+			".irp word, r0, r1, r2, r3\n"
+			"add %0, \\word, %0, ror #7\n"
+			".endr\n"
+			".endr"
+			: "+r"(sum), "+r"(word)
+			:
+			: "r0", "r1", "r2", "r3", "memory");
+#endif
 	while (word != end)
 		sum = (sum >> 7 | sum << 25) + *word++;
 	return sum;

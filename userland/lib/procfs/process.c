@@ -110,8 +110,9 @@ bool proc_open_file(pid_t pid, uint32_t fd, struct proc_file *file)
 	if (stat(path, &status))
 		return false;
 	*file = (struct proc_file){ .mode = status.st_mode, .size = status.st_size };
-	if (!status.st_size && readlink(path, link, sizeof(link) - 1) > 0 &&
-	    starts_with(link, prefix))
+	/* An anonymous inode has no type, or passes for an empty file. */
+	if (!status.st_size && (!(status.st_mode & S_IFMT) || S_ISREG(status.st_mode)) &&
+	    readlink(path, link, sizeof(link) - 1) > 0 && starts_with(link, prefix))
 		memcpy(file->kind, link + strlen(prefix), sizeof(file->kind));
 	return true;
 }

@@ -131,6 +131,14 @@ read_thread_pointer:
 	ldm ip!, {r4-r11, sp, lr}
 	bx lr
 
+	push {r4-r12, lr}
+	here "a codec's run of NEON instructions, just after its prologue", 40, 36
+	.rept 6
+	vld1.8 {d22-d23}, [r0], r1
+	vext.8 d10, d22, d23, #5
+	.endr
+	pop {r4-r12, pc}
+
 	mov sp, r3
 	mov lr, r4
 	ldm ip!, {r4-r11}

@@ -186,6 +186,9 @@ int unwind_mode_score(const struct unwind_image *image, const struct unwind_rang
 	if (at & 2 || (word & 0xffff) == THUMB_BX_PC)
 		return -ENOUGH;
 	if ((word & 0x0fffffd0) == 0x012fff10) /* BX and BLX */
+		return MODE_ONLY_ARM;
+	/* In Thumb code, this would be the middle of a PUSH.W. */
+	if (half_at(code, at - 2) == 0xe92d)
 		return 2 * ENOUGH;
 	if (is_unmistakably_arm(word) || half_at(code, at - 4) == THUMB_BX_PC ||
 	    (word >> 28 == COND_ALWAYS && word_at(code, at - 4) == ARM_SVC_0))

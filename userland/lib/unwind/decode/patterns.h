@@ -81,6 +81,7 @@ bool unwind_is_not_instruction(const struct unwind_range *code, uint32_t at);
 
 /* Positive if the code reads as ARM, negative if as Thumb. Beyond MODE_CERTAIN there is no doubt. */
 #define MODE_CERTAIN 8
+#define MODE_ONLY_ARM 1000
 int unwind_mode_score(const struct unwind_image *image, const struct unwind_range *code,
 		      uint32_t at);
 

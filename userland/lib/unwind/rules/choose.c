@@ -173,8 +173,9 @@ static void analyse_any_mode(struct site *site, struct rule *rule)
 	site->pc = (site->pc & ~THUMB) | (score <= 0 ? THUMB : 0);
 	analyse_in_mode(site, KEY_EXACT, rule);
 	/* A row of short Thumb branches reads well as ARM, so ARM needs the higher score. */
-	if (score <= -MODE_CERTAIN ||
-	    (score >= 3 * MODE_CERTAIN && (is_proved(rule) || rule->kind == RULE_NONE)))
+	if (score <= -MODE_CERTAIN || score == MODE_ONLY_ARM ||
+	    (score >= 3 * MODE_CERTAIN &&
+	     (is_proved(rule) || rule->pc != value_of(LR) || rule->kind == RULE_NONE)))
 		return;
 	if (score >= MODE_CERTAIN && rule->kind == RULE_STEP && rule->pc & VALUE_MEMORY)
 		return;

@@ -4,11 +4,18 @@
  * Included by core.c.
  */
 
+#define PERF_WAKEUP_DELAY (50 * NSEC_PER_USEC)
+
 DEFINE_PER_CPU(bool, perf_wakeup_waits);
 static DEFINE_PER_CPU(struct hrtimer, perf_wakeup_timer);
 
 static enum hrtimer_restart perf_run_wakeups(struct hrtimer *timer)
 {
+	/* An overdue timer runs in a softirq, and irq_work must not. */
+	if (!in_irq()) {
+		hrtimer_forward_now(timer, ns_to_ktime(PERF_WAKEUP_DELAY));
+		return HRTIMER_RESTART;
+	}
 	irq_work_run();
 	return HRTIMER_NORESTART;
 }
@@ -32,6 +39,6 @@ static void perf_hasten_wakeups(void)
 	}
 	/* To start it again would put it off again. */
 	if (!hrtimer_active(timer))
-		__hrtimer_start_range_ns(timer, ns_to_ktime(50 * NSEC_PER_USEC),
+		__hrtimer_start_range_ns(timer, ns_to_ktime(PERF_WAKEUP_DELAY),
 					 0, HRTIMER_MODE_REL_PINNED, 0);
 }

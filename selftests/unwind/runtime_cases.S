@@ -131,6 +131,20 @@ read_thread_pointer:
 	ldm ip!, {r4-r11, sp, lr}
 	bx lr
 
+2:	bx lr
+	.space 8192
+	here "two ARM instructions that make a tail call, just before Thumb code", 0, IN_LR
+	mov r0, r1
+	b 2b
+	thumb_code
+	push {r4-r11, lr}
+	.rept 220
+	mov r4, r0
+	ldr r0, [r4, #4]
+	.endr
+	pop {r4-r11, pc}
+	arm_code
+
 	push {r4-r12, lr}
 	here "a codec's run of NEON instructions, just after its prologue", 40, 36
 	.rept 6

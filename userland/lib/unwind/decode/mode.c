@@ -113,8 +113,7 @@ static bool may_end_function(uint32_t word)
 	uint32_t low = word & 0xffff, high = word >> 16;
 
 	if (word >> 4 == 0xe12fff1 || word == 0xe1a0f00e || (word & 0xfe10f000) == 0xe410f000 ||
-	    (word & 0xfe108000) == 0xe8108000 || word - 0xea000000 < 0x400 ||
-	    word - 0xeafffc00 < 0x400)
+	    (word & 0xfe108000) == 0xe8108000 || word - 0xea000000 < 0x400 || high == 0xeaff)
 		return true;
 	if (word >> 28 == COND_ALWAYS)
 		return false;

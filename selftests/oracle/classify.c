@@ -63,7 +63,7 @@ static void find_data_flow(const cs_insn *insn, struct effects *effects)
 struct effects classify(uint32_t pc, uint32_t size, bool thumb)
 {
 	const cs_insn *insn = disassemble(pc, size, thumb);
-	struct effects effects = { FLOW_OTHER };
+	struct effects effects = { .flow = FLOW_OTHER };
 
 	if (!insn)
 		return effects;

@@ -123,13 +123,15 @@ static void on_fault(int signal)
 
 APART static void call_through(void (*pointer)(void))
 {
-	pointer();
+	pointer(); /* NOLINT(clang-analyzer-core.CallAndMessage): the fault is the test */
 	sink++;
 }
 
 APART static void with_wild_call(unsigned long address)
 {
-	if (signal(SIGSEGV, on_fault) != SIG_ERR && !sigsetjmp(escape, 1))
+	const struct sigaction action = { .sa_handler = on_fault };
+
+	if (!sigaction(SIGSEGV, &action, NULL) && !sigsetjmp(escape, 1))
 		call_through((void (*)(void))address);
 }
 

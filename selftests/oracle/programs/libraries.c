@@ -17,12 +17,17 @@ static void *library;
 /* Calls a function of the library that takes and returns only words. Gives 0 if there is none. */
 static long call(const char *name, const long *words)
 {
-	long (*function)(long a, long b, long c, long d, long e, long f) = dlsym(library, name);
+	long (*function)(long a, long b, long c, long d, long e, long f);
 
+	function = dlsym(library, name);
 	return function ? function(words[0], words[1], words[2], words[3], words[4], words[5]) : 0;
 }
 
-#define CALL(name, ...) call(name, (const long[6]){ __VA_ARGS__ })
+#define CALL(name, ...)                                 \
+	({                                              \
+		const long words_[6] = { __VA_ARGS__ }; \
+		call(name, words_);                     \
+	})
 #define FROM ((long)from)
 #define TO ((long)to)
 #define KEY ((long)key)

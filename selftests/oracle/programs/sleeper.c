@@ -6,7 +6,9 @@
 
 int main(void)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+	const struct sched_param lowest = { .sched_priority = 1 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &lowest))
 		err(1, "sched_setscheduler");
 	for (;;)
 		usleep(230);

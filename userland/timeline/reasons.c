@@ -60,10 +60,20 @@ static const char *const functions[WAIT_UNRELATED + 1][MAX_PATTERNS] = {
 };
 /* clang-format on */
 
-/* Most patterns are settled by their first letter, and fnmatch() is slow to start. */
+/* fnmatch() is slow, so the name must first have the letters that the pattern starts with. */
 static bool matches(const char *pattern, const char *name)
 {
-	return (*pattern == '*' || *pattern == *name) && !fnmatch(pattern, name, 0);
+	const char *found = name;
+
+	if (*pattern != '*')
+		return *pattern == *name && !fnmatch(pattern, name, 0);
+	for (const char *letter = pattern + 1; *letter && *letter != '*'; letter++, found++) {
+		while (*found && *found != *letter)
+			found++;
+		if (!*found)
+			return false;
+	}
+	return !fnmatch(pattern, name, 0);
 }
 
 enum perfdata_wait reason_of_function(const char *name)

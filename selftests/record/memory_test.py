@@ -32,7 +32,10 @@ FUNCTIONS = """
     squeeze() {
         armstack record -a -o squeezed.data -- sh -c 'cat /proc/self/oom_score_adj; sleep 9' &
         await squeezed.data; sleep 0.5
+        # Or some kernels refuse the mapping, and have to kill nothing.
+        echo 1 >/proc/sys/vm/overcommit_memory
         scenes faults $1; echo $? >squeezed.newcomer
+        echo 0 >/proc/sys/vm/overcommit_memory
         wait $!
     }
     shrink() {

@@ -34,7 +34,7 @@ FUNCTIONS = """
         await squeezed.data; sleep 0.5
         # Or some kernels refuse the mapping, and have to kill nothing.
         echo 1 >/proc/sys/vm/overcommit_memory
-        scenes faults $1; echo $? >squeezed.newcomer
+        neighbour grow $1; echo $? >squeezed.newcomer
         echo 0 >/proc/sys/vm/overcommit_memory
         wait $!
     }
@@ -65,7 +65,7 @@ def one_cpu():
         beside check 2048 armstack check
         beside large 10240 armstack record -a -d 2 -m 2048 -o large.data
         beside stream 10240 count_stream
-        beside squeezed 10240 squeeze 1900
+        beside squeezed 10240 squeeze 7600
         beside shrunk 24576 shrink
         beside flood 18432 flood flood.data 0
         beside tight 10240 flood tight.data 0
@@ -137,7 +137,7 @@ def test_stream_has_no_such_limit():
     assert int(one_cpu().text("stream.out")) > 10 * MIB
 
 
-def test_recorder_is_killed_first_and_its_command_is_not():
+def test_recorder_is_killed_first_and_its_command_does_not_inherit_that():
     said(one_cpu(), "squeezed")
     assert status(one_cpu(), "squeezed") == SIGKILLED
     assert int(one_cpu().text("squeezed.newcomer")) == 0

@@ -85,7 +85,8 @@ def test_old_tree_gets_every_patch_but_the_optional_one():
 
 def test_tree_with_the_features_gets_their_later_fixes():
     said, files = round_trip(trees.middle(), WITH="live-stack")
-    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 14, 17]
+    assert applied(said) == [1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 13, 14, 17]
+    assert "schedule_timeout(1);" in files["kernel/cpu.c"]
     assert "kernel/events/user_regs.c" not in files
     assert "\tselect HAVE_PERF_REGS\n\tselect HAVE_PERF_USER_STACK_DUMP" in \
         files["arch/arm/Kconfig"]

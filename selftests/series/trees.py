@@ -49,7 +49,7 @@ def debian():
                     "include/**/linux/perf_event.h",
                     "arch/arm/Kconfig", "arch/arm/kernel/Makefile", "arch/arm/kernel/perf_*",
                     "arch/arm/include/**/*.h", "arch/arm/kernel/unwind.c",
-                    "drivers/perf/arm_pmu.c"):
+                    "kernel/cpu.c", "drivers/perf/arm_pmu.c"):
         for source in DEBIAN.glob(pattern):
             target = root / source.relative_to(DEBIAN)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -41,6 +41,15 @@ static FRAME void serve(long left)
 	}
 }
 
+/* Slowly, as the kernel frees a dead recorder's rings only after a grace period. */
+static void grow(long kib)
+{
+	for (long taken = 0; taken < kib << 10; taken += CHUNK) {
+		take(CHUNK);
+		nap(5);
+	}
+}
+
 /* Prints the longest time that it went without the CPU, and all the time that it had, in ms. */
 static FRAME void work(long milliseconds)
 {
@@ -107,6 +116,8 @@ int main(int argc, char **argv)
 
 	if (argc == 3 && !strcmp(argv[1], "serve"))
 		serve(number);
+	else if (argc == 3 && !strcmp(argv[1], "grow"))
+		grow(number);
 	else if (argc == 3 && !strcmp(argv[1], "work"))
 		work(number);
 	else if (argc == 3 && !strcmp(argv[1], "flood"))

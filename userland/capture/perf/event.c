@@ -12,6 +12,7 @@
 #include <perf/threadmap.h>
 
 #include "capture/perf/event.h"
+#include "capture/perf/hotplug.h"
 #include "capture/perf/ring.h"
 
 static struct perf_cpu_map *one_cpu(int cpu)
@@ -33,6 +34,7 @@ int event_open(struct event *event, struct perf_event_attr *attr, pid_t pid, int
 	event->evsel = perf_evsel__new(attr);
 	if (event->evsel && threads && cpus)
 		error = -perf_evsel__open(event->evsel, cpus, threads);
+	let_hotplug_pass();
 	perf_thread_map__put(threads);
 	perf_cpu_map__put(cpus);
 

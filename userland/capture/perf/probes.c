@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "capture/kernel_symbols.h"
 #include "capture/perf/experiment.h"
+#include "capture/perf/hotplug.h"
 #include "capture/perf/probes.h"
 #include "lib/events/events.h"
 #include "lib/events/fields.h"
@@ -97,19 +97,6 @@ static const char *probe_kernel_symbols(void)
 		fix = OPTION("KALLSYMS");
 	kallsyms_free(&kallsyms);
 	return fix;
-}
-
-/*
- * Before 3.6, opening an event on a CPU that is going down corrupts the kernel. That cannot be
- * tried, so the patch that cures it announces itself.
- */
-static bool hotplug_is_a_danger(void)
-{
-	struct utsname system;
-
-	return !access("/sys/devices/system/cpu/cpu1/online", F_OK) && !uname(&system) &&
-	       strverscmp(system.release, "3.6") < 0 &&
-	       !read_number("/sys/module/kernel/parameters/perf_hotplug_safe");
 }
 
 static const char *probe_system_wide(void)

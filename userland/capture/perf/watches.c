@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "capture/perf/hotplug.h"
 #include "capture/perf/watches.h"
 #include "lib/heap/names.h"
 
@@ -222,7 +223,8 @@ static void follow_cpu(struct watches *watches, int cpu, struct cpu_changes *cha
 		return;
 	changes->left += !before;
 	close_cpu(watches, cpu);
-	error = open_on_cpu(watches, WATCH_ALL, cpu, false);
+	/* Even an open that fails gets in the way of hotplug. */
+	error = cpu_is_offline(cpu) ? ENODEV : open_on_cpu(watches, WATCH_ALL, cpu, false);
 	/* On a CPU that is going down, they may open and never run. */
 	if (!error && (watches->rings->clock_step || is_watched(watches, cpu))) {
 		watches->activity[cpu] = 0;

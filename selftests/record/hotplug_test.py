@@ -25,7 +25,7 @@ def boot():
         record gone -a -e $events -- sh -c "echo 0 >$online"
         record long -a -e $events -- unplug {CYCLES}
         record unseen -a -e $events -- sh -c 'kill -STOP $PPID; unplug 5; kill -CONT $PPID'
-        record calm -a -e $events -d 0.6
+        record calm -a -e cpu-clock -d 0.6
         (while [ ! -e /tmp/stop ]; do unplug 11; done) &
         for i in 1 2 3 4 5; do record short$i -a -e $events -d 0.1; done
         touch /tmp/stop; wait

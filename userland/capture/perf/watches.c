@@ -139,12 +139,13 @@ static void start_cpus(struct watches *watches)
 	}
 	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++) {
 		for (int cpu = 0; cpu < nr_cpus; cpu++) {
+			size_t before = watches->count;
 			int error = open_kind(watches, kind, WATCH_ALL, cpu, false);
 
 			if (error && error != ENODEV)
 				errx(1, "cannot open the events on CPU %d: %s", cpu,
 				     strerror(error));
-			if (!error && watches->activity)
+			if (watches->count > before && watches->activity)
 				watches->activity[cpu] = 0;
 		}
 	}

@@ -241,6 +241,15 @@ static bool should_end(struct session *session)
 	       (session->options.request.nr_pids && !timeline_has_live_threads(session->timeline));
 }
 
+/* A wait that returns at once delivers no signal, and under overload every wait does. */
+static void take_pending_signals(const sigset_t *none)
+{
+	sigset_t blocked;
+
+	sigprocmask(SIG_SETMASK, none, &blocked);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
 static void run(struct session *session)
 {
 	uint64_t next_commit = session->now + COMMIT_INTERVAL;
@@ -261,6 +270,7 @@ static void run(struct session *session)
 		}
 		commit(session, false);
 		show_progress(&session->summary);
+		take_pending_signals(&none);
 		next_commit = session->now + COMMIT_INTERVAL;
 	}
 }

@@ -57,7 +57,7 @@ def killed():
         for percent in {" ".join(map(str, percents))}; do
             number=$((number + 1))
             neighbour kill-after $((start * percent / 100)) \\
-                armstack record -a -o kill-$number.data 2>kill-$number.err || exit
+                armstack record -a -F 100 -o kill-$number.data 2>kill-$number.err || exit
             look kill-$number
         done
         """, icount=False)
@@ -65,12 +65,13 @@ def killed():
 
 @once
 def endings():
+    """The clock is the host's, and a busy host cannot keep up with the default rate."""
     return run(FUNCTIONS + """
         record named -e cs -- scenes nap; look named
         step check armstack check --json; look check
-        record refused -a -- no-such-program; look refused
+        record refused -a -F 100 -- no-such-program; look refused
         for signal in INT QUIT SEGV KILL; do
-            armstack record -a -o $signal.data 2>$signal.err &
+            armstack record -a -F 100 -o $signal.data 2>$signal.err &
             await $signal.data; settings >$signal.during; killall -$signal armstack
             [ $signal != QUIT ] || killall -USR1 armstack
             wait $!; look $signal

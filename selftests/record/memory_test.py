@@ -69,6 +69,7 @@ def one_cpu():
         beside shrunk 24576 shrink
         beside flood 18432 flood flood.data 0
         beside tight 10240 flood tight.data 0
+        rm tight.data
         """, icount=True)
 
 

@@ -48,6 +48,7 @@ def recorded():
         echo 16384 >/proc/sys/kernel/perf_event_mlock_kb
         as_user nameless armstack record -o nameless.data -e cs -- blocking
         as_user nameless-system armstack record -o nameless-system.data -e cs -- blocking system
+        ulimit -r 1
         as_user nameless-disk armstack record -o nameless-disk.data -e cs -- blocking disk
         """)
 

@@ -15,6 +15,7 @@
 #include <linux/sched.h>
 #include <mqueue.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/epoll.h>
@@ -336,6 +337,8 @@ static void wait_for_disk(void)
 	char path[] = "/disk/XXXXXX";
 	int fd = must(mkstemp(path));
 
+	/* Or the disk's thread may preempt this one, and be done before it has had to wait. */
+	MUST(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	for (int i = 0; i < 8; i++) {
 		in_write(must(open(path, O_WRONLY | O_SYNC)));
 		MUST(write(fd, bytes, sizeof(bytes)) == sizeof(bytes));

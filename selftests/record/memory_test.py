@@ -17,10 +17,15 @@ SIGKILLED, SIGTERMED = 137, 143
 FUNCTIONS = """
     beside() {
         what=$1; left=$2; shift 2
+        # Since 5.0 the kernel may raise its reserve by 4 MiB, which would kill the service alone.
+        boost=/proc/sys/vm/watermark_boost_factor
+        factor=$(cat $boost 2>/dev/null)
+        [ $left -gt 4096 ] || [ ! "$factor" ] || echo 0 >$boost
         neighbour serve $left >$what.left & service=$!
-        while [ ! -s $what.left ]; do sleep 0.05; done
+        while [ ! -s $what.left ]; do kill -0 $service || exit; sleep 0.05; done
         step $what "$@"
         kill $service; wait $service; echo $? >$what.service
+        [ ! "$factor" ] || echo $factor >$boost
     }
     flood() {
         armstack record -e page-faults -o $1 -- \\

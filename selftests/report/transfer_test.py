@@ -5,11 +5,13 @@
 import os
 import random
 import re
+import struct
 from collections import Counter
 from pathlib import Path
 
 import guest
 import tap
+from recording import CHECKSUM, PROGRESS
 from scenes import FORMATS, folded, freeze, memory, run, save
 
 RUNS = int(os.environ.get("FUZZ_RUNS", 300))
@@ -80,6 +82,15 @@ def damage(rng, data):
     ])
 
 
+def is_whole_writes(data, sound):
+    """Such a file is a valid recording of less, because several processes may write to a stream."""
+    ends = b"|".join(re.escape(struct.pack("<IHHQQ", 78, 0, 24 + size, kind, 1)) + b".{%d}" % size
+                     for kind, size in ((PROGRESS, 16), (CHECKSUM, 8)))
+    writes, true_writes = (re.findall(b".*?(?:" + ends + b")|.+", one, re.S)
+                           for one in (data, sound))
+    return set(writes) <= set(true_writes) and writes[-1:] == true_writes[-1:]
+
+
 def check_no_confident_report(recordings, runs):
     """A report that differs from the true one must say that something is wrong with the file."""
     rng, path, outcomes, truths = random.Random(SEED), save(b""), Counter(), {}
@@ -95,12 +106,14 @@ def check_no_confident_report(recordings, runs):
             outcomes["refused"] += 1
         elif not done.returncode and done.stdout == truths[data]:
             outcomes["unchanged"] += 1
+        elif not done.returncode and is_whole_writes(path.read_bytes(), data):
+            outcomes["whole writes"] += 1
         else:
             warned = re.search(rb"Note: .*(damaged|unfinished)", done.stdout)
             assert warned and not done.returncode, (f"seed {SEED}, run {number}", done.stderr)
             outcomes["warned"] += 1
     print(f"# {dict(outcomes)}")
-    assert outcomes["refused"] > runs // 2
+    assert outcomes["refused"] > runs // 2 and outcomes["whole writes"] <= runs // 50
 
 
 def test_mutated_files_give_no_confident_report():

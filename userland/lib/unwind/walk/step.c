@@ -211,6 +211,8 @@ enum unwind_stop unwind_step(struct walk *walk, const struct rule *cached)
 	walk->regs = NULL;
 	if (rule.kind == RULE_LOST_RETURN)
 		return unwind_choose_caller(walk);
-	return rule.kind == RULE_INJECTED ? enter_injected_call(walk, rule.pc & VALUE_MEMORY) :
-					    GO_ON;
+	if (rule.kind != RULE_INJECTED)
+		return GO_ON;
+	/* Only the helpers of Thumb-1 switches make such a return with no LR saved. */
+	return enter_injected_call(walk, rule.pc & VALUE_MEMORY || !(caller.pc & THUMB));
 }

@@ -19,25 +19,28 @@ def recorded():
 
 
 def through(name, event, function):
-    """The user frames of each stack that has the function, up to it, with their total weight."""
+    """The user frames of each stack that has the function, up to it."""
     succeeded(recorded(), name)
     found = stacks(recorded(), name, event)
-    chains = {tuple(stack[1:stack.index(function) + 1]) for stack, _ in found if function in stack}
-    return chains, weight(found, function)
+    return {tuple(stack[1:stack.index(function) + 1]) for stack, _ in found if function in stack}
+
+
+def slept(name, function):
+    return weight(stacks(recorded(), name), function, "[sleep]")
 
 
 def test_a_musl_thread():
     for event in "cpu-clock", "context-switches":
-        chains, _ = through("musl", event, "work")
+        chains = through("musl", event, "work")
         assert chains == {("__clone", "start", "thread_body", "work")}, chains
-    assert_near(through("musl", "context-switches", "work")[1], 100 * MS)
+    assert_near(slept("musl", "work"), 100 * MS)
 
 
 def test_a_coroutine():
     for event in "cpu-clock", "context-switches":
-        chains, _ = through("coroutine", event, "work")
+        chains = through("coroutine", event, "work")
         assert chains == {("coroutine_body", "work")}, chains
-    assert_near(through("coroutine", "context-switches", "work")[1], 100 * MS)
+    assert_near(slept("coroutine", "work"), 100 * MS)
 
 
 def test_no_stack_mixes_a_coroutine_with_the_code_that_resumes_it():
@@ -56,9 +59,9 @@ def test_goroutines():
     for event, function, rest in (("cpu-clock", "main.middle", ["main.middle"]),
                                   ("cpu-clock", "main.leaf", ["main.middle", "main.leaf"]),
                                   ("context-switches", "main.nap", ["main.nap"])):
-        chains, _ = through("go", event, function)
+        chains = through("go", event, function)
         assert chains == {(*start, *rest) for start in starts}, chains
-    assert_near(through("go", "context-switches", "main.nap")[1], 200 * MS)
+    assert_near(slept("go", "main.nap"), 200 * MS)
 
 
 tap.main()

@@ -7,10 +7,10 @@
 struct replay replay;
 
 static const char *const kernel_functions[] = {
-	"__schedule",	     "futex_wait",   "io_schedule",    "do_page_fault",
-	"hrtimer_nanosleep", "do_sys_poll",  "pipe_read",      "pipe_write",
-	"do_wait",	     "n_tty_read",   "try_to_wake_up", "do_exit",
-	"ptrace_stop",	     "copy_process", "do_fork",	       "_etext",
+	"__schedule",	      "futex_wait", "io_schedule", "do_page_fault", "hrtimer_nanosleep",
+	"do_sys_poll",	      "pipe_read",  "pipe_write",  "do_wait",	    "n_tty_read",
+	"try_to_wake_up",     "do_exit",    "ptrace_stop", "copy_process",  "do_fork",
+	"finish_task_switch", "_etext",
 };
 
 static struct kallsyms kallsyms;

@@ -341,6 +341,33 @@ static void sample_in_exec_has_no_frame_of_the_old_program(void)
 	EXPECT_EQ(WAIT(100, 0)->trailer.stop, UNWIND_WHOLE);
 }
 
+static void end_of_a_switch_has_the_user_frames_of_the_wait(void)
+{
+	struct sample sample = in_syscall("__schedule futex_wait", NR_FUTEX, 0);
+	const struct written *wait, *resumed;
+
+	map_program(0, APP);
+	sample.regs.r[UNWIND_LR] = AFTER_SVC;
+	block(10, APP, sample);
+	switch_in(20, APP);
+	/* Without the caller that the wait had, this sample cannot give those frames itself. */
+	sample = in_syscall("finish_task_switch __schedule", NR_FUTEX, 0);
+	FEED(21, APP, .type = RECORD_SAMPLE, .sample = sample);
+	sample.regs.r[UNWIND_SP] -= 8;
+	FEED(22, APP, .type = RECORD_SAMPLE, .sample = sample);
+	FEED(23, APP, .type = RECORD_SAMPLE,
+	     .sample = in_syscall("__schedule futex_wait", NR_FUTEX, 0));
+
+	wait = NTH(PERF_RECORD_SAMPLE, 100, 0);
+	resumed = NTH(PERF_RECORD_SAMPLE, 100, 1);
+	EXPECT_EQ(resumed->record.nr, wait->record.nr);
+	EXPECT_EQ(resumed->record.sample.trailer.stop, wait->record.sample.trailer.stop);
+	for (size_t i = 3; i < ARRAY_SIZE(wait->callchain); i++)
+		EXPECT_EQ(resumed->callchain[i], wait->callchain[i]);
+	EXPECT(NTH(PERF_RECORD_SAMPLE, 100, 2)->record.nr < wait->record.nr);
+	EXPECT(NTH(PERF_RECORD_SAMPLE, 100, 3)->record.nr < wait->record.nr);
+}
+
 static void thread_that_calls_exec_takes_its_leaders_id(void)
 {
 	start(0, APP, WORKER);
@@ -492,6 +519,7 @@ static const struct {
 	TEST(new_thread_is_runnable_until_it_first_runs),
 	TEST(fork_copies_the_mappings_and_exec_drops_them),
 	TEST(sample_in_exec_has_no_frame_of_the_old_program),
+	TEST(end_of_a_switch_has_the_user_frames_of_the_wait),
 	TEST(thread_that_calls_exec_takes_its_leaders_id),
 	TEST(reused_id_keeps_nothing_of_its_last_owner),
 	TEST(recording_has_live_threads_until_the_last_exits),

@@ -7,6 +7,7 @@
 #define MARK_DROPS_USER_SPACE 0x10
 #define MARK_RESUMED_AT_START 0x20 /* entry code, which is returned to without a call */
 #define MARK_EXCEPTION 0x40 /* the frame after it is an exact PC */
+#define MARK_ENDS_SWITCH 0x80
 
 static uint8_t mark_of(const char *name)
 {
@@ -18,6 +19,8 @@ static uint8_t mark_of(const char *name)
 		mark |= MARK_RESUMED_AT_START;
 	if (starts_with(name, "__") && strstr(name, "_svc"))
 		mark |= MARK_EXCEPTION;
+	if (starts_with(name, "finish_task_switch"))
+		mark |= MARK_ENDS_SWITCH;
 	return mark;
 }
 
@@ -73,6 +76,7 @@ struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct
 		callchain[taken.nr++] = address;
 		taken.reason = outer_reason(taken.reason, mark & MARK_REASON);
 		taken.drops_user_space |= !!(mark & MARK_DROPS_USER_SPACE);
+		taken.ends_switch |= !!(mark & MARK_ENDS_SWITCH);
 		exact = mark & MARK_EXCEPTION;
 	}
 	return taken;

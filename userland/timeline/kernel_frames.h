@@ -20,6 +20,7 @@ struct kernel_frames {
 	uint32_t nr; /* entries of the callchain, with PERF_CONTEXT_KERNEL */
 	enum perfdata_wait reason; /* PERFDATA_WAIT_NONE if the frames have no names */
 	bool drops_user_space; /* in exec or exit, where the user stack ceases to exist */
+	bool ends_switch; /* the thread has just been given the CPU */
 };
 
 /* Fills callchain, and writes each symbol that the file does not have yet. */

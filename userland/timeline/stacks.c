@@ -171,6 +171,29 @@ static void add_user_frames(struct stacks *stacks, struct stack *stack, struct t
 	stack->completed = result.nr_borrowed;
 }
 
+/*
+ * ARMv5 enables interrupts before it switches the address space, so a sample at the end of a
+ * switch may hold the previous process's memory. The thread has not moved since it began to wait.
+ */
+static bool add_frames_of_last_wait(struct stacks *stacks, struct stack *stack,
+				    const struct thread *thread, const struct unwind_regs *regs)
+{
+	const uint64_t *callchain = thread->wait.callchain;
+	uint32_t user = 0, nr = thread->last_wait.nr;
+
+	if (regs->r[UNWIND_PC] != thread->last_wait.pc ||
+	    regs->r[UNWIND_SP] != thread->last_wait.sp)
+		return false;
+	while (user < nr && callchain[user] != PERF_CONTEXT_USER)
+		user++;
+	if (user == nr)
+		return false;
+	memcpy(stacks->callchain + stack->nr, callchain + user, (nr - user) * sizeof(*callchain));
+	stack->nr += nr - user;
+	stack->stop = thread->last_wait.stop;
+	return true;
+}
+
 /* For when the kernel's frames do not say so: an old kernel's walk ends in assembly. */
 static bool is_in_exec(struct thread *thread, const struct sample *sample, bool in_kernel)
 {
@@ -187,7 +210,8 @@ struct stack make_stack(struct stacks *stacks, struct thread *thread, const stru
 
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
 	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP] &&
-	    !is_in_exec(thread, sample, kernel.nr))
+	    !is_in_exec(thread, sample, kernel.nr) &&
+	    !(kernel.ends_switch && add_frames_of_last_wait(stacks, &stack, thread, &sample->regs)))
 		add_user_frames(stacks, &stack, thread, sample);
 	/* Once the memory is gone, the registers are those of a program that no longer exists. */
 	return kernel.drops_user_space && stack.stop != UNWIND_WHOLE ? no_user : stack;

@@ -35,6 +35,11 @@ struct thread {
 	uint64_t since;
 	uint32_t cpu;
 	struct wait wait;
+	/* The last wait that was sampled. Its nr entries are still in wait.callchain. */
+	struct {
+		uint32_t nr, pc, sp;
+		uint8_t stop;
+	} last_wait;
 	struct history *history;
 };
 

@@ -134,6 +134,10 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 	if (found && regs->known && !regs->r[UNWIND_SP])
 		stack.stop = PERFDATA_STOP_NO_REGISTERS;
 	wait_sampled(thread, &stack);
+	thread->last_wait.nr = found ? 0 : stack.nr;
+	thread->last_wait.stop = stack.stop;
+	thread->last_wait.pc = regs->r[UNWIND_PC];
+	thread->last_wait.sp = regs->r[UNWIND_SP];
 }
 
 /* The thread is not running, so the record's CPU and time are those of whoever looked. */

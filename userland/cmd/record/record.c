@@ -76,8 +76,10 @@ static void write_record(void *context, const struct perfdata_record *record)
 /* One ring of samples can be larger than the file may be, so this follows each record. */
 static void end_if_full(struct session *session, uint64_t time)
 {
-	if (session->is_full || !output_is_full(&session->output, session->writer.written,
-						&session->options.request.memory))
+	uint64_t size = session->writer.written + session->writer.used;
+
+	if (session->is_full ||
+	    !output_is_full(&session->output, size, &session->options.request.memory))
 		return;
 	session->is_full = true;
 	session->end = min_u64(session->end, max_u64(time, session->now));

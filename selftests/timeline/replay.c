@@ -67,6 +67,7 @@ static void make_program(void)
 		.segment = { .p_type = PT_LOAD, .p_filesz = sizeof(file), .p_flags = PF_R | PF_X },
 	};
 
+	file.words[(AFTER_CALL - PROGRAM_START) / 4 - 1] = 0xeb00000e; /* bl to the svc */
 	file.words[(AFTER_SVC - PROGRAM_START) / 4 - 1] = 0xef000000; /* svc 0 */
 	file.words[(AFTER_SVC - PROGRAM_START) / 4] = 0xe12fff1e; /* bx lr */
 	elf_image_read(&program, 1, &file, sizeof(file));

@@ -12,9 +12,10 @@
 #define CLOCK_ID 1
 #define WAITS_ID 2
 
-/* The machine has one file with code. It is a system call, with this address after it. */
+/* The machine has one file with code: a system call, and a call of that. */
 #define PROGRAM "/bin/app"
 #define PROGRAM_START 0x10000
+#define AFTER_CALL (PROGRAM_START + 0xc4)
 #define AFTER_SVC (PROGRAM_START + 0x104)
 
 /* Its descriptors, in every process. */

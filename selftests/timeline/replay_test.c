@@ -347,7 +347,7 @@ static void end_of_a_switch_has_the_user_frames_of_the_wait(void)
 	const struct written *wait, *resumed;
 
 	map_program(0, APP);
-	sample.regs.r[UNWIND_LR] = AFTER_SVC;
+	sample.regs.r[UNWIND_LR] = AFTER_CALL;
 	block(10, APP, sample);
 	switch_in(20, APP);
 	/* Without the caller that the wait had, this sample cannot give those frames itself. */

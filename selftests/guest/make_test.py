@@ -60,7 +60,9 @@ def test_mistakes_are_named():
                              (["CMD=true", "BOARD=a9 a15"], "choose one of a9 a15 armv5"),
                              (["CMD=true", "MEM=64M"], "MEM=64M is not a size in MiB"),
                              (["CMD=true", "MEM=8"], "from 32 to"),
-                             (["CMD=true", "KDIR=/no/such", "PATCHED=1"], "make apply")):
+                             (["CMD=true", "KDIR=/no/such", "PATCHED=1"], "make apply"),
+                             (["CMD=true", "KDIR=/no/such", "BARE=1"], "for Debian's kernel"),
+                             (["CMD=true", "KDIR=", "BARE=1", "PATCHED=1"], "only one of them")):
         done = make("run", *arguments)
         assert done.returncode and words in done.stderr, done
 

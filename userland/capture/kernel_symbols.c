@@ -3,6 +3,7 @@
 
 #include "capture/kernel_symbols.h"
 #include "capture/undo.h"
+#include "lib/heap/names.h"
 #include "lib/procfs/procfs.h"
 
 #define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
@@ -33,6 +34,16 @@ bool kernel_symbols_load(struct kallsyms *kallsyms)
 		lowered |= load_once(kallsyms);
 	}
 	return lowered;
+}
+
+void kernel_symbols_for_recording(struct kallsyms *kallsyms)
+{
+	if (kernel_symbols_load(kallsyms))
+		notice("kernel.kptr_restrict hides the kernel's addresses, so it was 1 while they were read");
+	if (!kallsyms->count)
+		notice("kernel frames have no names, and wait reasons come from system calls: %s",
+		       kallsyms->hidden ? hidden_symbols_fix() :
+					  "build the kernel with CONFIG_KALLSYMS");
 }
 
 void kernel_symbols_update(struct kallsyms *kallsyms)

@@ -8,6 +8,9 @@
 /* Returns whether it had to lower that setting for the moment. */
 bool kernel_symbols_load(struct kallsyms *kallsyms);
 
+/* The same, with notices of that, and of what a recording lacks without them. */
+void kernel_symbols_for_recording(struct kallsyms *kallsyms);
+
 /* Loads again if a module has come or gone. */
 void kernel_symbols_update(struct kallsyms *kallsyms);
 

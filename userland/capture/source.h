@@ -49,10 +49,18 @@ struct feature {
 };
 
 struct source_ops {
+	const char *name; /* as --source takes it */
+
+	/*
+	 * NULL if it can give all that is asked, else the reason and the cure, as in "cannot record
+	 * cow: insmod armstack.ko". It gives no notice, and does not exit for lack of the source.
+	 */
+	const char *(*obstacle)(const struct source_request *request);
+
 	/* Tries the feature with that index; false past the last. open() goes by the same answers. */
 	bool (*probe)(unsigned int index, struct feature *feature);
 
-	/* Gives a notice of what it must leave out. Exits with the reason if it cannot record. */
+	/* For a request that has no obstacle. Gives a notice of what it leaves out; exits on failure. */
 	struct source *(*open)(const struct source_request *request);
 	void (*start)(struct source *source);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/thinning.h"
+#include "lib/heap/names.h"
 
 #define OVERLOAD_LASTS NSEC_PER_SEC
 #define ROUND (250 * NSEC_PER_MSEC)
@@ -43,4 +44,13 @@ bool thinning_keeps(struct thinning *thinning, struct record *record, uint32_t u
 	record->sample.period += share->dropped_weight;
 	share->dropped_weight = 0;
 	return true;
+}
+
+/* Rounded down, so that no loss reads as 100%. */
+void tell_share_kept(uint64_t kept, uint64_t lost)
+{
+	uint64_t tenths = lost ? kept * 1000 / (kept + lost) : 1000;
+
+	if (lost)
+		notice("the recorder fell behind, and kept %.1f%% of the samples", tenths / 10.0);
 }

@@ -30,4 +30,7 @@ static inline bool thinning_applies(const struct thinning *thinning, const struc
  */
 bool thinning_keeps(struct thinning *thinning, struct record *record, uint32_t used, uint32_t size);
 
+/* A notice, if any sample was lost or dropped. */
+void tell_share_kept(uint64_t kept, uint64_t lost);
+
 #endif

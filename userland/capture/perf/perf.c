@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "capture/attach.h"
 #include "capture/kernel_symbols.h"
 #include "capture/perf/probes.h"
 #include "capture/perf/sample.h"
@@ -74,14 +75,9 @@ static void open_rings(struct perf *perf, const struct source_request *request)
 	plan_stack_size(&perf->plan, stack_size);
 }
 
-static void load_kernel_symbols(struct kallsyms *kallsyms)
+static int watch_thread(struct source *source, struct thread_id id)
 {
-	if (kernel_symbols_load(kallsyms))
-		notice("kernel.kptr_restrict hides the kernel's addresses, so it was 1 while they were read");
-	if (!kallsyms->count)
-		notice("kernel frames have no names, and wait reasons come from system calls: %s",
-		       kallsyms->hidden ? hidden_symbols_fix() :
-					  "build the kernel with CONFIG_KALLSYMS");
+	return watches_open_thread(&((struct perf *)source)->watches, id.tid, false);
 }
 
 static void open_watches(struct perf *perf, const struct source_request *request)
@@ -94,7 +90,7 @@ static void open_watches(struct perf *perf, const struct source_request *request
 	setrlimit(RLIMIT_NOFILE, &files);
 
 	watches_init(&perf->watches, &perf->plan, &perf->rings);
-	attach_to_processes(&perf->watches);
+	attach_to_processes(&perf->source, request, watch_thread);
 	error = request->command ? watches_open_thread(&perf->watches, request->command, true) : 0;
 	if (error)
 		errx(1, "cannot open the events: %s", strerror(error));
@@ -107,7 +103,7 @@ static struct source *perf_open(const struct source_request *request)
 	make_plan(&perf->plan, request, &perf->source);
 	open_rings(perf, request);
 	if (!feature_fix(FEATURE_KERNEL_SAMPLES))
-		load_kernel_symbols(&perf->source.kallsyms);
+		kernel_symbols_for_recording(&perf->source.kallsyms);
 	open_watches(perf, request);
 	if (perf->plan.wakeups_may_be_queued && perf->rings.nr_cpus > 1)
 		keep_wakeups_with_waker();
@@ -279,16 +275,6 @@ static bool admit(struct perf *perf, struct record *record)
 	return true;
 }
 
-/* Rounded down, so that no loss reads as 100%. */
-static void tell_share(struct perf *perf)
-{
-	uint64_t tenths = perf->lost ? perf->kept * 1000 / (perf->kept + perf->lost) : 1000;
-
-	if (perf->lost)
-		notice("the recorder fell behind, and kept %.1f%% of the samples", tenths / 10.0);
-	perf->share_is_due = false;
-}
-
 static bool perf_next(struct source *source, struct record *record)
 {
 	struct perf *perf = (struct perf *)source;
@@ -315,7 +301,8 @@ static bool perf_next(struct source *source, struct record *record)
 		return true;
 	}
 	if (perf->share_is_due)
-		tell_share(perf);
+		tell_share_kept(perf->kept, perf->lost);
+	perf->share_is_due = false;
 	return false;
 }
 
@@ -353,6 +340,8 @@ static void perf_tell_losses(struct source *source)
 }
 
 const struct source_ops perf_source = {
+	.name = "perf",
+	.obstacle = plan_obstacle,
 	.probe = probe_feature,
 	.open = perf_open,
 	.start = perf_start,

@@ -6,29 +6,64 @@
 #include "capture/perf/plan.h"
 #include "capture/perf/probes.h"
 #include "capture/perf/sample.h"
+#include "capture/wanted.h"
 #include "lib/events/events.h"
 #include "lib/heap/names.h"
 
-static void require(const char *what, enum feature_id id)
+static const char *lack_of(const char *what, enum feature_id id)
 {
 	struct feature feature;
 
 	probe_feature(id, &feature);
-	if (feature.fix)
-		errx(1,
-		     "cannot record %s without %s: %s. 'armstack check' lists all that is missing",
-		     what, feature.meaning, feature.fix);
+	if (!feature.fix)
+		return NULL;
+	return name_printf(
+		"cannot record %s without %s: %s. 'armstack check' lists all that is missing", what,
+		feature.meaning, feature.fix);
 }
 
-static void refuse_if(const char *what, const char *fix)
+static const char *refusal(const char *what, const char *fix)
 {
+	return fix ? name_printf("cannot record %s: %s", what, fix) : NULL;
+}
+
+static const char *event_obstacle(const char *name, bool is_default)
+{
+	const struct event_type *type = event_type_named(name);
+	enum event_kind kind = type ? type->kind : EVENT_COUNT;
+	struct perfdata_event event;
+	const char *fix = NULL;
+
+	if (kind == EVENT_COW || kind == EVENT_FAULTS)
+		fix = feature_fix(kind == EVENT_COW ? FEATURE_COW : FEATURE_FAULTS);
+	fix = fix ?: describe_wanted(name, &event);
 	if (fix)
-		errx(1, "cannot record %s: %s", what, fix);
+		return refusal(type ? type->name : name, fix);
+	free((void *)event.format);
+
+	if (kind == EVENT_WAITS && is_default && feature_fix(FEATURE_KERNEL_SAMPLES))
+		return lack_of(event.name, FEATURE_SWITCH_RECORDS);
+	if (kind == EVENT_WAITS)
+		return lack_of(event.name, FEATURE_SWITCH_FRAMES) ?:
+			       lack_of(event.name, FEATURE_SWITCH_RECORDS);
+	if (event.type == PERF_TYPE_TRACEPOINT || is_software(&event, PERF_COUNT_SW_CPU_MIGRATIONS))
+		return lack_of(event.name, FEATURE_SWITCH_FRAMES);
+	if (is_software(&event, PERF_COUNT_SW_PAGE_FAULTS_MIN))
+		return refusal(event.name, feature_fix(FEATURE_MINOR_FAULTS));
+	return NULL;
 }
 
-static bool is_software(const struct perfdata_event *event, uint64_t config)
+const char *plan_obstacle(const struct source_request *request)
 {
-	return event->type == PERF_TYPE_SOFTWARE && event->config == config;
+	const char *obstacle = lack_of("anything", FEATURE_PERF_EVENTS), *name;
+
+	obstacle = obstacle ?: lack_of("stacks", FEATURE_USER_REGS);
+	obstacle = obstacle ?: lack_of("stacks", FEATURE_USER_STACK);
+	if (!obstacle && request->all)
+		obstacle = refusal("the whole system", feature_fix(FEATURE_SYSTEM_WIDE));
+	for (size_t i = 0; !obstacle && (name = wanted_event(request, i)); i++)
+		obstacle = event_obstacle(name, !request->nr_events);
+	return obstacle;
 }
 
 static int try_open(struct perf_event_attr attr)
@@ -116,15 +151,11 @@ static void plan_waits(struct plan *plan, const struct perfdata_event *event)
 {
 	const char *denied = feature_fix(FEATURE_KERNEL_SAMPLES);
 
-	if (denied && !plan->request->nr_events) {
+	if (denied)
 		notice("waits have no stacks or reasons: %s", denied);
-	} else {
-		require(event->name, FEATURE_SWITCH_FRAMES);
+	else
 		add_samples(plan, RECORD_WAIT_STACK, event);
-	}
-	require(event->name, FEATURE_SWITCH_RECORDS);
 	add_records(plan, RING_SWITCHES)->attr.context_switch = 1;
-	plan->source->waits_id = plan->source->nr_events;
 	if (!plan->request->no_wakers)
 		plan_wakers(plan);
 }
@@ -139,49 +170,22 @@ static uint64_t usable_frequency(uint64_t wanted)
 	return limit;
 }
 
-/* The period is each sample's weight, so it must be the one that the timer really gives. */
-static uint64_t clock_period(uint64_t period)
+/* With its rate. A hardware event that cannot work becomes cpu-clock. */
+static struct perfdata_event event_named(const char *name, struct source_request request)
 {
-	uint64_t wanted = NSEC_PER_SEC / period, usable, least = shortest_clock_period();
+	struct perfdata_event event;
+	const char *obstacle = refusal(name, describe_wanted(name, &event));
 
-	if (period < MIN_CLOCK_PERIOD)
-		errx(EXIT_USAGE, "-c counts nanoseconds of cpu-clock, and %d is the least",
-		     MIN_CLOCK_PERIOD);
-	usable = usable_frequency(wanted);
-	if (usable < wanted)
-		period = NSEC_PER_SEC / usable;
-	if (period >= least)
-		return period;
-	notice("cpu-clock samples at %" PRIu64
-	       " Hz, below the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS",
-	       (uint64_t)NSEC_PER_SEC / least);
-	return least;
-}
-
-/* Gives the event its rate. A hardware event that cannot work becomes cpu-clock. */
-static void settle_rate(struct perfdata_event *event, const struct source_request *request)
-{
-	uint64_t frequency = request->frequency ?: DEFAULT_FREQUENCY, period = request->period;
-
-	if (event->type == PERF_TYPE_HARDWARE && feature_fix(FEATURE_HARDWARE)) {
-		notice("recording cpu-clock in place of %s: %s", event->name,
+	if (obstacle)
+		errx(1, "%s", obstacle);
+	if (event.type == PERF_TYPE_HARDWARE && feature_fix(FEATURE_HARDWARE)) {
+		notice("recording cpu-clock in place of %s: %s", event.name,
 		       feature_fix(FEATURE_HARDWARE));
-		event_describe("cpu-clock", event);
-		period = 0;
+		event_describe("cpu-clock", &event);
+		request.period = 0;
 	}
-
-	if (is_software(event, PERF_COUNT_SW_CPU_CLOCK)) {
-		event->period = clock_period(period ?: NSEC_PER_SEC / frequency);
-	} else if (is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES)) {
-		if (period > 1)
-			notice("-c does not apply to context-switches: all are recorded");
-		event->period = 1;
-	} else if (event->type == PERF_TYPE_HARDWARE && !period) {
-		event->freq = true;
-		event->period = usable_frequency(frequency);
-	} else {
-		event->period = period ?: 1;
-	}
+	settle_rate(&event, &request, usable_frequency);
+	return event;
 }
 
 static void plan_samples(struct plan *plan, const struct perfdata_event *event, uint64_t config)
@@ -189,10 +193,6 @@ static void plan_samples(struct plan *plan, const struct perfdata_event *event, 
 	struct perf_event_attr *attr = &add_samples(plan, RECORD_SAMPLE, event)->attr;
 	int error;
 
-	if (event->format || is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS))
-		require(event->name, FEATURE_SWITCH_FRAMES);
-	if (is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN))
-		refuse_if(event->name, feature_fix(FEATURE_MINOR_FAULTS));
 	attr->config = config;
 	attr->freq = event->freq;
 	/* With this field and a fixed period, a software event ignores the period. */
@@ -202,47 +202,20 @@ static void plan_samples(struct plan *plan, const struct perfdata_event *event, 
 
 	error = try_open(*attr);
 	if (error == EACCES || error == EPERM)
-		refuse_if(event->name, "run as root, or sysctl kernel.perf_event_paranoid=-1");
+		errx(1, "cannot record %s: run as root, or sysctl kernel.perf_event_paranoid=-1",
+		     event->name);
 	if (error)
 		errx(1, "cannot record %s: this kernel or CPU does not have it (%s)", event->name,
 		     strerror(error));
 }
 
-/* Everything but the rate. Exits if the name is unknown, or is of a tracepoint that is absent. */
-static struct perfdata_event event_named(const char *name)
-{
-	const struct event_type *type = event_type_named(name);
-	enum event_kind kind = type ? type->kind : EVENT_COUNT;
-	const char *colon = strchr(name, ':');
-	struct perfdata_event event;
-
-	if (!type && (!colon || strpbrk(name, "/.")))
-		errx(EXIT_USAGE, "'%s' is not an event: see 'armstack record --help'", name);
-	if (!type && !colon[1 + strspn(colon + 1, "ukhpP")])
-		errx(EXIT_USAGE, "'%s': events take no modifiers, and have user and kernel frames",
-		     name);
-	if (kind == EVENT_COW || kind == EVENT_FAULTS)
-		refuse_if(type->name,
-			  feature_fix(kind == EVENT_COW ? FEATURE_COW : FEATURE_FAULTS));
-	refuse_if(name, event_describe(kind == EVENT_CLOCK ? "cpu-clock" : name, &event));
-	return event;
-}
-
 static void plan_event(struct plan *plan, const char *name)
 {
-	struct perfdata_event event = event_named(name);
-	struct source *source = plan->source;
+	struct perfdata_event event = event_named(name, *plan->request);
 
-	settle_rate(&event, plan->request);
-	for (unsigned int i = 0; i < source->nr_events; i++)
-		if (!strcmp(source->events[i].name, event.name))
-			return;
-	if (source->nr_events == MAX_EVENTS)
-		errx(EXIT_USAGE, "at most %d events can be recorded at once", MAX_EVENTS);
-
-	source->events[source->nr_events++] = event;
+	if (!source_add_event(plan->source, &event))
+		return;
 	plan->uses_module |= starts_with(event.name, "armstack:");
-	source->data_mappings |= plan->uses_module || (event.extra_fields & PERF_SAMPLE_ADDR);
 	if (is_software(&event, PERF_COUNT_SW_CONTEXT_SWITCHES)) {
 		plan_waits(plan, &event);
 	} else if (is_software(&event, PERF_COUNT_SW_PAGE_FAULTS) &&
@@ -260,20 +233,11 @@ static void plan_event(struct plan *plan, const char *name)
 
 void make_plan(struct plan *plan, const struct source_request *request, struct source *source)
 {
+	const char *name;
+
 	*plan = (struct plan){ .request = request, .source = source };
-
-	require("anything", FEATURE_PERF_EVENTS);
-	require("stacks", FEATURE_USER_REGS);
-	require("stacks", FEATURE_USER_STACK);
-	if (request->all)
-		refuse_if("the whole system", feature_fix(FEATURE_SYSTEM_WIDE));
-
-	for (size_t i = 0; i < request->nr_events; i++)
-		plan_event(plan, request->events[i]);
-	if (!request->nr_events) {
-		plan_event(plan, "cpu-clock");
-		plan_event(plan, "context-switches");
-	}
+	for (size_t i = 0; (name = wanted_event(request, i)); i++)
+		plan_event(plan, name);
 	plan_tasks(plan);
 
 	if (feature_fix(FEATURE_KERNEL_SAMPLES))

@@ -33,6 +33,9 @@ struct plan {
 	struct trace_field woken_field, flags_field;
 };
 
+/* As in struct source_ops. */
+const char *plan_obstacle(const struct source_request *request);
+
 /* Fills in the source's events too. Exits with the reason if it is denied or impossible. */
 void make_plan(struct plan *plan, const struct source_request *request, struct source *source);
 

@@ -57,9 +57,4 @@ struct wakeup {
 struct wakeup watches_wait(struct watches *watches, uint64_t timeout, bool watch_tasks,
 			   const sigset_t *signals);
 
-/* attach.c */
-
-/* Watches each thread of the plan's processes and their descendants. Exits if it may not. */
-void attach_to_processes(struct watches *watches);
-
 #endif

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "capture/sources.h"
 #include "cmd/record/record.h"
 
 #define MAX_STACK_SIZE 65528 /* a record's size has 16 bits */
@@ -29,6 +30,8 @@ static const char usage[] =
 	"  -s, --stack-size N    bytes of user stack in each sample (16384, at most 65528)\n"
 	"  -m, --mmap-pages N    pages in each CPU's ring of samples, a power of two\n"
 	"      --no-wakers       leave the scheduler's tracepoints alone\n"
+	"      --source NAME     module (armstack.ko), perf, or auto: the best that can give what\n"
+	"                        is asked. The default is $ARMSTACK_SOURCE, or else auto\n"
 	"\n"
 	"Examples:\n"
 	"  armstack record -- ./server --once       where it ran, where it waited and why\n"
@@ -37,7 +40,8 @@ static const char usage[] =
 	"  adb exec-out 'armstack record -a -d 5 -o - 2>/dev/null' >perf.data\n";
 
 enum {
-	OPTION_NO_WAKERS = CHAR_MAX + 1
+	OPTION_NO_WAKERS = CHAR_MAX + 1,
+	OPTION_SOURCE,
 };
 
 static const struct option long_options[] = {
@@ -51,6 +55,7 @@ static const struct option long_options[] = {
 	{ "stack-size", required_argument, NULL, 's' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "no-wakers", no_argument, NULL, OPTION_NO_WAKERS },
+	{ "source", required_argument, NULL, OPTION_SOURCE },
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
@@ -114,6 +119,9 @@ static void take_option(struct record_options *options, int option)
 	case OPTION_NO_WAKERS:
 		request->no_wakers = true;
 		break;
+	case OPTION_SOURCE:
+		options->source = source_named(optarg, "--source");
+		break;
 	case 'g': /* perf's users type it, and there always are callchains */
 		break;
 	case 'h':
@@ -127,9 +135,12 @@ static void take_option(struct record_options *options, int option)
 void parse_record_options(struct record_options *options, int argc, char **argv)
 {
 	const struct source_request *request = &options->request;
+	const char *source = getenv("ARMSTACK_SOURCE");
 	int option;
 
 	*options = (struct record_options){ .output = "perf.data" };
+	if (source && *source)
+		options->source = source_named(source, "ARMSTACK_SOURCE");
 	while ((option = getopt_long(argc, argv, "+e:F:c:ap:d:o:s:m:gh", long_options, NULL)) != -1)
 		take_option(options, option);
 	if (optind < argc)

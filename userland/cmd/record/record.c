@@ -6,6 +6,7 @@
 #include "capture/kernel_symbols.h"
 #include "capture/priority.h"
 #include "capture/snapshot.h"
+#include "capture/sources.h"
 #include "capture/undo.h"
 #include "cmd/record/record.h"
 #include "lib/events/events.h"
@@ -222,6 +223,8 @@ static void start(struct session *session, char **argv)
 	be_killed_first();
 	catch_signals();
 
+	session->ops = choose_source(options->source, request);
+	session->summary.source_name = session->ops->name;
 	session->source = session->ops->open(request);
 	tell_budget(session);
 	session->summary.source = session->source;
@@ -307,7 +310,7 @@ static int finish(struct session *session)
 
 int cmd_record(int argc, char **argv)
 {
-	static struct session session = { .ops = &perf_source };
+	static struct session session;
 
 	parse_record_options(&session.options, argc, argv);
 	start(&session, argv);

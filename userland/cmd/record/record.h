@@ -10,6 +10,7 @@
 
 struct record_options {
 	struct source_request request;
+	const struct source_ops *source; /* NULL for the best that can meet the request */
 	char **command; /* or NULL */
 	uint64_t duration; /* or 0 */
 	const char *output;
@@ -53,6 +54,7 @@ struct event_totals {
 
 struct summary {
 	const struct source *source;
+	const char *source_name;
 	struct event_totals totals[MAX_EVENTS];
 	uint64_t lost;
 	uint64_t duration;

@@ -46,7 +46,8 @@ void show_summary(const struct summary *summary, const char *output)
 {
 	fputs("armstack: ", stderr);
 	print_totals(summary);
-	fprintf(stderr, "; %" PRIu64 " KiB to %s\n", (summary->bytes + 1023) >> 10, output);
+	fprintf(stderr, "; %" PRIu64 " KiB to %s; source: %s\n", (summary->bytes + 1023) >> 10,
+		output, summary->source_name);
 
 	for (unsigned int i = 0; summary->source->nr_events > 1 && i < summary->source->nr_events;
 	     i++)

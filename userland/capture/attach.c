@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The threads that are already running when a recording of some processes begins. */
 #include <errno.h>
 #include <unistd.h>
 
-#include "capture/perf/watches.h"
+#include "capture/attach.h"
 #include "lib/heap/names.h"
 #include "lib/heap/table.h"
 
@@ -14,6 +13,12 @@
 enum {
 	PROCESS,
 	THREAD
+};
+
+struct search {
+	struct source *source;
+	int (*watch)(struct source *source, struct thread_id id);
+	struct table met;
 };
 
 static void refuse(pid_t pid, int error)
@@ -30,22 +35,24 @@ static void refuse(pid_t pid, int error)
 }
 
 /* Returns the first error other than that a thread has exited. */
-static int watch_new_threads(struct watches *watches, struct table *met, pid_t pid)
+static int watch_new_threads(struct search *search, pid_t pid)
 {
-	struct source *source = watches->plan->source;
+	struct source *source = search->source;
+	struct table *met = &search->met;
 	pid_t *tids;
 	size_t count = proc_list(pid, &tids);
 	int error = 0;
 
 	table_get(met, PROCESS, pid, sizeof(struct key));
 	for (size_t i = 0; !error && i < count; i++) {
+		struct thread_id id = { pid, tids[i] };
+
 		if (table_find(met, THREAD, tids[i]))
 			continue;
 		table_get(met, THREAD, tids[i], sizeof(struct key));
-		error = watches_open_thread(watches, tids[i], false);
+		error = search->watch(source, id);
 		if (!error)
-			*APPEND(source->threads, source->nr_threads) =
-				(struct thread_id){ pid, tids[i] };
+			*APPEND(source->threads, source->nr_threads) = id;
 		if (error == ESRCH)
 			error = 0;
 	}
@@ -53,8 +60,9 @@ static int watch_new_threads(struct watches *watches, struct table *met, pid_t p
 	return error;
 }
 
-static void watch_descendants(struct watches *watches, struct table *met)
+static void watch_descendants(struct search *search)
 {
+	struct table *met = &search->met;
 	pid_t *pids;
 	size_t count = proc_list(0, &pids);
 
@@ -65,7 +73,7 @@ static void watch_descendants(struct watches *watches, struct table *met)
 		if (pids[i] == getpid() || !proc_stat(pids[i], pids[i], &stat) ||
 		    !(table_find(met, PROCESS, pids[i]) || table_find(met, PROCESS, stat.parent)))
 			continue;
-		error = watch_new_threads(watches, met, pids[i]);
+		error = watch_new_threads(search, pids[i]);
 		if (error == EACCES || error == EPERM)
 			notice("process %d is left out: it belongs to another user", pids[i]);
 		else if (error)
@@ -75,23 +83,22 @@ static void watch_descendants(struct watches *watches, struct table *met)
 }
 
 /* Threads made by one that is watched inherit the watch; those made earlier need another pass. */
-void attach_to_processes(struct watches *watches)
+void attach_to_processes(struct source *source, const struct source_request *request,
+			 int (*watch)(struct source *source, struct thread_id id))
 {
-	const struct source_request *request = watches->plan->request;
-	const struct source *source = watches->plan->source;
-	struct table met = {};
+	struct search search = { source, watch, .met = {} };
 	size_t before = 0;
 
 	for (size_t i = 0; i < request->nr_pids; i++) {
 		pid_t pid = proc_process_of(request->pids[i]);
-		int error = pid ? watch_new_threads(watches, &met, pid) : ESRCH;
+		int error = pid ? watch_new_threads(&search, pid) : ESRCH;
 
 		if (error || !source->nr_threads)
 			refuse(request->pids[i], error ?: ESRCH);
 	}
 	for (int pass = 0; pass < MAX_PASSES && source->nr_threads > before; pass++) {
 		before = source->nr_threads;
-		watch_descendants(watches, &met);
+		watch_descendants(&search);
 	}
-	table_clear(&met);
+	table_clear(&search.met);
 }

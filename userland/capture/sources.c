@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "capture/sources.h"
+#include "capture/wanted.h"
+#include "lib/heap/names.h"
+
+const struct source_ops *const sources[] = {
+	&perf_source,
+	NULL,
+};
+
+const struct source_ops *source_named(const char *name, const char *origin)
+{
+	if (!strcmp(name, "auto"))
+		return NULL;
+	for (size_t i = 0; sources[i]; i++)
+		if (!strcmp(name, sources[i]->name))
+			return sources[i];
+	errx(EXIT_USAGE, "%s takes auto, module or perf, not '%s'", origin, name_of(name));
+}
+
+/* Whoever loaded the module expects it to be used. /sys need not be mounted. */
+static bool is_expected(const struct source_ops *source)
+{
+	char *modules = strcmp(source->name, "module") ? NULL : read_text("/proc/modules");
+	bool loaded =
+		modules && (starts_with(modules, "armstack ") || strstr(modules, "\narmstack "));
+
+	free(modules);
+	return loaded;
+}
+
+const struct source_ops *choose_source(const struct source_ops *named,
+				       const struct source_request *request)
+{
+	const struct source_ops *const *candidates =
+		named ? (const struct source_ops *[]){ named, NULL } : sources;
+	const char *obstacles[ARRAY_SIZE(sources)];
+	size_t failed = 0;
+
+	check_event_names(request);
+	while (candidates[failed] && (obstacles[failed] = candidates[failed]->obstacle(request)))
+		failed++;
+
+	for (size_t i = 0; i < failed; i++) {
+		if (!candidates[failed])
+			warnx("%s: %s", candidates[i]->name, obstacles[i]);
+		else if (is_expected(candidates[i]))
+			notice("the source is %s, not %s: %s", candidates[failed]->name,
+			       candidates[i]->name, obstacles[i]);
+	}
+	if (!candidates[failed])
+		exit(1);
+	return candidates[failed];
+}

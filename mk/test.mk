@@ -2,6 +2,19 @@
 #
 # make test: every test in HOST_TESTS, GUEST_TESTS and ICOUNT_TESTS, or those that match TESTS.
 # With SKIPS=FILE, a skip that the file does not list is a failure.
+#
+# SOURCE_TESTS are host tests that record from either source. SOURCE=module or SOURCE=perf runs
+# only those, and builds only the SOURCE_TEST_FILES that they need.
+
+ifneq ($(filter-out perf module,$(SOURCE))$(word 2,$(SOURCE)),)
+$(error SOURCE=$(SOURCE) is not a source: choose perf or module)
+endif
+ifneq ($(SOURCE),)
+$(foreach list,HOST_TESTS HOST_TEST_FILES GUEST_TESTS GUEST_TEST_FILES ICOUNT_TESTS,$(eval $(list) :=))
+endif
+HOST_TESTS += $(SOURCE_TESTS)
+HOST_TEST_FILES += $(B)/host/armstack
+GUEST_TEST_FILES += $(SOURCE_TEST_FILES)
 
 PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-$(TRIPLE_armhf) g++-$(TRIPLE_$(GUEST_ABI))
 PACKAGES_kselftests += $(PACKAGES_test)

@@ -20,10 +20,7 @@ set -e
 cd /out
 cp /proc/cpuinfo .
 events=cpu-clock,context-switches
-if [ -f /armstack.ko ]; then
-    insmod /armstack.ko
-    events=$events,cow
-fi
+[ ! -f /armstack.ko ] || events=$events,cow
 armstack check >check
 armstack record -e $events -F {FREQUENCY} -- /errands
 for event in $(echo $events | tr , ' '); do
@@ -34,7 +31,8 @@ done
 
 @functools.cache
 def boot() -> guest.Result:
-    return guest.run(SCRIPT, overlay=guest.BUILD / "board-root", check=False)
+    script = guest.with_module(SCRIPT) if (guest.ROOT / "armstack.ko").exists() else SCRIPT
+    return guest.run(script, overlay=guest.BUILD / "board-root", check=False)
 
 
 def result() -> guest.Result:

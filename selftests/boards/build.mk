@@ -7,8 +7,8 @@ $(call objects,arm,selftests/boards/errands.c): EXTRA_CFLAGS := -fno-optimize-si
 $(BOARD_PROGRAM): $(call objects,arm,selftests/boards/errands.c)
 	$(call link,arm)
 
-HOST_TESTS += $(BOARD_TEST)
-HOST_TEST_FILES += $(BOARD_PROGRAM)
+SOURCE_TESTS += $(BOARD_TEST)
+SOURCE_TEST_FILES += $(BOARD_PROGRAM)
 PACKAGES_test += linux-perf
 
 # make test-board: this test alone, without building all the others first.

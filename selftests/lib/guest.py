@@ -11,6 +11,7 @@ import kernel
 import tap
 
 BOARD = os.environ.get("BOARD", "a9")
+SOURCE = os.environ.get("SOURCE") or "perf"
 BUILD = Path(os.environ["B"])
 ROOT = Path(os.environ["GUEST"])
 TESTS_ROOT = BUILD / "tests-root"
@@ -56,3 +57,23 @@ def need_module() -> None:
     missing = ROOT / "armstack.ko.missing"
     if missing.exists():
         raise tap.Skip(missing.read_text().strip())
+
+
+def need_tracepoints() -> None:
+    """Skip unless perf can read the module's tracepoints."""
+    need_module()
+    for option in ("PERF_EVENTS", "EVENT_TRACING"):
+        if not kernel_has(option):
+            raise tap.Skip(f"the module's tracepoints need CONFIG_{option}")
+
+
+def with_module(script: str, source: str = SOURCE, parameters: str = "") -> str:
+    """The script, between insmod and rmmod. It records from that source, and fails if they do."""
+    return f"""
+        insmod /armstack.ko {parameters} || {{ dmesg | tail >&2; exit 1; }}
+        export ARMSTACK_SOURCE={source}
+        ({script}
+        )
+        status=$?
+        rmmod armstack && exit $status
+        """

@@ -10,8 +10,19 @@ import re
 from pathlib import Path
 
 
+def _config() -> str:
+    return Path(os.environ["KERNEL"], ".config").read_text()
+
+
 def has_option(option: str) -> bool:
-    return f"\nCONFIG_{option}=y\n" in Path(os.environ["KERNEL"], ".config").read_text()
+    return f"\nCONFIG_{option}=y\n" in _config()
+
+
+def timer_step() -> int:
+    """The nanoseconds between the moments at which a timer can expire, or 0 if it can at any."""
+    if has_option("HIGH_RES_TIMERS"):
+        return 0
+    return 1_000_000_000 // int(re.findall(r"\nCONFIG_HZ=(\d+)", _config())[0])
 
 
 def _source_lacks(path: str, pattern: str) -> bool:

@@ -15,6 +15,7 @@ fi
 printf '%-40s %10s %10s\n' "instructions per fault, $(uname -r)" zero-fill copy
 "$bench" "module absent"
 insmod /armstack.ko
+export ARMSTACK_SOURCE=perf
 "$bench" "loaded, idle"
 for event in cow page_fault; do
 	echo 1 >$events/$event/enable

@@ -15,7 +15,6 @@ $(MODULE_TESTS)/bench.sh: selftests/module/bench.sh
 
 GUEST_TESTS += $(MODULE_TESTS)/cow_test
 ICOUNT_TESTS += $(addprefix $(MODULE_TESTS)/,page_fault_test callchain_test lifecycle_test)
-GUEST_TEST_FILES += $(MODULE_TESTS)/culprits
 HOST_TESTS += selftests/module/build_test.py selftests/module/stacks_test.py
 
 .PHONY: stress-module bench-module

@@ -9,7 +9,7 @@
 
 #define FRAME __attribute__((noinline, used))
 
-/* stacks_test.py has these numbers too. */
+/* record/core/faults.py has these numbers too. */
 enum {
 	CHILD = 11,
 	PARENT = 13,

@@ -7,7 +7,7 @@ PROGRAM_CFLAGS := -O2 -funwind-tables -fomit-frame-pointer -pthread -D_GNU_SOURC
 
 # $(call record-program,NAME,SOURCE,FLAGS)
 define record-program
-GUEST_TEST_FILES += $(RECORD_TESTS)/$(1)
+SOURCE_TEST_FILES += $(RECORD_TESTS)/$(1)
 $(RECORD_TESTS)/$(1): $(RECORD_PROGRAMS)/$(2) $(RECORD_PROGRAMS)/program.h | setup
 	$$(call say,CC,$$@)
 	@mkdir -p $$(@D)
@@ -24,6 +24,11 @@ $(eval $(call record-program,rally,rally.c,))
 $(eval $(call record-program,neighbour,neighbour.c,))
 $(eval $(call record-program,unplug,unplug.c,))
 $(eval $(call record-program,scenes,scenes.c,-no-pie))
+$(eval $(call record-program,humble,humble.c,))
+$(eval $(call record-program,wakeups,wakeups.c,))
+$(eval $(call record-program,tenants,tenants.c,))
+$(eval $(call record-program,one.so,tenant.c,-shared -fPIC -marm -DNAME=in_one))
+$(eval $(call record-program,two.so,tenant.c,-shared -fPIC -marm -DNAME=in_two))
 $(eval $(call record-program,first.so,plugin.c,-shared -fPIC -DNAME=in_first))
 $(eval $(call record-program,second.so,plugin.c,-shared -fPIC -DNAME=in_second))
 $(eval $(call record-program,prelinked.so,plugin.c,-shared -fPIC -DNAME=in_prelinked \
@@ -36,11 +41,11 @@ $(eval $(call record-program,starts-musl,starts.c,$$(NO_TABLES) -static \
 	$$(call musl-flags,$$(GUEST_MUSL),$$(GUEST_ABI))))
 $(RECORD_TESTS)/starts-musl: | $(GUEST_MUSL)
 
-GUEST_TEST_FILES += $(RECORD_TESTS)/chain-go
+SOURCE_TEST_FILES += $(RECORD_TESTS)/chain-go
 $(RECORD_TESTS)/chain-go: $(RECORD_PROGRAMS)/chain.go | setup
 	$(call build-go,$(if $(filter armel,$(GUEST_ABI)),5,7))
 
-GUEST_TEST_FILES += $(RECORD_TESTS)/armstack-armel
+SOURCE_TEST_FILES += $(RECORD_TESTS)/armstack-armel
 $(RECORD_TESTS)/armstack-armel: $(B)/armel/armstack
 	$(copy)
 
@@ -52,6 +57,19 @@ $(RECORD_TESTS)/armstack-coarse: $(call objects,arm,userland/main.c selftests/re
 $(B)/san/record_test: $(call objects,san,selftests/record/record_test.c) $(HELPER_PARTS_san)
 	$(call link,san,$(HELPER_LIBS_san))
 
-HOST_TESTS += $(B)/san/record_test $(wildcard selftests/record/*_test.py)
-HOST_TEST_FILES += $(B)/host/armstack
+SOURCE_TEST_FILES += $(RECORD_TESTS)/culprits
+$(RECORD_TESTS)/culprits: $(KSELFTEST)/module/culprits
+	$(copy)
+
+SOURCE_TESTS += $(patsubst %,selftests/record/%_test.py, \
+	core waits reasons follow starts bursts hotplug memory)
+HOST_TESTS += $(B)/san/record_test \
+	$(filter-out $(SOURCE_TESTS),$(wildcard selftests/record/*_test.py))
 PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross golang-go
+
+# make test-source: core_test.py alone, without building all the others first.
+CORE_PROGRAMS := waits-thumb wakeups scenes tenants one.so two.so culprits
+PACKAGES_test-source += $(GUEST_PACKAGES) python3
+.PHONY: test-source
+test-source: guest $(B)/host/armstack $(CORE_PROGRAMS:%=$(RECORD_TESTS)/%)
+	$(Q)SOURCE=$(or $(SOURCE),module) $(RUN_TESTS) --host selftests/record/core_test.py

@@ -5,19 +5,23 @@
 import re
 
 import tap
-from recordings import lost, messages, once, report, run, stacks, succeeded, weight
+from recordings import PERF, lost, messages, once, report, run, stacks, succeeded, weight
+
+# Without its priority the recorder is one thread among four, and cannot keep up.
+AS_USER = """
+    echo 1 >/proc/sys/kernel/perf_event_paranoid
+    echo 8000 >/proc/sys/kernel/perf_event_mlock_kb
+    as_user crowd armstack record -o /tmp/crowd.data -e page-faults -- bursts crowd
+    cp /tmp/crowd.data .
+    """
+DEMOTED = """
+    step crowd humble armstack record -o crowd.data -e page-faults -- bursts crowd
+    """
 
 
 @once
 def boot():
-    """Without privileges the recorder is one thread among four, and cannot keep up."""
-    return run("""
-        record pingpong -e cs -- bursts pingpong
-        echo 1 >/proc/sys/kernel/perf_event_paranoid
-        echo 8000 >/proc/sys/kernel/perf_event_mlock_kb
-        as_user crowd armstack record -o /tmp/crowd.data -e page-faults -- bursts crowd
-        cp /tmp/crowd.data .
-        """)
+    return run("record pingpong -e cs -- bursts pingpong" + (AS_USER if PERF else DEMOTED))
 
 
 def test_burst_of_10000_waits_loses_none():

@@ -7,32 +7,30 @@ import subprocess
 
 import guest
 import tap
-from recordings import (MS, assert_near, lost, messages, once, report, run, stacks, status,
-                        succeeded, weight)
+from recordings import (MS, PERF, assert_near, assert_slept, for_perf, lost, messages, once,
+                        perf_only, report, run, stacks, status, succeeded, weight, whole)
 
 
 @once
 def commands():
     return run("""
         lib=/kselftest/record
-        record plugins -- scenes plugins $lib/first.so $lib/second.so
         record prelinked -- scenes plugins $lib/prelinked.so $lib/first.so
         cp $lib/first.so /tmp/plugin.so; cp $lib/second.so /tmp/new.so; sleep 0.1
         record replace -- scenes replace /tmp/plugin.so /tmp/new.so
         record children -- sh -c 'scenes nap; scenes nap & exec scenes nap'
         record execs -F 30000 -- sh -c 'for i in $(seq 50); do /bin/true; done'
-        record thread-exec -- $lib/scenes exec-from-thread
-        record blocked -d 1 -- scenes blocked
         record faults -e page-faults -- scenes faults 10000
         record grow -e page-faults -s 32768 -- scenes grow
         record minor -e minor-faults -- scenes faults 100
         record tenth -e page-faults -c 10 -- scenes faults 1000
         record rate -e cpu-clock -F 250 -- scenes burn 200
-        record cycles -e cycles -- scenes burn 200
-        record tracepoint -e sched:sched_process_fork -- sh -c 'scenes nap; true'
         record overload -e page-faults,context-switches -m 32 -s 60000 -- \
             sh -c 'kill -STOP $PPID; scenes faults 1000; scenes nap; kill -CONT $PPID'
-        """)
+        """ + for_perf("""
+        record cycles -e cycles -- scenes burn 200
+        record tracepoint -e sched:sched_process_fork -- sh -c 'scenes nap; true'
+        """))
 
 
 @once
@@ -67,26 +65,14 @@ def hotplug():
         """, icount=False)
 
 
-def whole(run, name, event="context-switches"):
-    succeeded(run, name)
-    return [(stack, time) for stack, time in stacks(run, name, event)
-            if "[incomplete]" not in stack]
-
-
-def test_library_loaded_where_another_was():
-    found = whole(commands(), "plugins")
-    for function in ("in_first", "in_second"):
-        assert_near(weight(found, "main", "use_plugin", "run_plugin", function), 200 * MS)
-
-
 def test_prelinked_library_with_no_build_id():
-    assert_near(weight(whole(commands(), "prelinked"), "main", "in_prelinked"), 200 * MS)
+    assert_slept(weight(whole(commands(), "prelinked"), "main", "in_prelinked"), 200)
 
 
 def test_replaced_and_deleted_library():
     found = [(stack, time) for stack, time in whole(commands(), "replace")
              if "use_plugin" in stack and "nanosleep" not in stack[stack.index("use_plugin") + 1]]
-    assert_near(weight(found, "main", "[sleep]"), 400 * MS)
+    assert_slept(weight(found, "main", "[sleep]"), 400, naps=2)
 
 
 def test_children_and_exec():
@@ -98,16 +84,6 @@ def test_exec_and_exit_leave_no_frame_of_the_old_program():
         if {"load_elf_binary_[k]", "do_exit_[k]"} & set(stack):
             assert "[incomplete]" not in stack, stack
     assert weight(stacks(commands(), "execs", "cpu-clock"), "load_elf_binary_[k]") > 0
-
-
-def test_exec_from_a_thread():
-    found = whole(commands(), "thread-exec")
-    assert_near(weight(found, "main", "nap_once"), 300 * MS)
-    assert_near(weight(found), 300 * MS)
-
-
-def test_thread_still_blocked_at_the_end():
-    assert_near(weight(whole(commands(), "blocked"), "block_for_ever", "[sleep]"), 1000 * MS)
 
 
 def test_burst_of_faults_under_100_frames():
@@ -125,7 +101,7 @@ def test_faults_in_exec_and_in_a_growing_stack_are_whole():
 
 
 def test_minor_faults_are_sampled_or_refused():
-    if status(commands(), "minor"):
+    if PERF and status(commands(), "minor"):
         assert "never reports them: use page-faults" in messages(commands(), "minor")
     else:
         assert_near(weight(whole(commands(), "minor", "minor-faults"), "touch_pages"), 100)
@@ -137,12 +113,14 @@ def test_period_and_frequency_keep_the_weights():
     assert_near(int(re.search(r"(\d+) samples", messages(commands(), "rate"))[1]), 51)
 
 
+@perf_only
 def test_cycles_or_what_works():
     fell_back = "cpu-clock in place of cycles" in messages(commands(), "cycles")
     found = whole(commands(), "cycles", "cpu-clock" if fell_back else "cycles")
     assert_near(weight(found, "main", "burn"), weight(found))
 
 
+@perf_only
 def test_any_tracepoint():
     if not guest.kernel_has("EVENT_TRACING"):
         raise tap.Skip("the kernel has no tracepoints")
@@ -210,7 +188,7 @@ def test_cpu_that_comes_and_goes():
         raise tap.Skip("the guest has no second CPU to unplug")
     for name in ("all", "command"):
         assert 570 * MS <= weight(whole(hotplug(), name), "main", "nap_once") < 1200 * MS
-    assert "a CPU came on line 2 times" in messages(hotplug(), "all")
+    assert not PERF or "a CPU came on line 2 times" in messages(hotplug(), "all")
 
 
 tap.main()

@@ -5,9 +5,8 @@
 import os
 import re
 
-import guest
 import tap
-from recordings import PROLOGUE, assert_near, messages, once, stacks, succeeded, weight
+from recordings import assert_near, messages, once, perf_only, run, stacks, succeeded, weight
 
 CYCLES = int(os.environ.get("HOTPLUG_CYCLES", 100))
 # Else each CPU that comes on line spends a quarter of a second timing its delay loop.
@@ -17,11 +16,13 @@ NO_CALIBRATION = "lpj=2000000"
 @once
 def boot():
     """The guest fails on any warning or hang. Only cpu-clock is on every kernel that records."""
-    return guest.run(PROLOGUE + f"""
+    return run(f"""
         online=/sys/devices/system/cpu/cpu1/online
         [ -e $online ] || exit 0
         events=cpu-clock
-        armstack check >/dev/null && events=cpu-clock,context-switches
+        if [ "$ARMSTACK_SOURCE" = module ] || armstack check >/dev/null; then
+            events=cpu-clock,context-switches
+        fi
         record gone -a -e $events -- sh -c "echo 0 >$online"
         record long -a -e $events -- unplug {CYCLES}
         record unseen -a -e $events -- sh -c 'kill -STOP $PPID; unplug 5; kill -CONT $PPID'
@@ -29,7 +30,7 @@ def boot():
         (while [ ! -e /tmp/stop ]; do unplug 11; done) &
         for i in 1 2 3 4 5; do record short$i -a -e $events -d 0.1; done
         touch /tmp/stop; wait
-        """, timeout=300 + CYCLES, bootargs=NO_CALIBRATION)
+        """, icount=False, timeout=300 + CYCLES, bootargs=NO_CALIBRATION)
 
 
 def recorded(name):
@@ -39,17 +40,23 @@ def recorded(name):
     return messages(boot(), name)
 
 
-def test_quick_hotplug_leaves_a_whole_file_that_tells_of_the_gaps():
-    said = recorded("long")
-    print("\n".join(f"# {line}" for line in said.splitlines()))
+def test_quick_hotplug_leaves_a_whole_file():
+    print("\n".join(f"# {line}" for line in recorded("long").splitlines()))
     assert weight(stacks(boot(), "long", "cpu-clock"), "unplug") > 0
+
+
+@perf_only
+def test_the_gaps_are_told_of():
+    said = recorded("long")
     assert_near(int(re.search(r"a CPU came on line \D*(\d+) times", said)[1]), CYCLES, 0.1)
 
 
+@perf_only
 def test_cpu_that_came_and_went_between_two_looks_is_told_of():
     assert "a CPU came on line 5 times" in recorded("unseen")
 
 
+@perf_only
 def test_cpu_that_leaves_is_told_of_and_one_that_stays_away_is_not():
     assert "a CPU went off line" in recorded("gone")
     assert "a CPU" not in recorded("calm")

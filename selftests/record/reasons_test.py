@@ -6,7 +6,8 @@ import collections
 
 import guest
 import tap
-from recordings import MS, lost, messages, once, run, stacks, succeeded, weight
+from recordings import (MS, PERF, for_perf, lost, messages, once, perf_only, run, stacks, succeeded,
+                        weight)
 
 CALLS = {
     "[lock]": "futex futex_time64 futex_pi futex_restart futex_waitv flock fcntl64 semop "
@@ -24,6 +25,8 @@ CALLS = {
     "[other]": "terminal stopped stopped_epoll stopped_sleep",
 }
 REASONS = {call: reason for reason, calls in CALLS.items() for call in calls.split()}
+# Only a user without root goes without the names, and the module is not for such a user.
+KINDS = ("named", "nameless") if PERF else ("named",)
 
 # A kernel may lack a call only if it is older than the call, or is built without its option.
 SINCE = {"preadv2": (4, 6), "futex_time64": (5, 1), "nanosleep64": (5, 1), "ppoll_time64": (5, 1),
@@ -43,6 +46,7 @@ def recorded():
         record named -e cs -- blocking
         record named-system -e cs -- blocking system
         record named-disk -e cs -- blocking disk
+        """ + for_perf("""
         echo 1 >/proc/sys/kernel/perf_event_paranoid
         echo 2 >/proc/sys/kernel/kptr_restrict
         echo 16384 >/proc/sys/kernel/perf_event_mlock_kb
@@ -50,7 +54,7 @@ def recorded():
         as_user nameless-system armstack record -o nameless-system.data -e cs -- blocking system
         ulimit -r 1
         as_user nameless-disk armstack record -o nameless-disk.data -e cs -- blocking disk
-        """)
+        """))
 
 
 def waits(name):
@@ -94,20 +98,21 @@ def test_calls_with_kernel_names():
     check_calls("named", REASONS)
 
 
+@perf_only
 def test_calls_without_kernel_names():
     """The number of open() does not say what it waits for."""
     check_calls("nameless", {**REASONS, "fifo_open": "[other]"})
 
 
 def test_system_waits_for_its_child():
-    for name in ("named-system", "nameless-system"):
+    for name in (f"{kind}-system" for kind in KINDS):
         found = waits(name)
         assert time_by_reason(found, "in_system").keys() == {"[child]"}, found[:5]
         assert weight(found, "in_system", "clone", "[child]") > 0
 
 
 def test_writing_to_the_disk_is_io():
-    for name in ("named-disk", "nameless-disk"):
+    for name in (f"{kind}-disk" for kind in KINDS):
         for function in ("in_write", "in_fsync", "in_sync"):
             times = time_by_reason(waits(name), function)
             assert times["[io]"] > 0.9 * times.total(), (name, function, times)

@@ -2,13 +2,18 @@
 """Make recordings in the guest, and read them on the host."""
 
 import re
+import shutil
 import subprocess
 
 import guest
+import kernel
+import tap
 
 ARMSTACK = guest.BUILD / "host/armstack"
 PROGRAMS = guest.TESTS_ROOT / "kselftest/record"
 MS = 1_000_000
+PERF = guest.SOURCE == "perf"
+perf_only, module_only = tap.only_if(PERF), tap.only_if(not PERF)
 
 # "step NAME COMMAND..." leaves NAME.out, NAME.err and NAME.status in /out.
 PROLOGUE = """
@@ -50,8 +55,30 @@ def once(boot):
     return cached
 
 
-def run(script, icount=True, **settings):
-    return guest.run(f"{PROLOGUE}{script}\ntrue", icount=icount, timeout=400, **settings)
+def run(script, icount=True, timeout=400, module=not PERF, **settings):
+    """Records from the source under test. The module is loaded if it is that, or if asked for."""
+    script = f"{PROLOGUE}{script}\ntrue"
+    return guest.run(guest.with_module(script) if module else script, icount=icount,
+                     timeout=timeout, **settings)
+
+
+def for_perf(script):
+    """The steps that only tests marked perf_only look at."""
+    return script if PERF else ""
+
+
+def root_with(*programs):
+    """The guest boots sooner with only these than with every test's files."""
+    root = guest.scratch()
+    (root / "kselftest/record").mkdir(parents=True)
+    for name in programs:
+        shutil.copy(PROGRAMS / name, root / "kselftest/record")
+    return root
+
+
+def need_wakers():
+    if PERF and not guest.kernel_has("EVENT_TRACING"):
+        raise tap.Skip("wakers need the scheduler's tracepoints")
 
 
 def status(run, name):
@@ -87,6 +114,12 @@ def stacks(run, name, event="context-switches"):
     return parse_folded(report(run, name, "--format", "folded", "-e", event))
 
 
+def whole(run, name, event="context-switches"):
+    succeeded(run, name)
+    return [(stack, time) for stack, time in stacks(run, name, event)
+            if "[incomplete]" not in stack]
+
+
 def weight(stacks, *frames):
     """Of the stacks that have all those frames."""
     return sum(weight for stack, weight in stacks if set(frames) <= set(stack))
@@ -94,3 +127,9 @@ def weight(stacks, *frames):
 
 def assert_near(value, expected, tolerance=0.05):
     assert abs(value - expected) <= tolerance * expected, f"{value} is not near {expected}"
+
+
+def assert_slept(value, milliseconds, naps=1):
+    """Without high-resolution timers, each nap really lasts until the tick after it is due."""
+    overslept = min(max(value - milliseconds * MS, 0), naps * kernel.timer_step())
+    assert_near(value - overslept, milliseconds * MS)

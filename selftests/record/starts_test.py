@@ -3,7 +3,7 @@
 """Recorded stacks reach the start of a musl thread, a coroutine and a goroutine, and no further."""
 
 import tap
-from recordings import MS, assert_near, once, run, stacks, succeeded, weight
+from recordings import assert_slept, once, run, stacks, succeeded, weight
 
 INCOMPLETE = "[incomplete]"
 
@@ -33,14 +33,14 @@ def test_a_musl_thread():
     for event in "cpu-clock", "context-switches":
         chains = through("musl", event, "work")
         assert chains == {("__clone", "start", "thread_body", "work")}, chains
-    assert_near(slept("musl", "work"), 100 * MS)
+    assert_slept(slept("musl", "work"), 100)
 
 
 def test_a_coroutine():
     for event in "cpu-clock", "context-switches":
         chains = through("coroutine", event, "work")
         assert chains == {("coroutine_body", "work")}, chains
-    assert_near(slept("coroutine", "work"), 100 * MS)
+    assert_slept(slept("coroutine", "work"), 100)
 
 
 def test_no_stack_mixes_a_coroutine_with_the_code_that_resumes_it():
@@ -61,7 +61,7 @@ def test_goroutines():
                                   ("context-switches", "main.nap", ["main.nap"])):
         chains = through("go", event, function)
         assert chains == {(*start, *rest) for start in starts}, chains
-    assert_near(slept("go", "main.nap"), 200 * MS)
+    assert_slept(slept("go", "main.nap"), 200, naps=2)
 
 
 tap.main()

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""The main job: threads with known waits get those times, reasons and call chains."""
+"""Known waits, beyond core_test.py: in other kinds of code, on two CPUs, and read by perf."""
 
 import collections
 import re
@@ -9,32 +9,23 @@ import subprocess
 
 import guest
 import tap
-from recordings import (MS, assert_near, lost, once, parse_folded, report, run, stacks, succeeded,
-                        weight)
+from known_waits import THREADS, WAITS, check_known_waits, check_lives, own_measures
+from recordings import (MS, assert_near, for_perf, need_wakers, once, parse_folded, perf_only,
+                        report, run, stacks, succeeded, weight)
 
-# thread: its frames under outer(), the C library's entry, the reason, milliseconds
-WAITS = {
-    "sleep": (["in_sleep"], "nanosleep", "[sleep]", 1000),
-    "mutex": (["in_mutex"], "pthread_mutex_lock", "[lock]", 1200),
-    "pipe": (["in_pipe"], "read", "[ipc]", 1400),
-    "socket": (["in_socket"], "recv", "[ipc]", 1500),
-    "poll": (["in_poll"], "poll", "[poll]", 900),
-    "child": (["in_child"], "wait4", "[child]", 1100),
-}
-THREADS = " ".join(WAITS) + " signal"
 MARK = re.compile(r"\[(?!unknown)[a-z]+\]")
 
 
 @once
 def counted():
     return run(f"""
-        for build in arm thumb static; do record $build -- waits-$build {THREADS}; done
-        record spin -- waits-thumb spin1 spin2
+        for build in arm static; do record $build -- waits-$build {THREADS}; done
         step armel armstack-armel record -o armel.data -- waits-arm {THREADS}
         armstack report -i arm.data --format folded -e context-switches >arm.folded
+        """ + for_perf(f"""
         echo 1 >/proc/sys/kernel/perf_event_paranoid
         as_user user armstack record -o user.data -- waits-thumb {THREADS}
-        """)
+        """))
 
 
 @once
@@ -49,43 +40,8 @@ def two_cpus():
         """, icount=False)
 
 
-def own_measures(run, name):
-    succeeded(run, name)
-    rows = map(str.split, run.text(f"{name}.out").splitlines())
-    return {thread: (int(off_cpu), int(life)) for thread, off_cpu, life in rows}
-
-
-def check_chain(stack, thread, frames, entry):
-    """Two frames of libc start a thread; then come the program's own, exactly."""
-    kernel = [frame for frame in stack if frame.endswith("_[k]")]
-    user = stack[1:-1 - len(kernel)]
-    ours = ["run_waiter", "outer", *frames]
-    assert stack[0] == thread and "[incomplete]" not in stack, stack
-    assert user[2:2 + len(ours)] == ours, stack
-    assert entry in user[2 + len(ours)] and len(user) <= len(ours) + 6, stack
-    assert len(kernel) >= 3 and stack[-1 - len(kernel):-1] == kernel, stack
-    assert "schedule" in kernel[-1], stack
-
-
-def check_known_waits(run, name):
-    succeeded(run, name)
-    assert lost(run, name) == 0
-    found = stacks(run, name)
-    for thread, (frames, entry, reason, milliseconds) in WAITS.items():
-        stack, time = max(((stack, time) for stack, time in found if stack[0] == thread),
-                          key=lambda pair: pair[1])
-        check_chain(stack, thread, frames, entry)
-        assert stack[-1] == reason, stack
-        print(f"# {name}: {thread} waited {time / MS:.1f} ms of {milliseconds}")
-        assert_near(time, milliseconds * MS)
-
-
 def test_arm_code():
     check_known_waits(counted(), "arm")
-
-
-def test_thumb_code():
-    check_known_waits(counted(), "thumb")
 
 
 def test_static_program():
@@ -96,6 +52,7 @@ def test_soft_float_recorder():
     check_known_waits(counted(), "armel")
 
 
+@perf_only
 def test_unprivileged_user():
     check_known_waits(counted(), "user")
 
@@ -107,22 +64,9 @@ def test_two_cpus():
 
 
 def test_wait_in_signal_handler():
-    for build in ("arm", "thumb", "static"):
+    for build in ("arm", "static"):
         found = stacks(counted(), build)
         assert_near(weight(found, "outer", "in_signal", "on_signal", "[sleep]"), 800 * MS)
-
-
-def test_preempted_thread_is_runnable():
-    found = stacks(counted(), "spin")
-    for thread, (off_cpu, _) in own_measures(counted(), "spin").items():
-        assert off_cpu > 250 * MS
-        assert_near(weight(found, thread, "in_spin", "[runnable]"), off_cpu)
-
-
-def test_cpu_time():
-    found = stacks(counted(), "spin", "cpu-clock")
-    for thread in ("spin1", "spin2"):
-        assert_near(weight(found, thread, "run_waiter", "outer", "in_spin"), 300 * MS)
 
 
 def check_disk_wait(thread, function, reason):
@@ -149,25 +93,15 @@ def test_major_fault_wait():
 
 
 def test_lock_is_traced_to_its_holder():
-    if not guest.kernel_has("EVENT_TRACING"):
-        raise tap.Skip("wakers need the scheduler's tracepoints")
+    need_wakers()
     succeeded(two_cpus(), "holder")
     text = report(two_cpus(), "holder", "--tid", "victim")
     assert re.search(r"woken by holder", text) and "in_holding" in text, text
     assert "in_disk_read" in text and "[io]" in text, text
 
 
-def test_times_add_up_to_each_life():
-    """A thread cannot time its own exit, which a busy host draws out when the clock is real."""
-    for boot, name in ((counted(), "thumb"), (counted(), "spin"), (two_cpus(), "smp")):
-        for thread, (_, life) in own_measures(boot, name).items():
-            row = re.search(rf"(\S+) +(\S+) +(\S+) +(\S+)  {thread}\b",
-                            report(boot, name, "-t", thread))
-            lifetime, *parts = (float(number) * MS for number in row.groups())
-            total = sum(parts)
-            print(f"# {name}: {thread} accounts for {total / MS:.1f} ms of {life / MS:.1f}")
-            assert_near(total, lifetime, 0.02)
-            assert_near(min(total, life) if name == "smp" else total, life, 0.02)
+def test_times_add_up_to_each_life_on_two_cpus():
+    check_lives(two_cpus(), "smp", real_time=True)
 
 
 def test_device_and_host_agree():

@@ -170,6 +170,28 @@ static FRAME void start_idlers(void)
 			block_for_ever("idler");
 }
 
+static FRAME void nap_as(const char *name)
+{
+	prctl(PR_SET_NAME, name);
+	spin(20);
+	nap(200);
+}
+
+static FRAME void rename_thread(void)
+{
+	nap_as("early");
+	nap_as("late");
+	NO_TAIL_CALL();
+}
+
+/* Lives for 5 ms. */
+static FRAME void live_briefly(void)
+{
+	spin(2);
+	touch_pages();
+	nap(2);
+}
+
 static const struct {
 	const char *name;
 	void (*play)(void);
@@ -185,6 +207,8 @@ static const struct {
 	{ "grow", grow_stack },
 	{ "switches", switch_often },
 	{ "idlers", start_idlers },
+	{ "rename", rename_thread },
+	{ "brief", live_briefly },
 };
 
 int main(int argc, char **argv)

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * What armstack.ko and the helper say to each other through /dev/armstack. It may change with
+ * ARMSTACK_ABI_VERSION, except for ARMSTACK_HELLO.
+ *
+ * One open file is one recording: HELLO, OPEN, any WATCH, START, and then poll(), COLLECT and
+ * read() in turn. Closing the file ends it.
+ */
+#ifndef ARMSTACK_ABI_H
+#define ARMSTACK_ABI_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define ARMSTACK_ABI_VERSION 1
+
+#define ARMSTACK_MAX_RECORDERS 4
+#define ARMSTACK_MAX_STACK_SIZE 65528
+#define ARMSTACK_MAX_KERNEL_FRAMES 127
+#define ARMSTACK_MIN_RING_SIZE (128 << 10)
+#define ARMSTACK_MAX_RING_SIZE (256 << 20)
+#define ARMSTACK_MIN_CLOCK_PERIOD 10000
+/* A read() of this much always has room for the next record. */
+#define ARMSTACK_MAX_RECORD_SIZE (68 << 10)
+
+enum armstack_type {
+	/* The events. Their records hold a sample, and "value" is as given here. */
+	ARMSTACK_CLOCK, /* how many periods it stands for */
+	ARMSTACK_WAIT, /* none. The thread is not running, and has been here since it last ran */
+	ARMSTACK_WAKEUP, /* the woken thread */
+	ARMSTACK_ANY_FAULT, /* the address */
+	ARMSTACK_MINOR_FAULT,
+	ARMSTACK_MAJOR_FAULT,
+	ARMSTACK_COW, /* the page */
+	ARMSTACK_TIMED_FAULT,
+	ARMSTACK_NR_EVENTS,
+	/* These come with ARMSTACK_WAIT. */
+	ARMSTACK_SWITCH_OUT = ARMSTACK_NR_EVENTS,
+	ARMSTACK_SWITCH_IN,
+	/* These always come. */
+	ARMSTACK_FORK, /* "value" is the new thread */
+	ARMSTACK_EXIT,
+	ARMSTACK_NAME,
+	ARMSTACK_EXEC, /* with a name */
+	ARMSTACK_MAPPING,
+	ARMSTACK_LOST, /* "value" samples and switches */
+};
+
+/* A record's flags, by its type. */
+#define ARMSTACK_RUNNABLE 0x01 /* SWITCH_OUT, WAIT */
+#define ARMSTACK_IN_INTERRUPT 0x01 /* WAKEUP */
+#define ARMSTACK_OUTSIDER 0x02 /* WAKEUP: by a thread that is not recorded */
+#define ARMSTACK_ANON 0x01 /* COW */
+#define ARMSTACK_REMOTE 0x02 /* COW */
+#define ARMSTACK_WRITE 0x01 /* TIMED_FAULT, with the outcome above it */
+#define ARMSTACK_OUTCOME_SHIFT 1
+#define ARMSTACK_THREAD 0x01 /* FORK: in the same process */
+#define ARMSTACK_EXECUTABLE 0x01 /* MAPPING */
+#define ARMSTACK_GAP 0x01 /* LOST: forks, exits, names or mappings too */
+
+struct armstack_record {
+	__u32 size; /* with all that follows: a multiple of 8 */
+	__u8 type;
+	__u8 flags;
+	__u16 cpu;
+	__u32 sequence; /* the true order, even where the clock is coarse */
+	__u32 value;
+	__u32 pid, tid;
+	__u64 time;
+};
+
+#define ARMSTACK_NR_REGS 17 /* r0-r15 and the CPSR */
+
+/* The kernel's frames follow it, as __u32, and then the bytes from the user's SP up. */
+struct armstack_sample {
+	struct armstack_record record;
+	__u64 duration; /* of a TIMED_FAULT */
+	__u16 nr_kernel_frames;
+	__u16 has_regs;
+	__u32 stack_size;
+	__u32 regs[ARMSTACK_NR_REGS];
+	__u32 reserved;
+};
+
+struct armstack_name {
+	struct armstack_record record;
+	char name[16];
+};
+
+/* The path follows it, with its NUL. */
+struct armstack_mapping {
+	struct armstack_record record;
+	__u32 start, size;
+	__u64 offset;
+	__u64 inode;
+};
+
+/* Fails with EPROTO unless the two are equal. Either way, it fills in the second. */
+struct armstack_hello {
+	__u32 helper_version;
+	__u32 module_version;
+};
+
+/* Why the module could not record an event now: empty if it could. */
+struct armstack_explain {
+	__u32 event;
+	char obstacle[156];
+};
+
+#define ARMSTACK_ALL_PROCESSES 0x01
+#define ARMSTACK_DATA_MAPPINGS 0x02
+
+struct armstack_open {
+	__u32 events; /* a bit for each */
+	__u32 flags;
+	__u32 stack_size; /* a multiple of 8 */
+	__u32 ring_size; /* for each CPU: a power of two */
+	__u64 clock_period; /* in nanoseconds */
+	__u64 fault_period; /* a sample for this many faults or copies */
+};
+
+#define ARMSTACK_FROM_EXEC 0x01
+
+/* A process, and all that it starts from now on. */
+struct armstack_watch {
+	__u32 pid;
+	__u32 flags;
+};
+
+/* read() then gives the records up to this moment, in order, and 0 after the last. */
+struct armstack_collect {
+	__u64 time;
+	__u32 fullest; /* the bytes in the ring that holds most */
+	__u32 reserved;
+};
+
+#define ARMSTACK_HELLO _IOWR(0xa5, 0, struct armstack_hello)
+#define ARMSTACK_EXPLAIN _IOWR(0xa5, 1, struct armstack_explain)
+#define ARMSTACK_OPEN _IOW(0xa5, 2, struct armstack_open)
+#define ARMSTACK_WATCH _IOW(0xa5, 3, struct armstack_watch)
+#define ARMSTACK_START _IO(0xa5, 4)
+#define ARMSTACK_STOP _IO(0xa5, 5)
+#define ARMSTACK_COLLECT _IOR(0xa5, 6, struct armstack_collect)
+/* Adds an ARMSTACK_WAIT record of that thread, unless it is running. */
+#define ARMSTACK_LOOK _IOW(0xa5, 7, __u32)
+
+/* poll() gives POLLIN once a ring is filling, and POLLPRI once code has been mapped. */
+
+#endif

@@ -15,17 +15,18 @@ SIGKILLED, SIGTERMED = 137, 143
 
 # "beside NAME KIB COMMAND..." runs a step with that much free, and notes how the service ended.
 FUNCTIONS = """
+    # Since 5.0 the kernel raises its reserve by 4 MiB at moments that depend on where pages lie,
+    # and may then kill whatever the recorder does. Only the last steps leave room for that.
+    boost=/proc/sys/vm/watermark_boost_factor
+    factor=$(cat $boost 2>/dev/null | tee boost)
+    [ ! "$factor" ] || echo 0 >$boost
+    mount-disk
     beside() {
         what=$1; left=$2; shift 2
-        # Since 5.0 the kernel may raise its reserve by 4 MiB, which would kill the service alone.
-        boost=/proc/sys/vm/watermark_boost_factor
-        factor=$(cat $boost 2>/dev/null)
-        [ $left -gt 4096 ] || [ ! "$factor" ] || echo 0 >$boost
         neighbour serve $left >$what.left & service=$!
         while [ ! -s $what.left ]; do kill -0 $service || exit; sleep 0.05; done
         step $what "$@"
         kill $service; wait $service; echo $? >$what.service
-        [ ! "$factor" ] || echo $factor >$boost
     }
     flood() {
         armstack record -e page-faults -o $1 -- \\
@@ -34,14 +35,15 @@ FUNCTIONS = """
     count_stream() {
         flood - 0 | wc -c
     }
+    # With its file in memory, the recorder could end by itself before the kernel has to choose.
     squeeze() {
-        armstack record -a -o squeezed.data -- sh -c 'cat /proc/self/oom_score_adj; sleep 9' &
-        await squeezed.data; sleep 0.5
+        armstack record -a -o /disk/squeezed.data -- \\
+            sh -c 'cat /proc/self/oom_score_adj; exec sleep 60' & recorder=$!
+        await /disk/squeezed.data; sleep 0.5
         # Or some kernels refuse the mapping, and have to kill nothing.
         echo 1 >/proc/sys/vm/overcommit_memory
-        neighbour grow $1; echo $? >squeezed.newcomer
-        echo 0 >/proc/sys/vm/overcommit_memory
-        wait $!
+        neighbour crowd-out $recorder; echo $? >squeezed.newcomer
+        wait $recorder
     }
     shrink() {
         flood shrunk.data 2 & recorder=$!
@@ -51,8 +53,13 @@ FUNCTIONS = """
         kill $newcomer; wait $newcomer; echo $? >shrunk.newcomer
         return $ended
     }
-    beside ten 10240 armstack record -a -d 2 -o ten.data -- scenes burn 3000
     beside two 2048 armstack record -a -d 2 -o two.data
+    """
+LAST_STEPS = """
+    [ ! "$factor" ] || echo $factor >$boost
+    beside brief 10240 armstack record -o brief.data -- true
+    beside ten 10240 armstack record -a -d 2 -o /disk/ten.data -- scenes burn 3000
+    mv /disk/ten.data .
     """
 
 
@@ -61,7 +68,7 @@ def boot(script, icount):
     (root / "kselftest/record").mkdir(parents=True)
     for name in ("neighbour", "scenes"):
         shutil.copy(PROGRAMS / name, root / "kselftest/record")
-    return run(FUNCTIONS + script, icount, overlay=root, memory=64)
+    return run(FUNCTIONS + script + LAST_STEPS, icount, overlay=root, memory=64)
 
 
 @once
@@ -70,7 +77,9 @@ def one_cpu():
         beside check 2048 armstack check
         beside large 10240 armstack record -a -d 2 -m 2048 -o large.data
         beside stream 10240 count_stream
-        beside squeezed 10240 squeeze 7600
+        beside squeezed 10240 squeeze
+        killall -q sleep; echo 0 >/proc/sys/vm/overcommit_memory
+        mv /disk/squeezed.data .
         beside shrunk 24576 shrink
         beside flood 18432 flood flood.data 0
         beside tight 10240 flood tight.data 0
@@ -107,6 +116,14 @@ def test_10_mib_are_enough_and_the_choice_is_told():
     assert_near(weight(stacks(one_cpu(), "ten", "cpu-clock"), "main", "burn"), 1950 * MS)
 
 
+def test_reserve_allows_for_what_the_kernel_may_hold_back():
+    boosts = int(one_cpu().text("boost") or 0)
+    for name, reserve in (("brief", 4.5 if boosts else 2), ("tight", 2)):
+        text = said(one_cpu(), name)
+        spare = size("{} of memory is free", text) - reserve * MIB
+        assert abs(size("ends at {} at the latest", text) - spare / 2) < 0.1 * MIB, text
+
+
 def test_2_mib_are_refused():
     for booted, name in ((one_cpu(), "two"), (all_cpus(), "two"), (one_cpu(), "check")):
         assert status(booted, name) == 1
@@ -123,7 +140,8 @@ def test_file_in_memory_ends_at_its_share():
     limit = size("ends at {} at the latest", text)
     assert status(one_cpu(), "flood") == 1 and "ended early" in text
     assert "may take half" in text, text
-    assert 0.95 * limit < (one_cpu().out / "flood.data").stat().st_size < limit + MIB / 4 < 9 * MIB
+    written = (one_cpu().out / "flood.data").stat().st_size
+    assert 0.95 * limit < written < limit + MIB / 4 < 9 * MIB, (written, text)
     text = report(one_cpu(), "flood")
     assert "ended early" in text and "touch_pages" in text and "unfinished" not in text
 
@@ -144,8 +162,8 @@ def test_stream_has_no_such_limit():
 
 
 def test_recorder_is_killed_first_and_its_command_does_not_inherit_that():
-    said(one_cpu(), "squeezed")
-    assert status(one_cpu(), "squeezed") == SIGKILLED
+    text = said(one_cpu(), "squeezed")
+    assert status(one_cpu(), "squeezed") == SIGKILLED, text
     assert int(one_cpu().text("squeezed.newcomer")) == 0
     assert int(one_cpu().text("squeezed.out")) == 0
     assert weight(stacks(one_cpu(), "squeezed"), "neighbour") > 0

@@ -10,15 +10,22 @@
 
 #define CHUNK (64 << 10)
 #define MS 1000000ULL
+#define SETTLE_MS 200
+
+/* The number that follows the label in a file of /proc, or 0 if the file has gone. */
+static long number_in(const char *path, const char *label)
+{
+	char text[256] = "";
+	int fd = open(path, O_RDONLY);
+	ssize_t size = read(fd, text, sizeof(text) - 1);
+
+	close(fd);
+	return size > 0 ? strtol(strstr(text, label) + strlen(label), NULL, 10) : 0;
+}
 
 static long free_kib(void)
 {
-	char text[256] = "";
-	int fd = open("/proc/meminfo", O_RDONLY);
-
-	MUST(read(fd, text, sizeof(text) - 1) > 0);
-	close(fd);
-	return strtol(strstr(text, "MemFree:") + strlen("MemFree:"), NULL, 10);
+	return number_in("/proc/meminfo", "MemFree:");
 }
 
 static void *take(size_t size)
@@ -32,8 +39,12 @@ static void *take(size_t size)
 /* Takes all the memory but so many KiB, says so, and then needs a little more for each request. */
 static FRAME void serve(long left)
 {
-	while (free_kib() > left)
-		take(CHUNK);
+	/* The kernel frees an earlier recorder's rings only after a grace period. */
+	do {
+		while (free_kib() > left)
+			take(CHUNK);
+		nap(SETTLE_MS);
+	} while (free_kib() > left);
 	dprintf(STDOUT_FILENO, "%ld\n", free_kib());
 	for (;;) {
 		munmap(take(CHUNK), CHUNK);
@@ -41,10 +52,13 @@ static FRAME void serve(long left)
 	}
 }
 
-/* Slowly, as the kernel frees a dead recorder's rings only after a grace period. */
-static void grow(long kib)
+/* Takes memory until that process has lost its own, which is long before it can be waited for. */
+static void crowd_out(long pid)
 {
-	for (long taken = 0; taken < kib << 10; taken += CHUNK) {
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%ld/statm", pid);
+	while (number_in(path, "")) {
 		take(CHUNK);
 		nap(5);
 	}
@@ -116,8 +130,8 @@ int main(int argc, char **argv)
 
 	if (argc == 3 && !strcmp(argv[1], "serve"))
 		serve(number);
-	else if (argc == 3 && !strcmp(argv[1], "grow"))
-		grow(number);
+	else if (argc == 3 && !strcmp(argv[1], "crowd-out"))
+		crowd_out(number);
 	else if (argc == 3 && !strcmp(argv[1], "work"))
 		work(number);
 	else if (argc == 3 && !strcmp(argv[1], "flood"))

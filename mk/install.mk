@@ -18,15 +18,16 @@ DIST_TAR := tar --owner=0 --group=0 --sort=name
 .PHONY: install dist
 install: $(B)/host/armstack $(B)/arm/armstack install-library
 	$(call say,INSTALL,$(DESTDIR)$(PREFIX))
-	$(Q)install -D -t $(ROOT)/bin $(B)/host/armstack scripts/armstack-patch
+	$(Q)install -D -t $(ROOT)/bin $(B)/host/armstack scripts/armstack-patch scripts/armstack-module
 	$(Q)install -D -t $(ROOT)/lib/armstack/$(ARM_ABI) $(B)/arm/armstack
 	$(Q)install -D -m 644 -t $(ROOT)/share/man/man1 docs/armstack.1
 	$(Q)ln -sf armstack.1 $(ROOT)/share/man/man1/armstack-patch.1
+	$(Q)ln -sf armstack.1 $(ROOT)/share/man/man1/armstack-module.1
 	$(Q)install -D -m 644 -t $(ROOT)/share/doc/armstack README.md
 	$(Q)mkdir -p $(ROOT)/share/armstack
 	$(Q)tar -c docs LICENSES | tar -x --no-same-owner -C $(ROOT)/share/doc/armstack
-	$(Q)tar -c --exclude=build.mk --exclude=__pycache__ kernel-patches configs Kbuild dkms.conf \
-		$(filter-out Kbuild,$(MODULE_SOURCES)) | tar -x --no-same-owner -C $(ROOT)/share/armstack
+	$(Q)tar -c --exclude=build.mk --exclude=__pycache__ kernel-patches module-builder configs \
+		dkms.conf $(MODULE_SOURCES) | tar -x --no-same-owner -C $(ROOT)/share/armstack
 
 # The module fits one kernel only, so the bundle has it only if KDIR names that kernel.
 PACKAGES_dist += git

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import tarfile
+from pathlib import Path
 
 import guest
 import tap
@@ -112,6 +113,21 @@ def test_installed_files_make_a_series_and_the_manual_has_every_option():
                    "--out", out)
     assert re.search(r"03-regs-user +skipped", text), text
     assert len(list(out.glob("*.patch"))) == text.count(" written"), text
+
+
+def test_installed_module_builder_has_the_modules_source_and_a_manual():
+    stage = guest.scratch()
+    succeed("make", "install", f"DESTDIR={stage}", "PREFIX=/opt/x")
+    command = stage / "opt/x/bin/armstack-module"
+    manual = (stage / "opt/x/share/man/man1/armstack-module.1").read_text().replace("\\-", "-")
+    options = set(re.findall(r"--[a-z-]+", succeed(command, "build", "--help"))) - {"--help"}
+    assert options and not [option for option in options if option not in manual]
+
+    def files(top):
+        return {path.relative_to(top) for pattern in ("*.[chS]", "*.mk")
+                for path in (top / "module").rglob(pattern) if path.name != "build.mk"}
+    assert files(stage / "opt/x/share/armstack") == files(Path("."))
+    assert (stage / "opt/x/share/armstack/Kbuild").exists()
 
 
 def test_dist_holds_the_source_and_the_devices_files():

@@ -10,10 +10,30 @@ $(if $(armstack-obstacle),$(error $(armstack-obstacle)))
 endif
 
 obj-m := armstack.o
-armstack-y := $(addprefix module/,main.o fault.o fault_pool.o hazards.o pages.o return_hook.o)
+armstack-y := $(addprefix module/,main.o device.o kernel_stack.o needs.o pages.o paging.o ring.o \
+	sample.o session.o symbols.o user_memory.o)
+armstack-y += $(addprefix module/hooks/,copy.o drain.o fault.o hook.o mapping.o stubs.o switch.o \
+	task.o timer.o wakeup.o)
+armstack-$(CONFIG_EVENT_TRACING) += module/tracepoints.o
+armstack-$(CONFIG_KPROBES) += $(addprefix module/probes/,fault.o fault_pool.o hazards.o probes.o \
+	return_hook.o)
 
-# define_trace.h includes events.h again, from the kernel's own folder.
-ccflags-y := -I$(src)/module
+armstack-found := $(obj)/module/compat/found.h
+armstack-headers := $(if $(wildcard $(srctree)/include/linux/sched/task_stack.h),-DHAVE_SCHED_FOLDER)
+ccflags-y := -I$(src)/module $(armstack-headers) -include $(armstack-found)
+
+# The compile tests get the flags of any other file, less those that name an object or their result.
+$(addprefix $(obj)/,$(armstack-y)): $(armstack-found)
+$(armstack-found): $(src)/module/compat/tests.c $(wildcard $(objtree)/.config)
+	$(Q)sh $(src)/module/compat/run-tests $< $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+		$(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) $(armstack-paths) $(armstack-headers) -DMODULE \
+		-DKBUILD_MODNAME='"armstack"' -DKBUILD_BASENAME='"tests"' >$@.new
+	$(Q)mv $@.new $@
+clean-files := module/compat/found.h
+
+# In an O= build, old kernels leave it to Kbuild to find these folders in the source.
+armstack-paths = $(patsubst -I%,-I$(srctree)/%,$(filter -Iinclude% -Iarch/%, \
+	$(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS)))
 
 # Some vendors taught their kprobes to write to read-only text before mainline did.
 armstack-patchers := $(wildcard $(addprefix $(srctree)/arch/arm/kernel/,kprobes.c patch.c))

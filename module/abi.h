@@ -131,7 +131,7 @@ struct armstack_watch {
 struct armstack_collect {
 	__u64 time;
 	__u32 fullest; /* the bytes in the ring that holds most */
-	__u32 reserved;
+	__u32 sequence; /* of the last of those records */
 };
 
 #define ARMSTACK_HELLO _IOWR(0xa5, 0, struct armstack_hello)

@@ -7,12 +7,7 @@
 
 #include <linux/tracepoint.h>
 
-#include "listeners.h"
-
-/* The values are ABI. Macros, because an old kernel copies an enum's names into the format file. */
-#define OUTCOME_MINOR 0
-#define OUTCOME_MAJOR 1
-#define OUTCOME_FAILED 2
+#include "tracepoints.h"
 
 /* clang-format off */
 TRACE_EVENT_FN(cow,

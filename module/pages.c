@@ -1,38 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/highmem.h>
-
-#include "compat.h"
+#include "compat/tasks.h"
 #include "pages.h"
+#include "symbols.h"
+#include "user_memory.h"
 
 /* A perf record's size has 16 bits, so no sample holds more. */
 #define SAMPLED_STACK_SIZE 0x10000
 
-typeof(ptep_set_access_flags) *armstack_set_access_flags;
+static typeof(ptep_set_access_flags) *set_access_flags;
 
-/* NULL if there is no table of PTEs: nothing is mapped there yet, or a huge page is. */
-static pmd_t *find_pmd(struct mm_struct *mm, unsigned long address)
+void __init armstack_pages_init(void)
 {
-	pud_t *pud = pud_of(mm, address);
-	pmd_t *pmd;
-
-	if (pud_none(*pud))
-		return NULL;
-	pmd = pmd_offset(pud, address);
-	return pmd_none(*pmd) || pmd_bad(*pmd) ? NULL : pmd;
-}
-
-/* Without the table's lock, which the caller may hold. */
-static pte_t peek_pte(struct mm_struct *mm, unsigned long address)
-{
-	pmd_t *pmd = find_pmd(mm, address);
-	pte_t *entry, pte;
-
-	if (!pmd)
-		return __pte(0);
-	entry = pte_offset_map(pmd, address);
-	pte = *entry;
-	pte_unmap(entry);
-	return pte;
+	set_access_flags = armstack_find_function("ptep_set_access_flags");
 }
 
 enum page_source armstack_page_source(struct vm_area_struct *vma, unsigned long address)
@@ -43,7 +22,7 @@ enum page_source armstack_page_source(struct vm_area_struct *vma, unsigned long 
 	if (vma->vm_flags & VM_SHARED)
 		return SOURCE_NOTHING;
 
-	pte = peek_pte(vma->vm_mm, address);
+	pte = armstack_peek_pte(vma->vm_mm, address);
 	/* A private mapping of /dev/zero has a file, but nothing to fault pages in from. */
 	if (pte_none(pte))
 		return vma->vm_ops && vma->vm_ops->fault ? SOURCE_FILE : SOURCE_NOTHING;
@@ -62,7 +41,7 @@ enum page_source armstack_page_source(struct vm_area_struct *vma, unsigned long 
 static bool make_young(struct mm_struct *mm, unsigned long address)
 {
 	struct vm_area_struct *vma;
-	pte_t pte = peek_pte(mm, address);
+	pte_t pte = armstack_peek_pte(mm, address);
 	spinlock_t *lock;
 	pte_t *entry;
 
@@ -75,7 +54,7 @@ static bool make_young(struct mm_struct *mm, unsigned long address)
 
 	entry = pte_offset_map_lock(mm, pmd_offset(pud_of(mm, address), address), address, &lock);
 	if (pte_same(*entry, pte))
-		armstack_set_access_flags(vma, address, entry, pte_mkyoung(pte), false);
+		set_access_flags(vma, address, entry, pte_mkyoung(pte), false);
 	pte_unmap_unlock(entry, lock);
 	return true;
 }
@@ -89,6 +68,8 @@ void armstack_expose_user_stack(void)
 {
 	unsigned long sp = task_pt_regs(current)->ARM_sp, page;
 
+	if (!set_access_flags)
+		return;
 	for (page = sp & PAGE_MASK; page < TASK_SIZE && page < sp + SAMPLED_STACK_SIZE;
 	     page += PAGE_SIZE) {
 		/* The stack pointer itself may be in a page that nothing has touched yet. */

@@ -3,7 +3,7 @@
 #ifndef ARMSTACK_PAGES_H
 #define ARMSTACK_PAGES_H
 
-#include <linux/mm.h>
+#include "compat/memory.h"
 
 /* What a new anonymous page at some address would be filled from. */
 enum page_source {
@@ -13,8 +13,7 @@ enum page_source {
 	SOURCE_FILE,
 };
 
-/* The kernel's ptep_set_access_flags(), which it does not export. */
-extern typeof(ptep_set_access_flags) *armstack_set_access_flags;
+void armstack_pages_init(void);
 
 enum page_source armstack_page_source(struct vm_area_struct *vma, unsigned long address);
 

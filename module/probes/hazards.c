@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "compat.h"
+#include "compat/faults.h"
 #include "hazards.h"
+#include "symbols.h"
 
 /* MediaTek's trees call this to reset the device, when a trap comes inside a kernel abort. */
 #define NESTED_TRAP_RESET "aee_stop_nested_panic"
@@ -10,15 +11,10 @@
 /* A probe is a trap, and handle_mm_fault() runs inside the abort of a copy to or from a user. */
 bool __init armstack_traps_can_nest(void)
 {
-	struct kprobe kprobe = { .symbol_name = NESTED_TRAP_RESET, .flags = KPROBE_FLAG_DISABLED };
-
-	/* A name that is found leaves its address, even if it cannot be probed. */
-	if (!register_kprobe(&kprobe))
-		unregister_kprobe(&kprobe);
-	if (!kprobe.addr)
+	if (!armstack_find_symbol(NESTED_TRAP_RESET))
 		return true;
-	pr_err("a probe inside a fault would reset this device: the kernel has %s\n",
-	       NESTED_TRAP_RESET);
+	pr_info("no kprobes: a probe inside a fault would reset this device, as the kernel has %s\n",
+		NESTED_TRAP_RESET);
 	return false;
 }
 
@@ -36,7 +32,7 @@ bool __init armstack_can_arm(const struct kprobe *kprobe)
 {
 	if (KPROBES_UNPROTECT_TEXT || is_writable((unsigned long)kprobe->addr))
 		return true;
-	pr_err("%s is read-only, and this kernel's kprobes would crash on it: turn off CONFIG_DEBUG_RODATA\n",
-	       kprobe->symbol_name);
+	pr_info("no kprobes: %s is read-only, and this kernel's kprobes would crash on it\n",
+		kprobe->symbol_name);
 	return false;
 }

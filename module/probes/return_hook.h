@@ -17,7 +17,7 @@
 #include <linux/linkage.h>
 #include <linux/ptrace.h>
 
-#include "compat.h"
+#include "compat/faults.h"
 
 struct fault;
 

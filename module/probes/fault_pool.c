@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
-#include "compat.h"
+#include "compat/tasks.h"
 #include "fault_pool.h"
 
 #define BUCKET_BITS 6

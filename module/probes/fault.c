@@ -9,18 +9,14 @@
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 
-#include "compat.h"
+#include "compat/faults.h"
 #include "fault.h"
 #include "fault_pool.h"
+#include "paging.h"
 #include "return_hook.h"
 
-#define CREATE_TRACE_POINTS
-#include "events.h"
-
-/* What __do_user_fault() leaves in thread.trap_no, and the bits of the FSR in thread.error_code. */
+/* What __do_user_fault() leaves in thread.trap_no. */
 #define TRAP_PAGE_FAULT 14
-#define FSR_WRITE BIT(11)
-#define FSR_CACHE_MAINTENANCE BIT(13)
 
 static void begin(struct fault *fault, unsigned long address, bool write, bool timed)
 {
@@ -48,11 +44,11 @@ int armstack_on_fault(struct kprobe *kprobe, struct pt_regs *regs)
 	enum page_source source = SOURCE_NOTHING;
 	bool remote = vma->vm_mm != current->mm;
 	bool tried = flags & FAULT_FLAG_TRIED;
-	bool timed = !remote && listening_to(EVENT_PAGE_FAULT);
+	bool timed = !remote && listening_to(PAGING_FAULTS);
 	struct fault *fault;
 	bool parked;
 
-	if (flags & (FAULT_FLAG_WRITE | FAULT_FLAG_UNSHARE) && listening_to(EVENT_COW))
+	if (flags & (FAULT_FLAG_WRITE | FAULT_FLAG_UNSHARE) && listening_to(PAGING_COW))
 		source = armstack_page_source(vma, address);
 	if (!timed && source == SOURCE_NOTHING)
 		return 0;
@@ -96,7 +92,6 @@ int armstack_on_new_page(struct kprobe *kprobe, struct pt_regs *regs)
 int armstack_on_signal(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	const struct thread_struct *thread = &current->thread;
-	unsigned long access = thread->error_code & (FSR_WRITE | FSR_CACHE_MAINTENANCE);
 	int signal = regs->ARM_r0;
 	struct fault *fault;
 	bool parked;
@@ -114,43 +109,25 @@ int armstack_on_signal(struct kprobe *kprobe, struct pt_regs *regs)
 	}
 	/* The mapping can go away between a fault and its retry. */
 	if (!parked || !left_as(fault, FAULT_RETRYING, thread->address))
-		begin(fault, thread->address, access == FSR_WRITE, true);
+		begin(fault, thread->address, fsr_is_write(thread->error_code), true);
 	fault->state = FAULT_REFUSED;
 	fault->copied = false;
 	return_hook_insert(regs, fault);
 	return 0;
 }
 
-static void prepare_user_stack(bool locked)
-{
-	struct mm_struct *mm = current->mm;
-
-	if (!mm || current->flags & (PF_KTHREAD | PF_EXITING))
-		return;
-	if (locked) {
-		armstack_expose_user_stack();
-	} else if (mmap_read_trylock(mm)) {
-		armstack_expose_user_stack();
-		mmap_read_unlock(mm);
-	}
-}
-
 static void report(const struct fault *fault, bool failed, bool locked)
 {
-	u8 outcome = fault->major ? OUTCOME_MAJOR : OUTCOME_MINOR;
-	u64 duration = 0;
+	struct paging paging = { .address = fault->address };
 
-	if (!fault->timed && !fault->copied)
-		return;
+	paging.copied = fault->copied ? fault->source : SOURCE_NOTHING;
+	paging.remote = fault->remote;
+	paging.timed = fault->timed;
+	paging.write = fault->write;
+	paging.outcome = failed ? OUTCOME_FAILED : fault->major ? OUTCOME_MAJOR : OUTCOME_MINOR;
 	if (fault->timed)
-		duration = ktime_to_ns(ktime_sub(ktime_get(), fault->start));
-
-	prepare_user_stack(locked);
-	if (fault->copied)
-		trace_cow(fault->address, fault->source != SOURCE_FILE, fault->remote);
-	if (fault->timed)
-		trace_page_fault(fault->address, fault->write, failed ? OUTCOME_FAILED : outcome,
-				 duration);
+		paging.duration = ktime_to_ns(ktime_sub(ktime_get(), fault->start));
+	armstack_report_paging(&paging, locked ? MM_LOCKED : MM_UNLOCKED);
 }
 
 /* Returns whether more of this fault may follow. */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Starting a timer from inside the scheduler. */
+#ifndef ARMSTACK_COMPAT_TIMERS_H
+#define ARMSTACK_COMPAT_TIMERS_H
+
+#include <linux/hrtimer.h>
+
+#ifdef HAVE_HRTIMER_WAKEUP_ARGUMENT
+extern typeof(__hrtimer_start_range_ns) *armstack_hrtimer_start;
+#endif
+
+/* An old hrtimer_start() wakes a thread if the time has passed, which needs the run queue's lock. */
+static inline void start_timer_quietly(struct hrtimer *timer, ktime_t time, enum hrtimer_mode mode)
+{
+#ifdef HAVE_HRTIMER_WAKEUP_ARGUMENT
+	armstack_hrtimer_start(timer, time, 0, mode, false);
+#else
+	hrtimer_start(timer, time, mode);
+#endif
+}
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Wake-ups and new tasks, from two methods of each scheduling class. enqueue_task() sees them all,
+ * but on SMP it may run on the woken thread's CPU. select_task_rq() runs in the waker.
+ */
+#include <linux/hardirq.h>
+
+#include "hooks/hook.h"
+#include "hooks/task.h"
+#include "sample.h"
+#include "symbols.h"
+
+#define IS_WAKEUP 1 /* enqueue_task()'s ENQUEUE_WAKEUP, which is private */
+
+/* Their arguments differ, and vendors add more. Passing on too many does no harm. */
+typedef long method_t(long, long, long, long, long, long);
+
+struct class
+{
+	const char *name;
+	method_t *on_enqueue, *on_select;
+	method_t *enqueue, *select;
+};
+
+/* The threads whose coming enqueue_task() has been told of already. */
+static DECLARE_BITMAP(selected, PID_MAX_LIMIT);
+
+static void tell_wakeup(const struct task_struct *woken)
+{
+	bool interrupt = in_irq() || in_serving_softirq();
+	struct session *session;
+	unsigned long flags;
+	unsigned int i;
+
+	if (!armstack_enter(&flags))
+		return;
+	for_each_session(session, i)
+	{
+		struct sighting seen = { .type = ARMSTACK_WAKEUP };
+
+		if (!wants(session, ARMSTACK_WAKEUP) || !records(session, woken))
+			continue;
+		seen.task = current;
+		seen.value = woken->pid;
+		if (interrupt)
+			seen.flags = ARMSTACK_IN_INTERRUPT;
+		else if (!records(session, current))
+			seen.flags = ARMSTACK_OUTSIDER;
+		else
+			seen.mm = user_mm_of(current);
+		armstack_add_sample(session, &seen);
+	}
+	armstack_leave(flags);
+}
+
+static void before_select(struct task_struct *task)
+{
+	if (state_of(task) != TASK_WAKING)
+		return;
+	set_bit(task->pid, selected);
+	tell_wakeup(task);
+}
+
+static void before_enqueue(struct task_struct *task, int flags)
+{
+	if (!(flags & IS_WAKEUP))
+		armstack_task_queued(task);
+	else if (!test_and_clear_bit(task->pid, selected))
+		tell_wakeup(task);
+}
+
+static method_t enqueue_fair, select_fair, enqueue_rt, select_rt, enqueue_dl, select_dl;
+
+/* Only the first is sure to be there. */
+static struct class classes[] = {
+	{ "fair", enqueue_fair, select_fair },
+	{ "rt", enqueue_rt, select_rt },
+	{ "dl", enqueue_dl, select_dl },
+};
+
+#define DEFINE_METHODS(name, index)                                                       \
+	static long enqueue_##name(long queue, long task, long c, long d, long e, long f) \
+	{                                                                                 \
+		before_enqueue((struct task_struct *)task, c);                            \
+		return classes[index].enqueue(queue, task, c, d, e, f);                   \
+	}                                                                                 \
+	static long select_##name(long task, long b, long c, long d, long e, long f)      \
+	{                                                                                 \
+		before_select((struct task_struct *)task);                                \
+		return classes[index].select(task, b, c, d, e, f);                        \
+	}
+
+DEFINE_METHODS(fair, 0)
+DEFINE_METHODS(rt, 1)
+DEFINE_METHODS(dl, 2)
+
+static void *method_named(const char *method, const struct class *class)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s_%s", method, class->name);
+	return armstack_find_function(name);
+}
+
+/* The table of the kernel's symbols has these addresses too, in ascending order. */
+static bool is_ascending(void **word, int count)
+{
+	while (--count)
+		if (word[count - 1] > word[count])
+			return false;
+	return true;
+}
+
+/* Every class has enqueue_task(), dequeue_task() and yield_task() in a row. NULL unless one does. */
+static void **find_enqueue_slot(const struct class *class)
+{
+	void *dequeue = method_named("dequeue_task", class), **word = NULL, **found = NULL;
+	void *yield = method_named("yield_task", class);
+
+	while (dequeue && yield && (word = armstack_search_image(word, dequeue))) {
+		if (word[1] != yield || is_ascending(word - 2, 8))
+			continue;
+		if (found)
+			return NULL;
+		found = word - 1;
+	}
+	return found;
+}
+
+static bool add_class(struct hook *hook, struct class *class)
+{
+	void **slot = find_enqueue_slot(class);
+	int i;
+
+	if (!slot || !armstack_add_slot(hook, slot, class->enqueue, class->on_enqueue))
+		return false;
+	/* Without SMP there is none. */
+	class->select = method_named("select_task_rq", class);
+	if (!class->select)
+		return nr_cpu_ids == 1;
+	for (i = 0; i < IMAGE_MARGIN; i++)
+		if (slot[i] == class->select)
+			return armstack_add_slot(hook, &slot[i], class->select, class->on_select);
+	return false;
+}
+
+static const char *find_classes(struct hook *hook)
+{
+	struct class *class;
+
+	for (class = classes; class < classes + ARRAY_SIZE(classes); class ++) {
+		class->enqueue = method_named("enqueue_task", class);
+		if (class->enqueue ? !add_class(hook, class) : class == classes)
+			return "a scheduling class";
+	}
+	return NULL;
+}
+
+static void forget_selected(bool installed)
+{
+	bitmap_zero(selected, PID_MAX_LIMIT);
+}
+
+struct hook armstack_wakeup_hook = {
+	.what = "wake-ups",
+	.find = find_classes,
+	.set = forget_selected,
+};

@@ -35,9 +35,10 @@ struct source {
 	bool data_mappings;
 	uint32_t stack_size;
 	struct kallsyms kallsyms; /* empty if its kernel frames cannot be named */
-	/* Of the running processes that were asked for. Each is its own watch. */
+	/* Of the running processes that were asked for. */
 	struct thread_id *threads;
 	size_t nr_threads;
+	bool has_one_watch; /* WATCH_ALL; otherwise each of those threads is its own */
 };
 
 /* Something that a source can give on some kernels. */
@@ -73,12 +74,20 @@ struct source_ops {
 	/* The next of those, in time order. What it points to lasts until the next call. */
 	bool (*next)(struct source *source, struct record *record);
 
+	/*
+	 * NULL for a source that gives a wait's stack as it begins. Any other gives it as it ends,
+	 * and this asks for it now, as a RECORD_WAITED among those still to be collected.
+	 */
+	void (*look)(struct source *source, pid_t tid);
+
 	void (*stop)(struct source *source);
 
 	/* Once all records have been taken: leaves the losses not yet told of to be collected. */
 	void (*tell_losses)(struct source *source);
 };
 
+/* armstack.ko, on a kernel as it was shipped. */
+extern const struct source_ops module_source;
 /* perf_event_open(2), with the patches on an old kernel. */
 extern const struct source_ops perf_source;
 

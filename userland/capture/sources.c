@@ -6,6 +6,7 @@
 #include "lib/heap/names.h"
 
 const struct source_ops *const sources[] = {
+	&module_source,
 	&perf_source,
 	NULL,
 };

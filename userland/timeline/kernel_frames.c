@@ -8,10 +8,11 @@
 #define MARK_RESUMED_AT_START 0x20 /* entry code, which is returned to without a call */
 #define MARK_EXCEPTION 0x40 /* the frame after it is an exact PC */
 #define MARK_ENDS_SWITCH 0x80
+#define MARK_RELAYS_WAKEUP 0x100
 
-static uint8_t mark_of(const char *name)
+static uint16_t mark_of(const char *name)
 {
-	uint8_t mark = reason_of_function(name);
+	uint16_t mark = reason_of_function(name);
 
 	if (!strcmp(name, "do_exit") || !strcmp(name, "load_elf_binary"))
 		mark |= MARK_DROPS_USER_SPACE;
@@ -21,6 +22,8 @@ static uint8_t mark_of(const char *name)
 		mark |= MARK_EXCEPTION;
 	if (starts_with(name, "finish_task_switch"))
 		mark |= MARK_ENDS_SWITCH;
+	if (starts_with(name, "sched_ttwu_") || !strcmp(name, "scheduler_ipi"))
+		mark |= MARK_RELAYS_WAKEUP;
 	return mark;
 }
 
@@ -37,7 +40,7 @@ static struct kernel_symbol *find_symbol(struct kernel_names *names, uint32_t ad
 	return kallsyms_at(names->kallsyms, address);
 }
 
-static uint8_t meet_symbol(struct kernel_names *names, struct kernel_symbol *symbol)
+static uint16_t meet_symbol(struct kernel_names *names, struct kernel_symbol *symbol)
 {
 	if (!symbol)
 		return 0;
@@ -68,7 +71,7 @@ struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct
 	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES && frames[i]; i++) {
 		uint32_t address = frames[i];
 		struct kernel_symbol *symbol = find_symbol(names, address);
-		uint8_t mark = meet_symbol(names, symbol);
+		uint16_t mark = meet_symbol(names, symbol);
 
 		/* A call that never returns may end its function, and "return" to the next. */
 		if (!exact && symbol && address == symbol->start && !(mark & MARK_RESUMED_AT_START))
@@ -77,6 +80,7 @@ struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct
 		taken.reason = outer_reason(taken.reason, mark & MARK_REASON);
 		taken.drops_user_space |= !!(mark & MARK_DROPS_USER_SPACE);
 		taken.ends_switch |= !!(mark & MARK_ENDS_SWITCH);
+		taken.relays_wakeup |= !!(mark & MARK_RELAYS_WAKEUP);
 		exact = mark & MARK_EXCEPTION;
 	}
 	return taken;

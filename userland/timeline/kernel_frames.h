@@ -21,6 +21,7 @@ struct kernel_frames {
 	enum perfdata_wait reason; /* PERFDATA_WAIT_NONE if the frames have no names */
 	bool drops_user_space; /* in exec or exit, where the user stack ceases to exist */
 	bool ends_switch; /* the thread has just been given the CPU */
+	bool relays_wakeup; /* which the waker, on another CPU, has left for this one to finish */
 };
 
 /* Fills callchain, and writes each symbol that the file does not have yet. */

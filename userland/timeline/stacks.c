@@ -206,7 +206,9 @@ struct stack make_stack(struct stacks *stacks, struct thread *thread, const stru
 {
 	uint64_t *callchain = stacks->callchain;
 	struct kernel_frames kernel = take_kernel_frames(&stacks->names, sample, callchain);
-	struct stack no_user = { callchain, kernel.nr, .reason = kernel.reason }, stack = no_user;
+	struct stack no_user = { callchain, kernel.nr, .relays_wakeup = kernel.relays_wakeup,
+				 .reason = kernel.reason };
+	struct stack stack = no_user;
 
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
 	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP] &&

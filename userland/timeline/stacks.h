@@ -10,6 +10,7 @@ struct stack {
 	uint32_t nr;
 	uint8_t stop;
 	bool completed; /* past the end of the sample's copy, from the thread's history */
+	bool relays_wakeup; /* as in struct kernel_frames */
 	/* What the kernel frames say of a wait; PERFDATA_WAIT_NONE if they have no names. */
 	enum perfdata_wait reason;
 };

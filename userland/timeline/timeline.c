@@ -133,7 +133,10 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 	/* The kernel may hide a thread's registers, and it then looks like a kernel thread. */
 	if (found && regs->known && !regs->r[UNWIND_SP])
 		stack.stop = PERFDATA_STOP_NO_REGISTERS;
-	wait_sampled(thread, &stack);
+	if (record->type == RECORD_WAITED)
+		wait_sampled_late(thread, &stack, record->runnable);
+	else
+		wait_sampled(thread, &stack);
 	thread->last_wait.nr = found ? 0 : stack.nr;
 	thread->last_wait.stop = stack.stop;
 	thread->last_wait.pc = regs->r[UNWIND_PC];
@@ -183,12 +186,23 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 			return;
 		}
 	}
-	woken->wait.has_waker = true;
 	stack = stack_of(timeline, thread, &record->sample);
+	if (stack.relays_wakeup)
+		return;
+	woken->wait.has_waker = true;
 	waker.stop = waker.stop ?: stack.stop;
 	waker.nr = stack.nr;
 	EMIT(&timeline->out, NULL, PERFDATA_WAKER, .callchain = stack.callchain, .nr = stack.nr,
 	     .waker = &waker);
+}
+
+/* The record's CPU may be that of whoever looked. */
+static void on_waited(struct timeline *timeline, struct thread_id id, const struct record *record)
+{
+	struct thread *thread = meet_watched(timeline, id, record->watch);
+
+	if (wait_lacks_stack(thread))
+		on_wait_stack(timeline, thread, record);
 }
 
 static void on_running(struct timeline *timeline, struct thread_id id, const struct record *record)
@@ -248,11 +262,27 @@ void timeline_add(struct timeline *timeline, const struct record *record)
 	timeline_advance(timeline, record->stamp.time);
 	if (record->type == RECORD_WAKEUP || record->type == RECORD_OUTSIDE_WAKEUP)
 		on_wakeup(timeline, id, record);
+	else if (record->type == RECORD_WAITED)
+		on_waited(timeline, id, record);
 	else if (record->type != RECORD_LOST && record->type != RECORD_GAP)
 		on_running(timeline, id, record);
 	else if (record->lost)
 		EMIT(&timeline->out, NULL, PERF_RECORD_LOST, .lost = record->lost);
 	timeline->threads.gaps += record->type == RECORD_GAP;
+}
+
+pid_t timeline_next_bare_wait(const struct timeline *timeline, pid_t after, bool long_only)
+{
+	/* Somewhat early, since time passes until the checkpoint that announces it. */
+	uint64_t least = long_only ? LONG_WAIT / 4 * 3 : 0;
+	struct thread *thread;
+
+	while (timeline->out.waits_id && (thread = task_after(&timeline->threads.tasks, after))) {
+		after = thread->task.tid;
+		if (wait_lacks_stack(thread) && timeline->out.time - thread->since >= least)
+			return after;
+	}
+	return 0;
 }
 
 void timeline_checkpoint(struct timeline *timeline)

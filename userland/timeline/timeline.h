@@ -51,6 +51,9 @@ void timeline_add(struct timeline *timeline, const struct record *record);
 /* No record before this time is to come. */
 void timeline_advance(struct timeline *timeline, uint64_t time);
 
+/* The next thread by id that is in a wait whose stack has not come yet, or 0 if there is none. */
+pid_t timeline_next_bare_wait(const struct timeline *timeline, pid_t after, bool long_only);
+
 /* Writes long waits as far as they have come, and forgets threads that are long gone. */
 void timeline_checkpoint(struct timeline *timeline);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "timeline/waits.h"
 
-#define LONG_WAIT (NSEC_PER_SEC / 2)
-
 static void forget_stack(struct wait *wait)
 {
 	*wait = (struct wait){
@@ -11,16 +9,38 @@ static void forget_stack(struct wait *wait)
 	};
 }
 
-void wait_sampled(struct thread *thread, const struct stack *stack)
+static void keep_stack(struct wait *wait, const struct stack *stack)
 {
 	size_t size = stack->nr * sizeof(uint64_t);
 
-	thread->wait = (struct wait){
-		.callchain = memcpy(xrealloc(thread->wait.callchain, size), stack->callchain, size),
-		.nr = stack->nr,
-		.has_stack = true,
-		.trailer = { .stop = stack->stop, .wait = stack->reason },
-	};
+	wait->callchain = memcpy(xrealloc(wait->callchain, size), stack->callchain, size);
+	wait->nr = stack->nr;
+	wait->has_stack = true;
+	wait->trailer = (struct perfdata_trailer){ .stop = stack->stop, .wait = stack->reason };
+}
+
+void wait_sampled(struct thread *thread, const struct stack *stack)
+{
+	thread->wait = (struct wait){ .callchain = thread->wait.callchain };
+	keep_stack(&thread->wait, stack);
+}
+
+bool wait_lacks_stack(const struct thread *thread)
+{
+	return (thread->state == THREAD_WAITING || thread->state == THREAD_UNSEEN) &&
+	       !thread->wait.has_stack;
+}
+
+void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable)
+{
+	struct wait *wait = &thread->wait;
+
+	/* A thread that has been woken is runnable too, but that is not why it waited. */
+	if (thread->state == THREAD_WAITING)
+		runnable = wait->trailer.wait == PERFDATA_WAIT_RUNNABLE;
+	keep_stack(wait, stack);
+	if (runnable)
+		wait->trailer.wait = PERFDATA_WAIT_RUNNABLE;
 }
 
 /* As far as it has come. type is PERF_RECORD_SAMPLE or PERFDATA_OPEN_WAIT. */

@@ -2,16 +2,24 @@
 /*
  * Divides each thread's life into spans on the CPU and waits off it.
  *
- * A context-switch sample gives a wait its stack, and the switch records that follow give its
- * length. So the wait is written when it ends, with that length as its period.
+ * A sample, from the start of a wait or from any time until its end, gives it its stack, and the
+ * switch records give its length. So the wait is written when it ends, with that length as its period.
  */
 #ifndef TIMELINE_WAITS_H
 #define TIMELINE_WAITS_H
 
 #include "timeline/stacks.h"
 
+#define LONG_WAIT (NSEC_PER_SEC / 2)
+
 /* The thread is about to be switched out here, or was found blocked here. */
 void wait_sampled(struct thread *thread, const struct stack *stack);
+
+/* Whether a stack that is taken during the thread's wait would tell anything new. */
+bool wait_lacks_stack(const struct thread *thread);
+
+/* Gives it that stack, and keeps what else is known of it. */
+void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable);
 
 void thread_switched_out(const struct output *out, struct thread *thread, bool preempted);
 void thread_switched_in(const struct output *out, struct thread *thread);

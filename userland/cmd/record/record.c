@@ -32,6 +32,7 @@ struct session {
 	size_t nr_notices; /* in the file */
 	uint64_t start, now;
 	uint64_t end; /* no later record counts */
+	bool lost_since_end;
 	bool is_full; /* the file has taken all the memory that it may */
 };
 
@@ -86,23 +87,51 @@ static void end_if_full(struct session *session, uint64_t time)
 	session->end = min_u64(session->end, max_u64(time, session->now));
 }
 
+/*
+ * A loss is told of late, and may be of records that count. A thread's first stack after the end
+ * is that of the wait that it was in, unless that one was lost.
+ */
+static bool counts_after_end(struct session *session, const struct record *record)
+{
+	bool is_loss = record->type == RECORD_LOST || record->type == RECORD_GAP;
+
+	session->lost_since_end |= is_loss;
+	return is_loss || (record->type == RECORD_WAITED && !session->lost_since_end);
+}
+
 /* Brings the recording up to a time that the source has just collected. */
 static void drain(struct session *session, uint64_t now)
 {
 	struct record record;
 
 	while (session->ops->next(session->source, &record)) {
-		/* A loss is told of late, and may be of records that count. */
-		if (record.type == RECORD_LOST || record.type == RECORD_GAP)
-			record.stamp.time = min_u64(record.stamp.time, session->end);
-		if (record.stamp.time > session->end)
-			continue;
+		if (record.stamp.time > session->end) {
+			if (!counts_after_end(session, &record))
+				continue;
+			record.stamp.time = session->end;
+		}
 		timeline_add(session->timeline, &record);
 		end_if_full(session, record.stamp.time);
 	}
 	session->now = min_u64(now, session->end);
 	session->summary.duration = session->now - session->start;
 	timeline_advance(session->timeline, session->now);
+}
+
+static void look_at(struct session *session, pid_t tid)
+{
+	session->ops->look(session->source, tid);
+	drain(session, session->ops->collect(session->source));
+}
+
+/* Gets the stacks of waits that are about to be written, although they have not ended. */
+static void look_at_waits(struct session *session, bool long_only)
+{
+	pid_t tid = 0;
+
+	while (session->ops->look &&
+	       (tid = timeline_next_bare_wait(session->timeline, tid, long_only)))
+		look_at(session, tid);
 }
 
 /* Returns 0 or an errno. */
@@ -168,9 +197,13 @@ static struct timeline *open_timeline(struct session *session)
 static void meet_running_thread(struct session *session, struct thread_id id, pid_t watch)
 {
 	struct record record;
-	bool found = timeline_meet(session->timeline, id, watch) &&
-		     snapshot_thread(id, &session->source->kallsyms, &record);
+	bool found = timeline_meet(session->timeline, id, watch);
 
+	if (found && session->ops->look) {
+		look_at(session, id.tid);
+		return;
+	}
+	found = found && snapshot_thread(id, &session->source->kallsyms, &record);
 	record.stamp.time = session->ops->collect(session->source);
 	if (found)
 		timeline_add(session->timeline, &record);
@@ -181,16 +214,16 @@ static void meet_running_threads(struct session *session)
 {
 	struct thread_id *ids = session->source->threads;
 	size_t count = session->source->nr_threads;
-	bool all = session->options.request.all;
+	bool all = session->options.request.all, one_watch = all || session->source->has_one_watch;
 
 	/* Each must know its own watch before a record comes through another. */
 	for (size_t i = 0; i < count; i++)
-		timeline_meet(session->timeline, ids[i], ids[i].tid);
+		timeline_meet(session->timeline, ids[i], one_watch ? WATCH_ALL : ids[i].tid);
 	if (all)
 		count = proc_list_others(&ids);
 	for (size_t i = 0; i < count; i++)
 		if (!is_guard(ids[i].pid))
-			meet_running_thread(session, ids[i], all ? WATCH_ALL : ids[i].tid);
+			meet_running_thread(session, ids[i], one_watch ? WATCH_ALL : ids[i].tid);
 	if (all)
 		free(ids);
 	timeline_met_all(session->timeline);
@@ -268,6 +301,7 @@ static void run(struct session *session)
 		drain(session, session->ops->collect(session->source));
 		if (session->now < next_commit)
 			continue;
+		look_at_waits(session, true);
 		timeline_checkpoint(session->timeline);
 		if (images_want_sweep()) {
 			timeline_visit_code(session->timeline, images_keep);
@@ -287,6 +321,10 @@ static int finish(struct session *session)
 	int error;
 
 	session->end = min_u64(session->end, ops->collect(session->source));
+	if (ops->look) {
+		drain(session, session->end);
+		look_at_waits(session, false);
+	}
 	ops->stop(session->source);
 	drain(session, ops->collect(session->source));
 	clear_progress();

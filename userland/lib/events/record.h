@@ -10,6 +10,7 @@ enum record_type {
 	/* These hold a sample. */
 	RECORD_SAMPLE, /* of the recording's event that the stamp's id names */
 	RECORD_WAIT_STACK, /* the thread is about to leave the CPU here */
+	RECORD_WAITED, /* it is not running, and has been here since it last ran */
 	RECORD_FOUND_WAITING, /* it was blocked here before the recording; the time is of the look */
 	RECORD_WAKEUP, /* it woke the other thread */
 	RECORD_OUTSIDE_WAKEUP, /* the same, with no user stack, from any thread on the machine */
@@ -51,6 +52,7 @@ struct record {
 	pid_t watch;
 	struct thread_id other; /* of a woken thread, only the tid */
 	bool in_interrupt; /* a wake-up: the thread that was running had no part in it */
+	bool runnable; /* RECORD_WAITED: it is known to be waiting only for a CPU */
 	uint64_t inode; /* of a mapping, or 0 if it is not known */
 	union {
 		struct sample sample;

@@ -9,7 +9,7 @@ struct kernel_symbol {
 	uint32_t start;
 	uint32_t size;
 	const char *name;
-	uint8_t mark; /* the caller's; 0 after loading */
+	uint16_t mark; /* the caller's; 0 after loading */
 };
 
 /* Zeroed, it is empty. */

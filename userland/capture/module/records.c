@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/module/events.h"
+#include "capture/module/records.h"
+
+static void take_sample(const struct armstack_sample *from, struct sample *sample)
+{
+	static uint64_t callchain[1 + ARMSTACK_MAX_KERNEL_FRAMES] = { PERF_CONTEXT_KERNEL };
+	const uint32_t *frames = (const void *)(from + 1);
+	uint32_t nr = from->nr_kernel_frames;
+
+	for (uint32_t i = 0; i < nr; i++)
+		callchain[1 + i] = frames[i];
+	sample->callchain = callchain;
+	sample->nr = nr ? 1 + nr : 0;
+	sample->ip = nr ? frames[0] : from->regs[UNWIND_PC];
+	sample->address = from->record.value;
+	sample->period = 0;
+	sample->raw = NULL;
+	sample->raw_size = 0;
+	if (from->has_regs) {
+		memcpy(sample->regs.r, from->regs, sizeof(from->regs));
+		sample->regs.known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
+	} else {
+		sample->regs = (struct unwind_regs){};
+	}
+	sample->stack =
+		(struct unwind_range){ frames + nr, sample->regs.r[UNWIND_SP], from->stack_size };
+}
+
+static void take_event(const struct armstack_record *from, const struct source *source,
+		       struct record *record)
+{
+	struct sample *sample = &record->sample;
+
+	take_sample((const void *)from, sample);
+	if (from->type == ARMSTACK_WAIT) {
+		record->type = RECORD_WAITED;
+		record->runnable = from->flags & ARMSTACK_RUNNABLE;
+	} else if (from->type == ARMSTACK_WAKEUP) {
+		record->type = from->flags & ARMSTACK_OUTSIDER ? RECORD_OUTSIDE_WAKEUP :
+								 RECORD_WAKEUP;
+		record->in_interrupt = from->flags & ARMSTACK_IN_INTERRUPT;
+		record->other.tid = from->value;
+	} else {
+		record->type = RECORD_SAMPLE;
+		sample->period = source->events[record->stamp.id - 1].period;
+		if (from->type == ARMSTACK_CLOCK)
+			sample->period *= from->value;
+		else if (from->type == ARMSTACK_COW || from->type == ARMSTACK_TIMED_FAULT)
+			add_raw_fields((const void *)from, sample);
+	}
+}
+
+static void take_mapping(const struct armstack_mapping *from, struct record *record)
+{
+	record->type = RECORD_MAPPING;
+	record->inode = from->inode;
+	record->mapping = (struct perfdata_mapping){
+		.start = from->start,
+		.size = from->size,
+		.offset = from->offset,
+		.executable = from->record.flags & ARMSTACK_EXECUTABLE,
+		.path = (const char *)(from + 1),
+	};
+}
+
+void translate_record(const struct armstack_record *from, const struct source *source,
+		      const uint8_t *ids, struct record *record)
+{
+	record->stamp = (struct perfdata_stamp){ from->pid, from->tid, from->time, from->cpu,
+						 .id = from->type < ARMSTACK_NR_EVENTS ?
+							       ids[from->type] :
+							       0 };
+	record->watch = WATCH_ALL;
+	switch (from->type) {
+	case ARMSTACK_SWITCH_OUT:
+		record->type = from->flags & ARMSTACK_RUNNABLE ? RECORD_PREEMPTED : RECORD_BLOCKED;
+		break;
+	case ARMSTACK_SWITCH_IN:
+		record->type = RECORD_SWITCHED_IN;
+		break;
+	case ARMSTACK_FORK:
+		record->type = RECORD_FORK;
+		record->other.pid = from->flags & ARMSTACK_THREAD ? from->pid : from->value;
+		record->other.tid = from->value;
+		break;
+	case ARMSTACK_EXIT:
+		record->type = RECORD_EXIT;
+		break;
+	case ARMSTACK_NAME:
+	case ARMSTACK_EXEC:
+		record->type = from->type == ARMSTACK_EXEC ? RECORD_EXEC : RECORD_NAME;
+		record->other = (struct thread_id){ from->pid, from->tid };
+		record->name = ((const struct armstack_name *)from)->name;
+		break;
+	case ARMSTACK_MAPPING:
+		take_mapping((const void *)from, record);
+		break;
+	case ARMSTACK_LOST:
+		/* This is no RECORD_GAP: the module tells of lost mappings again by itself. */
+		record->type = RECORD_LOST;
+		record->lost = (uint64_t)from->value + !!(from->flags & ARMSTACK_GAP);
+		break;
+	default:
+		take_event(from, source, record);
+	}
+}

@@ -33,12 +33,12 @@ static bool has_failed(unsigned long address, const struct pt_regs *regs)
 	       (sigismember(pending, SIGSEGV) || sigismember(pending, SIGBUS));
 }
 
-static void sample(enum armstack_type type, unsigned long address)
+static void sample(enum armstack_type type, unsigned long address, const struct pt_regs *regs)
 {
 	struct sighting seen = { .type = type };
 
 	seen.value = address;
-	seen.returned_from = page_fault;
+	seen.interrupted = regs;
 	armstack_sample_fault(&seen);
 }
 
@@ -78,8 +78,8 @@ static int follow(handler_t *handler, unsigned long address, unsigned int fsr, s
 
 	armstack_tell_if_stack_grew(address, stack_pages);
 	if (!failed) {
-		sample(ARMSTACK_ANY_FAULT, address);
-		sample(major ? ARMSTACK_MAJOR_FAULT : ARMSTACK_MINOR_FAULT, address);
+		sample(ARMSTACK_ANY_FAULT, address, regs);
+		sample(major ? ARMSTACK_MAJOR_FAULT : ARMSTACK_MINOR_FAULT, address, regs);
 	} else if (sigismember(&current->pending.signal, SIGSEGV)) {
 		paging.address = address;
 	}

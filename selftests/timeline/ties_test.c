@@ -16,7 +16,7 @@
 #define MAX_CPUS 4
 #define FIRST_ID 100
 #define MAX_THREADS 40
-#define MAX_RECORDS (4 * NR_STEPS)
+#define MAX_RECORDS ((2 + MAX_CPUS) * NR_STEPS)
 
 enum {
 	TASKS,
@@ -32,6 +32,12 @@ enum state {
 	RUNNING,
 };
 
+enum quirks {
+	PLAIN,
+	ROAMS, /* a thread may run on several CPUs within one step of the clock */
+	STRAYS, /* that, and each wake-up is copied to every other CPU's queue */
+};
+
 static const char *const stacks[] = { "__schedule futex_wait", "__schedule io_schedule",
 				      "__schedule pipe_read", "__schedule do_sys_poll" };
 
@@ -43,7 +49,7 @@ struct queued {
 
 static struct world {
 	unsigned int seed, nr_cpus;
-	bool roams; /* a thread may run on several CPUs within one step of the clock */
+	enum quirks quirks;
 	bool copies; /* each wake-up comes through two watches */
 	uint64_t now;
 	struct {
@@ -61,7 +67,7 @@ static struct world {
 struct outcome {
 	struct {
 		uint64_t time_in[PERFDATA_NR_WAITS];
-		uint64_t life, waits, wakers;
+		uint64_t life, waits, stackless, wakers;
 	} threads[MAX_THREADS];
 	uint64_t lost;
 };
@@ -107,12 +113,16 @@ static void wake(unsigned int cpu, int thread)
 		record->in_interrupt = idle;
 		record->watch = outside ? WATCH_ALL : FIRST_ID;
 	}
+	for (unsigned int i = 1; world.quirks == STRAYS && i < world.nr_cpus; i++) {
+		world.records[world.count] = world.records[world.count - 1];
+		world.records[world.count++].queue = (cpu + i) % world.nr_cpus * NR_KINDS + SAMPLES;
+	}
 	world.threads[thread].state = RUNNABLE;
 }
 
 static void come_in(unsigned int cpu, int thread)
 {
-	if (!world.roams && world.threads[thread].ran == world.now &&
+	if (world.quirks == PLAIN && world.threads[thread].ran == world.now &&
 	    world.threads[thread].cpu != cpu)
 		return;
 	world.threads[thread].state = RUNNING;
@@ -227,20 +237,21 @@ static struct outcome outcome_of(void (*feed_tied)(struct ties *, size_t, size_t
 				wait->period - wait->trailer.runnable);
 			account(&outcome, tid, PERFDATA_WAIT_RUNNABLE, wait->trailer.runnable);
 			outcome.threads[tid - FIRST_ID].waits++;
+			outcome.threads[tid - FIRST_ID].stackless += !at->record.nr;
 		}
 	}
 	outcome.lost = total_lost();
 	return outcome;
 }
 
-static void run_world(unsigned int seed, bool roams)
+static void run_world(unsigned int seed, enum quirks quirks)
 {
 	static const unsigned int steps_a_tick[] = { 1, 3, 30, 300 };
 
 	memset(&world, 0, sizeof(world));
 	world.seed = seed;
 	world.nr_cpus = 1 + seed % MAX_CPUS;
-	world.roams = roams;
+	world.quirks = quirks;
 	world.copies = random_below(2);
 	world.now = 1;
 	memset(world.running, -1, sizeof(world.running));
@@ -256,13 +267,15 @@ static bool agree(const struct outcome *a, const struct outcome *b)
 	for (int i = 0; i < MAX_THREADS; i++)
 		if (a->threads[i].life != b->threads[i].life ||
 		    a->threads[i].waits != b->threads[i].waits ||
+		    a->threads[i].stackless != b->threads[i].stackless ||
 		    a->threads[i].time_in[0] != b->threads[i].time_in[0])
 			return false;
-	return a->lost == b->lost && (world.roams || !memcmp(a, b, sizeof(*a)));
+	return a->lost == b->lost && (world.quirks != PLAIN || !memcmp(a, b, sizeof(*a)));
 }
 
 /* In how many of the runs the order gives another recording than the true one does. */
-static unsigned int disagreements(void (*feed_tied)(struct ties *, size_t, size_t), bool roams)
+static unsigned int disagreements(void (*feed_tied)(struct ties *, size_t, size_t),
+				  enum quirks quirks)
 {
 	const char *only = getenv("SEED");
 	unsigned int first = only ? strtoul(only, NULL, 10) : 1, count = 0;
@@ -270,7 +283,7 @@ static unsigned int disagreements(void (*feed_tied)(struct ties *, size_t, size_
 	for (unsigned int seed = first; seed < first + (only ? 1 : NR_SEEDS); seed++) {
 		struct outcome truth, outcome;
 
-		run_world(seed, roams);
+		run_world(seed, quirks);
 		truth = outcome_of(feed_true_order);
 		outcome = outcome_of(feed_tied);
 		if (!truth.lost && agree(&truth, &outcome))
@@ -305,12 +318,14 @@ static bool step_is_stated(uint64_t step, const char *text)
 int main(void)
 {
 	ksft_print_header();
-	ksft_set_plan(5);
-	ksft_test_result(disagreements(feed_queue_by_queue, false), "time alone is not enough\n");
-	ksft_test_result(!disagreements(feed_merged, false),
+	ksft_set_plan(6);
+	ksft_test_result(disagreements(feed_queue_by_queue, PLAIN), "time alone is not enough\n");
+	ksft_test_result(!disagreements(feed_merged, PLAIN),
 			 "every wait has its true length, reason and wake-up\n");
-	ksft_test_result(!disagreements(feed_merged, true),
+	ksft_test_result(!disagreements(feed_merged, ROAMS),
 			 "a thread on several CPUs in one step loses and doubles no wait\n");
+	ksft_test_result(!disagreements(feed_merged, STRAYS),
+			 "a wake-up in another CPU's queue costs no wait its stack\n");
 	ksft_test_result(step_is_stated(30518, "steps by 30.52 us") &&
 				 step_is_stated(10 * NSEC_PER_MSEC, "steps by 10 ms"),
 			 "a coarse clock's step is measured and stated\n");

@@ -26,6 +26,7 @@ struct tied {
 
 struct queue {
 	int number;
+	uint16_t cpu; /* plus 1; or 0 while it has only wake-ups */
 	size_t next, end; /* in the records */
 };
 
@@ -145,6 +146,8 @@ void ties_add(struct ties *ties, const struct record *record, int queue)
 	ties->queues[ties->nr_queues - 1].end = ties->nr_records;
 
 	*tied = describe(ties, record);
+	if (tied->cpu && !is_wakeup(tied->type))
+		ties->queues[ties->nr_queues - 1].cpu = tied->cpu;
 	tied->is_copy = before && repeats(tied, before);
 	if (tied->is_copy)
 		return;
@@ -178,11 +181,20 @@ static bool is_early_wakeup(const struct tied *tied)
 	       (other->cpu || other->runnable || other->unborn);
 }
 
-static enum rank rank_of(const struct tied *tied)
+/*
+ * Older kernels also copy a wake-up to the woken thread's events on every other CPU. Such a copy
+ * lies among the stacks of that CPU, and must not hold them up.
+ */
+static bool is_stray(const struct tied *tied, const struct queue *queue)
+{
+	return is_wakeup(tied->type) && queue->cpu && tied->cpu != queue->cpu;
+}
+
+static enum rank rank_of(const struct tied *tied, const struct queue *queue)
 {
 	const struct thread *thread = tied->thread;
 
-	if (tied->is_copy || tied->type == RECORD_NONE)
+	if (tied->is_copy || tied->type == RECORD_NONE || is_stray(tied, queue))
 		return RANK_COPY;
 	if (tied->type == RECORD_SWITCHED_IN)
 		return rank_of_switch_in(tied);
@@ -210,7 +222,7 @@ static struct queue *first_queue(const struct ties *ties, enum rank *lowest)
 
 		if (queue->next == queue->end)
 			continue;
-		rank = rank_of(&ties->records[queue->next]);
+		rank = rank_of(&ties->records[queue->next], queue);
 		if (!first || rank < *lowest) {
 			first = queue;
 			*lowest = rank;
@@ -245,9 +257,9 @@ int ties_next(struct ties *ties)
 		return -1;
 	}
 	tied = &ties->records[first->next];
-	if (!tied->is_copy) {
+	if (!tied->is_copy)
 		count(tied, -1);
+	if (rank != RANK_COPY)
 		happen(tied);
-	}
 	return first->next++;
 }

@@ -18,6 +18,11 @@ def has_option(option: str) -> bool:
     return f"\nCONFIG_{option}=y\n" in _config()
 
 
+def is_older_than(major: int, minor: int) -> bool:
+    release = Path(os.environ["KERNEL"], "include/config/kernel.release").read_text()
+    return [int(number) for number in re.findall(r"\d+", release)[:2]] < [major, minor]
+
+
 def timer_step() -> int:
     """The nanoseconds between the moments at which a timer can expire, or 0 if it can at any."""
     if has_option("HIGH_RES_TIMERS"):

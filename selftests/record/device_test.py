@@ -12,10 +12,13 @@ import random
 import re
 
 import guest
+import kernel
 import tap
 from recordings import messages, once, report, run, stacks, status, succeeded, weight
 
 KILLS = int(os.environ.get("KILLS", 20))
+# A second CPU needs the host's clock, and matters only where the recorder turns TTWU_QUEUE off.
+ICOUNT = not (kernel.has_option("SMP") and kernel.is_older_than(4, 3))
 
 # "look NAME" notes the settings, the processes and the files, once the guards have had their time.
 FUNCTIONS = """
@@ -35,8 +38,14 @@ FUNCTIONS = """
     stall() {
         mkfifo $1/tmp/slow; mount -o bind $1/tmp/slow $1/proc/kallsyms
     }
-    await_lowered() {
-        while [ $(cat $kptr) != 1 ]; do sleep 0.02; done
+    # "reach NAME TEST..." waits for the recorder that was started last, or says why it has ended.
+    reach() {
+        what=$1; shift
+        until "$@"; do kill -0 $! || { cat $what.err; exit 1; }; sleep 0.02; done
+    }
+    start() {
+        armstack record -a -F 100 -o $1.data 2>$1.err &
+        reach $1 test -e $1.data
     }
     look before
     """
@@ -60,22 +69,24 @@ def killed():
                 armstack record -a -F 100 -o kill-$number.data 2>kill-$number.err || exit
             look kill-$number
         done
-        """, icount=False)
+        """, icount=ICOUNT)
 
 
 @once
 def endings():
-    """The clock is the host's, and a busy host cannot keep up with the default rate."""
+    """With the host's clock, a busy host cannot keep up with the default rate."""
     return run(FUNCTIONS + """
         record named -e cs -- scenes nap; look named
         step check armstack check --json; look check
         record refused -a -F 100 -- no-such-program; look refused
         for signal in INT QUIT SEGV KILL; do
-            armstack record -a -F 100 -o $signal.data 2>$signal.err &
-            await $signal.data; settings >$signal.during; killall -$signal armstack
+            start $signal; settings >$signal.during; killall -$signal armstack
             [ $signal != QUIT ] || killall -USR1 armstack
             wait $!; look $signal
         done
+        start first; first=$!; start second
+        kill $first; wait $first; settings >second.during
+        kill $!; wait $!; look second
         if [ -e /armstack.ko ]; then
             record module -e cs,sched:sched_process_exit -- sh -c 'insmod /armstack.ko; scenes nap'
             look module
@@ -84,12 +95,12 @@ def endings():
         mkdir -p /bare/proc /bare/tmp; cp /usr/bin/armstack /bare; mount -t proc none /bare/proc
         stall /bare
         chroot /bare /armstack record -a -o /tmp/bare.data 2>bare.err &
-        await_lowered; kill -9 $!; wait $!; look bare; ls /bare/tmp >bare.files
+        reach bare grep -qx 1 $kptr; kill -9 $!; wait $!; look bare; ls /bare/tmp >bare.files
 
         stall
         armstack record -a -o stalled.data 2>stalled.err &
-        await_lowered; killall -9 armstack; wait $!; look stalled
-        """, icount=False)
+        reach stalled grep -qx 1 $kptr; killall -9 armstack; wait $!; look stalled
+        """, icount=ICOUNT)
 
 
 @once
@@ -133,6 +144,11 @@ def test_only_what_it_tells_of_is_changed_while_it_records():
     if "TTWU_QUEUE hides wakers" in messages(endings(), "KILL"):
         expected = expected.replace(" TTWU_QUEUE", " NO_TTWU_QUEUE")
     assert endings().text("KILL.during") == expected
+
+
+def test_a_change_lasts_until_the_last_of_two_recorders_ends():
+    assert endings().text("second.during") == endings().text("KILL.during")
+    assert_as_before(endings(), "second")
 
 
 def test_killall_misses_the_guards():

@@ -22,7 +22,7 @@ void keep_wakeups_with_waker(void)
 
 	if (!features) {
 		notice("a wake-up from another CPU may show an interrupt as the waker: build the kernel with CONFIG_SCHED_DEBUG");
-	} else if (strstr(features, " TTWU_QUEUE")) {
+	} else if (strstr(features, " TTWU_QUEUE") || is_changed_by_another(path)) {
 		if (change_setting(path, "NO_TTWU_QUEUE", "TTWU_QUEUE"))
 			notice("the scheduler's TTWU_QUEUE hides wakers, so it is off while recording");
 		else

@@ -18,6 +18,7 @@ struct undo {
 	char *value; /* to write there, or NULL to remove the file */
 	pid_t guard; /* or -1 */
 	int lifeline; /* the guard reads the other end of this pipe */
+	int claim; /* holds the lock that tells other recorders of the change, or is -1 */
 };
 
 static struct undo *pending;
@@ -68,6 +69,29 @@ static void let_settle(pid_t pid)
 		usleep(SETTLE_STEP_US);
 }
 
+/*
+ * Each recorder that needs a setting changed locks a byte of its file, and the last one puts it
+ * back. These are write locks, so a user who cannot change the setting cannot keep it changed.
+ */
+static int claim_setting(const char *path)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = getpid(), .l_len = 1 };
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	fcntl(fd, F_SETLK, &lock);
+	return fd;
+}
+
+bool is_changed_by_another(const char *path)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool claimed = !fcntl(fd, F_GETLK, &lock) && lock.l_type != F_UNLCK;
+
+	close(fd);
+	return claimed;
+}
+
 static void undo_all(void)
 {
 	while (pending)
@@ -82,7 +106,7 @@ static struct undo *add_undo(char *path, char *value)
 
 	if (!registered)
 		registered = !atexit(undo_all);
-	*undo = (struct undo){ pending, path, value, -1, -1 };
+	*undo = (struct undo){ pending, path, value, -1, -1, -1 };
 	pending = undo;
 	if (pipe2(ends, O_CLOEXEC))
 		return undo;
@@ -120,8 +144,10 @@ struct undo *change_setting(const char *path, const char *value, const char *old
 	if (access(path, W_OK))
 		return NULL;
 	undo = add_undo(xstrdup(path), xstrdup(old_value));
-	if (undo->guard > 0 && write_setting(path, value))
+	if (undo->guard > 0 && write_setting(path, value)) {
+		undo->claim = claim_setting(path);
 		return undo;
+	}
 	forget(undo);
 	return NULL;
 }
@@ -136,7 +162,10 @@ void undo_now(struct undo *undo)
 {
 	if (!undo)
 		return;
-	perform(undo);
+	/* Of two that end at once, each lets go before it looks, so one of them finds no other. */
+	close(undo->claim);
+	if (!undo->value || !is_changed_by_another(undo->path))
+		perform(undo);
 	forget(undo);
 }
 

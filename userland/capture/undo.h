@@ -14,6 +14,9 @@ struct undo;
 /* Writes to a file in /proc or /sys. NULL, and nothing has changed, if it is refused or unguarded. */
 struct undo *change_setting(const char *path, const char *value, const char *old_value);
 
+/* If so, this recorder can make the same change, which then lasts until both have ended. */
+bool is_changed_by_another(const char *path);
+
 /* For a temporary file that is about to be made. */
 void remove_at_end(const char *path);
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""The whole product in one short boot of BOARD, in real time: check, record and report."""
+"""The whole product on BOARD, in real time wherever the result allows: check, record and report."""
 
 import functools
 import re
@@ -22,7 +22,7 @@ cp /proc/cpuinfo .
 events=cpu-clock,context-switches
 [ ! -f /armstack.ko ] || events=$events,cow
 armstack check >check
-armstack record -e $events -F {FREQUENCY} -- /errands
+armstack record -e $events -F {FREQUENCY} -- /errands $run_ms
 for event in $(echo $events | tr , ' '); do
     armstack report -e $event --format folded -o $event
 done
@@ -30,20 +30,24 @@ done
 
 
 @functools.cache
-def boot() -> guest.Result:
-    script = guest.with_module(SCRIPT) if (guest.ROOT / "armstack.ko").exists() else SCRIPT
-    return guest.run(script, overlay=guest.BUILD / "board-root", check=False)
+def boot(icount: bool) -> guest.Result:
+    script = f"run_ms={0 if icount else 1000}{SCRIPT}"
+    if (guest.ROOT / "armstack.ko").exists():
+        script = guest.with_module(script)
+    return guest.run(script, icount, overlay=guest.BUILD / "board-root", check=False)
 
 
-def result() -> guest.Result:
-    assert boot().status == 0, boot().stdout + boot().stderr
-    return boot()
+def result(icount: bool = False) -> guest.Result:
+    booted = boot(icount)
+    assert booted.status == 0, booted.stdout + booted.stderr
+    return booted
 
 
-def weight_under(event: str, chain: list[str], kernel_function: str = "") -> int:
+def weight_under(event: str, chain: list[str], kernel_function: str = "",
+                 icount: bool = False) -> int:
     """Of the stacks that hold the chain's last function. Each must be whole and right."""
     total = 0
-    for line in result().text(event).splitlines():
+    for line in result(icount).text(event).splitlines():
         stack, weight = line.rsplit(" ", 1)
         frames = stack.split(";")[1:]
         if chain[-1] in frames:
@@ -55,7 +59,7 @@ def weight_under(event: str, chain: list[str], kernel_function: str = "") -> int
 
 
 def test_the_cpu_is_the_one_asked_for() -> None:
-    assert set(re.findall(r"CPU part\s*: (\w+)", boot().text("cpuinfo"))) == {
+    assert set(re.findall(r"CPU part\s*: (\w+)", boot(False).text("cpuinfo"))) == {
         CPU_PARTS[guest.BOARD]}
 
 
@@ -80,9 +84,11 @@ def test_samples_come_faster_than_the_tick() -> None:
 
 
 def test_a_sleep_has_its_time_and_its_kernel_frames() -> None:
-    slept = weight_under("context-switches", ["main", "errands", "rest"], "hrtimer_nanosleep")
-    # A busy host can wake the guest late, but never early.
-    assert 0.95 * SLEEP_MS <= slept / 1e6 < 2 * SLEEP_MS, slept
+    """A busy host can stop the guest at either end of a sleep, so only a counted one is timed."""
+    sleep = "context-switches", ["main", "errands", "rest"], "hrtimer_nanosleep"
+    assert weight_under(*sleep) > 0
+    slept = weight_under(*sleep, icount=True)
+    assert 0.95 * SLEEP_MS <= slept / 1e6 < 1.1 * SLEEP_MS, slept
 
 
 def test_the_module_counts_each_copy() -> None:

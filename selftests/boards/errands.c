@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs, sleeps and copies pages, each on a call chain that board_test.py knows. */
+/* errands MS: runs that long, sleeps and copies pages, on call chains that board_test.py knows. */
 #include <err.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -11,10 +12,11 @@
 
 /* board_test.py has these numbers too. */
 enum {
-	RUN_MS = 1000,
 	SLEEP_MS = 300,
 	COPIES = 21
 };
+
+static long run_ms;
 
 static long cpu_ms(void)
 {
@@ -32,7 +34,7 @@ static FRAME void count(void)
 
 static FRAME void run(void)
 {
-	long end = cpu_ms() + RUN_MS;
+	long end = cpu_ms() + run_ms;
 
 	while (cpu_ms() < end)
 		count();
@@ -73,8 +75,11 @@ static FRAME void errands(void)
 	copy();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	if (argc != 2)
+		errx(2, "give the milliseconds to run for");
+	run_ms = strtol(argv[1], NULL, 10);
 	errands();
 	return 0;
 }

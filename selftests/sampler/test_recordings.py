@@ -52,7 +52,7 @@ done
 END
 su user -c 'sh /tmp/user.sh' >/out/examples
 [ ! -f /armstack.ko ] || insmod /armstack.ko
-{script(AS_ROOT)}""", timeout=400)
+{script(AS_ROOT)}""", icount=True, timeout=400)
     except RuntimeError as error:
         return error
 

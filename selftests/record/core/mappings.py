@@ -9,10 +9,14 @@ WAYS = "dlopen mlockall populate mprotect anonymous" + ("" if PERF else " mremap
 # The recorder is stopped, so that only the kernel can tell it what was where, and when.
 boot = counted.add(f"""
     lib=/kselftest/record
+    stopped='kill -STOP $PPID; "$0" "$@"; status=$?; kill -CONT $PPID; exit $status'
+    # Some kernels would put each library at an address of its own.
+    random=$(cat /proc/sys/kernel/randomize_va_space)
+    echo 0 >/proc/sys/kernel/randomize_va_space
     for way in {WAYS}; do
-        record $way -e cs -- \\
-            sh -c "kill -STOP \\$PPID; tenants $way $lib/one.so $lib/two.so; kill -CONT \\$PPID"
+        record $way -e cs -- sh -c "$stopped" tenants $way $lib/one.so $lib/two.so
     done
+    echo $random >/proc/sys/kernel/randomize_va_space
     """, "tenants", "one.so", "two.so")
 
 

@@ -6,7 +6,8 @@ import re
 import guest
 import tap
 from core.boots import all_cpus, counted
-from recordings import MS, assert_near, need_wakers, report, stacks, succeeded, weight
+from recordings import (MS, PERF, assert_near, messages, need_wakers, report, stacks, succeeded,
+                        weight)
 
 # the thread that waits: the thread that wakes it, and the function in which it does
 WAKERS = {
@@ -21,38 +22,56 @@ one_cpu = counted.add("""
     record wakeups -e cs -- wakeups
     """, "wakeups")
 two_cpus = all_cpus.add("""
+    uname -r >release
     record wakeups -e cs -- wakeups
+    record pinned -e cs -- wakeups pinned
     """, "wakeups")
 
 
-def waking(boot, thread):
+def waking(boot, name, thread):
     """What the report says of the waker, in the thread's longest wait under await()."""
-    succeeded(boot, "wakeups")
-    text = report(boot, "wakeups", "--tid", thread)
-    waits = re.split(r"\n(?=\d)", text[text.index("== Longest waits"):])
-    found = [re.search(r" await .*?(woken by .*?)(meanwhile|$)", wait, re.DOTALL) for wait in waits]
-    assert any(found), text
-    return next(filter(None, found))[1]
+    succeeded(boot, name)
+    text = report(boot, name, "--tid", thread)
+    waits = [wait for wait in re.split(r"\n(?=\d)", text[text.index("== Longest waits"):])
+             if " await " in wait and "[runnable]" not in wait.splitlines()[0]]
+    assert waits, text
+    return "".join(waits[0].partition("woken by")[1:]).partition("meanwhile")[0]
 
 
-def check_wakers(boot):
+def check_wakers(boot, name, may_lack=False):
     for thread, (waker, function) in WAKERS.items():
-        said = waking(boot, thread)
-        assert said.startswith(f"woken by {waker} "), said
+        said = waking(boot, name, thread)
+        if may_lack and not said:
+            assert "no waker" in messages(boot, name), messages(boot, name)
+            continue
+        assert said.startswith(f"woken by {waker} "), (thread, said)
         assert re.search(rf"kernel: .* {function} .* run_waker ", said, re.DOTALL), said
-    assert waking(boot, "on-timer").startswith("woken by an interrupt"), waking(boot, "on-timer")
+    said = waking(boot, name, "on-timer")
+    assert said.startswith("woken by an interrupt") or (may_lack and not said), said
+
+
+def need_two_cpus():
+    need_wakers()
+    if not guest.kernel_has("SMP"):
+        raise tap.Skip("the kernel has one CPU")
 
 
 def test_wakers_and_their_stacks():
     need_wakers()
-    check_wakers(one_cpu())
+    check_wakers(one_cpu(), "wakeups")
 
 
 def test_wakers_on_another_cpu():
-    need_wakers()
-    if not guest.kernel_has("SMP"):
-        raise tap.Skip("the kernel has one CPU")
-    check_wakers(two_cpus())
+    need_two_cpus()
+    check_wakers(two_cpus(), "wakeups")
+
+
+def test_wakers_of_threads_that_are_pinned_to_another_cpu():
+    """Since 3.19 only a tracepoint shows such a waker. Without it, a notice takes its place."""
+    need_two_cpus()
+    version = tuple(map(int, two_cpus().text("release").split(".")[:2]))
+    hidden = not PERF and version >= (3, 19) and not guest.kernel_has("EVENT_TRACING")
+    check_wakers(two_cpus(), "pinned", may_lack=hidden)
 
 
 def test_time_from_waking_to_running_is_runnable():

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pairs of threads, in turn: one waits on the last CPU, and the other wakes it from the first. */
+/*
+ * wakeups [pinned]: pairs of threads, in turn. One waits on the last CPU, to which it is pinned if
+ * that is asked for, and the other wakes it from the first.
+ */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -13,6 +16,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t waiter;
 static volatile pid_t waiter_id;
 static volatile bool done;
+static bool pinned;
+static cpu_set_t all_cpus;
 static int ends[2];
 static sigset_t signals;
 
@@ -107,6 +112,7 @@ static FRAME void *run_waiter(void *argument)
 	const struct pair *pair = argument;
 
 	become(pair->waiter, sysconf(_SC_NPROCESSORS_ONLN) - 1, pair->waiter_priority);
+	MUST(pinned || !sched_setaffinity(0, sizeof(all_cpus), &all_cpus));
 	await(pair);
 	return NULL;
 }
@@ -140,10 +146,12 @@ static FRAME void *run_waker(void *argument)
 	return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	pthread_t waker;
 
+	pinned = argc > 1 && !strcmp(argv[1], "pinned");
+	MUST(!sched_getaffinity(0, sizeof(all_cpus), &all_cpus));
 	sigaddset(&signals, SIGUSR1);
 	MUST(!pipe(ends) && !sigprocmask(SIG_BLOCK, &signals, NULL));
 	for (size_t i = 0; i < sizeof(pairs) / sizeof(pairs[0]); i++) {

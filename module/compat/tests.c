@@ -119,6 +119,11 @@ void have_TEXT_POKE(void)
 	EXISTS(FIX_TEXT_POKE0);
 }
 
+void have_TRACEPOINT_LIST(void)
+{
+	EXISTS(&for_each_kernel_tracepoint);
+}
+
 void have_TRACEPOINT_REG_RESULT(struct tracepoint *tracepoint)
 {
 	HAS_TYPE(tracepoint->regfunc(), int);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Wake-ups and new tasks, from two methods of each scheduling class. enqueue_task() sees them all,
- * but on SMP it may run on the woken thread's CPU. select_task_rq() runs in the waker.
+ * but on SMP it may run on the woken thread's CPU. select_task_rq() runs in the waker, though
+ * new kernels skip it for a thread that is tied to one CPU. There a tracepoint serves, if it exists.
  */
 #include <linux/hardirq.h>
 
+#include "compat/waking.h"
 #include "hooks/hook.h"
 #include "hooks/task.h"
 #include "sample.h"
@@ -15,7 +17,7 @@
 /* Their arguments differ, and vendors add more. Passing on too many does no harm. */
 typedef long method_t(long, long, long, long, long, long);
 
-struct class
+struct policy
 {
 	const char *name;
 	method_t *on_enqueue, *on_select;
@@ -24,6 +26,7 @@ struct class
 
 /* The threads whose coming enqueue_task() has been told of already. */
 static DECLARE_BITMAP(selected, PID_MAX_LIMIT);
+static bool by_tracepoint;
 
 static void tell_wakeup(const struct task_struct *woken)
 {
@@ -53,9 +56,14 @@ static void tell_wakeup(const struct task_struct *woken)
 	armstack_leave(flags);
 }
 
+static void on_waking(void *data, struct task_struct *task)
+{
+	tell_wakeup(task);
+}
+
 static void before_select(struct task_struct *task)
 {
-	if (state_of(task) != TASK_WAKING)
+	if (by_tracepoint || state_of(task) != TASK_WAKING)
 		return;
 	set_bit(task->pid, selected);
 	tell_wakeup(task);
@@ -65,14 +73,14 @@ static void before_enqueue(struct task_struct *task, int flags)
 {
 	if (!(flags & IS_WAKEUP))
 		armstack_task_queued(task);
-	else if (!test_and_clear_bit(task->pid, selected))
+	else if (!by_tracepoint && !test_and_clear_bit(task->pid, selected))
 		tell_wakeup(task);
 }
 
 static method_t enqueue_fair, select_fair, enqueue_rt, select_rt, enqueue_dl, select_dl;
 
 /* Only the first is sure to be there. */
-static struct class classes[] = {
+static struct policy classes[] = {
 	{ "fair", enqueue_fair, select_fair },
 	{ "rt", enqueue_rt, select_rt },
 	{ "dl", enqueue_dl, select_dl },
@@ -94,7 +102,7 @@ DEFINE_METHODS(fair, 0)
 DEFINE_METHODS(rt, 1)
 DEFINE_METHODS(dl, 2)
 
-static void *method_named(const char *method, const struct class *class)
+static void *method_named(const char *method, const struct policy *class)
 {
 	char name[32];
 
@@ -112,7 +120,7 @@ static bool is_ascending(void **word, int count)
 }
 
 /* Every class has enqueue_task(), dequeue_task() and yield_task() in a row. NULL unless one does. */
-static void **find_enqueue_slot(const struct class *class)
+static void **find_enqueue_slot(const struct policy *class)
 {
 	void *dequeue = method_named("dequeue_task", class), **word = NULL, **found = NULL;
 	void *yield = method_named("yield_task", class);
@@ -127,7 +135,7 @@ static void **find_enqueue_slot(const struct class *class)
 	return found;
 }
 
-static bool add_class(struct hook *hook, struct class *class)
+static bool add_class(struct hook *hook, struct policy *class)
 {
 	void **slot = find_enqueue_slot(class);
 	int i;
@@ -146,7 +154,7 @@ static bool add_class(struct hook *hook, struct class *class)
 
 static const char *find_classes(struct hook *hook)
 {
-	struct class *class;
+	struct policy *class;
 
 	for (class = classes; class < classes + ARRAY_SIZE(classes); class ++) {
 		class->enqueue = method_named("enqueue_task", class);
@@ -156,13 +164,15 @@ static const char *find_classes(struct hook *hook)
 	return NULL;
 }
 
-static void forget_selected(bool installed)
+static void set_tracepoint(bool installed)
 {
 	bitmap_zero(selected, PID_MAX_LIMIT);
+	if (installed || by_tracepoint)
+		by_tracepoint = probe_waking(on_waking, installed);
 }
 
 struct hook armstack_wakeup_hook = {
 	.what = "wake-ups",
 	.find = find_classes,
-	.set = forget_selected,
+	.set = set_tracepoint,
 };

@@ -11,7 +11,7 @@ struct timeline {
 	struct threads threads;
 	struct stacks *stacks;
 	const struct perfdata_event *events;
-	uint64_t completed;
+	uint64_t completed, relayed;
 };
 
 static void release_thread(struct task *task)
@@ -187,6 +187,7 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 		}
 	}
 	stack = stack_of(timeline, thread, &record->sample);
+	timeline->relayed += stack.relays_wakeup;
 	if (stack.relays_wakeup)
 		return;
 	woken->wait.has_waker = true;
@@ -318,6 +319,11 @@ bool timeline_has_live_threads(const struct timeline *timeline)
 uint64_t timeline_completed_stacks(const struct timeline *timeline)
 {
 	return timeline->completed;
+}
+
+uint64_t timeline_relayed_wakeups(const struct timeline *timeline)
+{
+	return timeline->relayed;
 }
 
 void timeline_visit_code(const struct timeline *timeline, void (*visit)(struct elf_image *image))

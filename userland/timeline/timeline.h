@@ -65,6 +65,9 @@ bool timeline_has_live_threads(const struct timeline *timeline);
 /* How many stacks deeper than the source's copy were completed from the thread's others. */
 uint64_t timeline_completed_stacks(const struct timeline *timeline);
 
+/* How many wake-ups have no waker, because it left them to the woken thread's CPU. */
+uint64_t timeline_relayed_wakeups(const struct timeline *timeline);
+
 /* Visits each image that a process still maps, perhaps more than once. */
 void timeline_visit_code(const struct timeline *timeline, void (*visit)(struct elf_image *image));
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* armstack record: joins a source to the timeline, and the timeline to the file. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "capture/images.h"
@@ -332,6 +333,10 @@ static int finish(struct session *session)
 	drain(session, ops->collect(session->source));
 	stop_running_first();
 	timeline_finish(session->timeline);
+	if (timeline_relayed_wakeups(session->timeline))
+		notice("%" PRIu64
+		       " wake-ups have no waker: it was on another CPU, and this kernel does not say who it was",
+		       timeline_relayed_wakeups(session->timeline));
 	workload_stop(&session->workload);
 
 	error = output_close(&session->output, commit(session, true));

@@ -111,6 +111,8 @@ static void drain(struct session *session, uint64_t now)
 				continue;
 			record.stamp.time = session->end;
 		}
+		if ((record.type == RECORD_LOST || record.type == RECORD_GAP) && record.lost)
+			session->summary.source_lost = true;
 		timeline_add(session->timeline, &record);
 		end_if_full(session, record.stamp.time);
 	}

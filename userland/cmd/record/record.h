@@ -57,6 +57,7 @@ struct summary {
 	const char *source_name;
 	struct event_totals totals[MAX_EVENTS];
 	uint64_t lost;
+	bool source_lost; /* the rest are switches on a CPU that was coming or going */
 	uint64_t duration;
 	/* Known only at the end. */
 	uint64_t completed; /* stacks deeper than the dump that a history made whole */

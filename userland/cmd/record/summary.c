@@ -57,6 +57,6 @@ void show_summary(const struct summary *summary, const char *output)
 	if (summary->completed)
 		fprintf(stderr, "  %" PRIu64 " stacks past the dump were completed from others\n",
 			summary->completed);
-	if (summary->lost)
+	if (summary->source_lost)
 		warnx("to lose less, give the rings more room (-m), or lower the stack size (-s) or the rate");
 }

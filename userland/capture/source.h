@@ -33,6 +33,7 @@ struct source {
 	unsigned int nr_events;
 	uint64_t waits_id; /* the index of context-switches plus 1, or 0 */
 	bool data_mappings;
+	bool hides_execs; /* it gives no user registers during an exec */
 	uint32_t stack_size;
 	struct kallsyms kallsyms; /* empty if its kernel frames cannot be named */
 	/* Of the running processes that were asked for. */

@@ -145,6 +145,6 @@ void thread_named(struct threads *threads, struct thread *thread, const char *na
 	}
 	if (exec)
 		process_exec(&threads->tasks, process);
-	thread->renamed = true;
+	thread->renamed = !threads->hides_execs;
 	EMIT(threads->out, thread, PERF_RECORD_COMM, .text = name, .exec = exec);
 }

@@ -11,6 +11,7 @@ struct threads {
 	const struct output *out;
 	const struct machine *machine;
 	bool data_mappings;
+	bool hides_execs;
 	uint64_t start;
 	bool met_all; /* the threads that were there at the start */
 	unsigned int gaps; /* times that forks and mappings may have been missed */

@@ -33,7 +33,8 @@ struct timeline *timeline_new(const struct timeline_setup *setup)
 		.threads = { .tasks = tasks_new(release_thread),
 			     .out = &timeline->out,
 			     .machine = setup->machine,
-			     .data_mappings = setup->data_mappings },
+			     .data_mappings = setup->data_mappings,
+			     .hides_execs = setup->hides_execs },
 		.stacks = stacks_new(names, setup->stack_size, setup->cache_size),
 		.events = setup->events,
 	};

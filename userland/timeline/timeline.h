@@ -30,6 +30,7 @@ struct timeline_setup {
 	uint32_t stack_size; /* at which the source cuts a user stack */
 	uint32_t cache_size; /* for rules and earlier stacks: a power of two, of 128 KiB or more */
 	bool data_mappings; /* whether the recording holds those too */
+	bool hides_execs; /* the source gives no user registers during an exec */
 	/* Takes the recording's records, in time order. */
 	void (*write)(void *context, const struct perfdata_record *record);
 	void *context;

@@ -122,6 +122,7 @@ static struct source *module_open(const struct source_request *request)
 		module->asked.flags |= ARMSTACK_ALL_PROCESSES;
 	source->stack_size = module->asked.stack_size;
 	source->has_one_watch = true;
+	source->hides_execs = true;
 	kernel_symbols_for_recording(&source->kallsyms);
 	if (open_session(module, request))
 		tell_rings(&request->memory, memory_of(&module->asked), module->asked.ring_size);

@@ -191,6 +191,7 @@ static struct timeline *open_timeline(struct session *session)
 		.stack_size = source->stack_size,
 		.cache_size = session->options.request.memory.caches,
 		.data_mappings = source->data_mappings,
+		.hides_execs = source->hides_execs,
 		.write = write_record,
 		.context = session,
 	});

@@ -6,13 +6,19 @@
 SELF_SAMPLING_SRCS := userland/capture/perf/self.c userland/lib/sys/sys.c
 ARMSTACK_SRCS := $(filter-out userland/sampler/% $(SELF_SAMPLING_SRCS), \
 	$(wildcard userland/*/*.c userland/*/*/*.c userland/*/*/*/*.c))
-ARMSTACK_LIBS := -lelf -lz -liberty -ljansson
+ARMSTACK_LIBS := -lelf -lz -liberty -ljansson -lzstd
 LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
-PACKAGES += $(LIBRARY_PACKAGES)
+PACKAGES += $(LIBRARY_PACKAGES) libzstd-dev
 
 ABI_arm := $(ARM_ABI)
 ABI_armel := armel
 sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
+
+# Debian's libzstd would add 650 KB to the helper. Most of that is for higher levels and older
+# formats, which lib/perfdata/compress.c never reaches. The linker takes nothing from an archive for
+# a weak reference, so the helper links a copy in which the references to those parts are weak.
+zstd-root = $(CACHE)/$(ABI_$(1))/zstd/usr
+ZSTD_UNUSED := double_fast|lazy|opt|v0[1-7]
 
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
@@ -24,13 +30,22 @@ LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib 
 define helper-rules
 HELPER_OBJECTS_$(1) := $(call objects,$(1),$(ARMSTACK_SRCS))
 HELPER_PARTS_$(1) := $$(HELPER_OBJECTS_$(1)) $(call objects,$(1),$(LIBPERF_SRCS:%=libperf/%))
-HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
+HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(B)/$(1)/zstd -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
 	-Wl$(comma)--gc-sections) $(ARMSTACK_LIBS)
 
 ifneq ($(ABI_$(1)),)
 $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 	$(call debs,$(ABI_$(1)),libraries,$(LIBRARY_PACKAGES))
-$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include
+$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include -isystem $(zstd-root)/include
+$(B)/$(1)/userland/lib/perfdata/compress.o: $(B)/$(1)/zstd/libzstd.a
+
+$(B)/$(1)/zstd/libzstd.a: $(call debs,$(ABI_$(1)),zstd,libzstd-dev) $(B)/$(1)/compiler
+	$$(call say,OBJCOPY,$$@)
+	@mkdir -p $$(@D)
+	$(Q)cp $(zstd-root)/lib/$(TRIPLE_$(ABI_$(1)))/libzstd.a $$@
+	$(Q)$(TRIPLE_$(ABI_$(1)))-nm -Ag --defined-only --quiet $$@ | \
+		sed -En 's/.*:zstd_($(ZSTD_UNUSED))\.o:.* //p' >$$(@D)/unused
+	$(Q)$(TRIPLE_$(ABI_$(1)))-objcopy --weaken-symbols=$$(@D)/unused $$@
 endif
 
 $(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
@@ -53,8 +68,10 @@ STRIP_FLAG ?= -s
 $(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
 
 ALL += $(B)/arm/armstack $(B)/host/armstack
-LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include
-LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES))
+LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include \
+	-idirafter $(call zstd-root,arm)/include
+LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES)) \
+	$(call debs,$(ARM_ABI),zstd,libzstd-dev)
 
 $(GUEST)/usr/bin/armstack: $(B)/arm/armstack
 	$(copy)

@@ -32,7 +32,7 @@ def test_what_is_no_recording_is_refused_by_name():
             (b"2ELIFREP" + good[8:], "not recorded by armstack"),
             (good[:128] + struct.pack("<Q", 0x107) + good[136:], "not recorded by armstack"),
             (perfs.bytes(), "not recorded by armstack"),
-            (Recording(version=2).bytes(), "format is version 2")]:
+            (Recording(version=3).bytes(), "format is version 3")]:
         assert why in run(content, status=1).stderr, why
     assert "No such file" in run(scratch() / "absent", status=1).stderr
     assert "Is a directory" in run(scratch(), status=1).stderr
@@ -159,7 +159,8 @@ def test_mutated_recordings():
     seeds = [scene().bytes(stream=stream) for scene in (freeze, memory, hostile)
              for stream in (False, True)]
     seeds += [freeze().bytes(checksum_every=7)]
-    seeds += [Path(__file__).with_name("version-1.data").read_bytes()]
+    seeds += [freeze().compress(7).bytes(), memory().compress(3).bytes(stream=True)]
+    seeds += [Path(__file__).with_name(f"version-{number}.data").read_bytes() for number in (1, 2)]
     for _ in range(RUNS):
         data, name = rng.choice(seeds), rng.choice(FORMATS)
         data = mutate(rng, data, [(0, len(data))])

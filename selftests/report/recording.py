@@ -53,6 +53,13 @@ def record(kind, body, misc=0):
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
+def compressed(data, claimed=None):
+    """One zstd frame of one raw block, and a skippable frame as padding (RFC 8878)."""
+    frame = struct.pack("<IBI", 0xfd2fb528, 0xa0, len(data) if claimed is None else claimed)
+    frame += (len(data) << 3 | 1).to_bytes(3, "little") + data
+    return record(81, pad(frame + struct.pack("<II", 0x184d2a50, -len(frame) % 8)))
+
+
 def chain(user, kernel):
     """Both lists are outermost first, as folded lines are."""
     words = ([KERNEL, *kernel[::-1]] if kernel else []) + ([USER, *user[::-1]] if user else [])
@@ -186,6 +193,13 @@ class Recording:
 
     def progress(self, time, finished=False):
         self.own(PROGRESS, struct.pack("<QQ", clock(time), finished))
+
+    def compress(self, every):
+        """Puts each run of that many records, after the first, into a compressed one."""
+        start, *rest = self.records
+        self.records = [start[:24] + struct.pack("<I", 2) + start[28:]] + [
+            compressed(b"".join(rest[at:at + every])) for at in range(0, len(rest), every)]
+        return self
 
     def attributes(self):
         for name in self.events:

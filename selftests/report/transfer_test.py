@@ -17,6 +17,7 @@ from scenes import FORMATS, folded, freeze, memory, run, save
 RUNS = int(os.environ.get("FUZZ_RUNS", 300))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 VERSION_1 = Path(__file__).with_name("version-1.data").read_bytes()
+VERSION_2 = Path(__file__).with_name("version-2.data").read_bytes()
 
 
 def refusal(data, *options):
@@ -27,8 +28,8 @@ def refusal(data, *options):
 
 def test_converted_line_ends_are_refused_with_the_cure():
     """Through a Windows host, adb adds a second CR."""
-    for data in (VERSION_1, memory().bytes(), memory().bytes(stream=True, checksum_every=3),
-                 memory().bytes(finished=False)):
+    for data in (VERSION_1, VERSION_2, memory().bytes(), memory().bytes(finished=False),
+                 memory().bytes(stream=True, checksum_every=3)):
         for ending in (b"\r\n", b"\r\r\n"):
             message = refusal(data.replace(b"\n", ending))
             assert "CR LF" in message and "adb shell" in message and "adb pull" in message, message
@@ -125,10 +126,11 @@ def test_recorder_and_library_write_checksums():
     work = "sh -c 'i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done; sleep 0.3'"
     out = guest.run(f"""cd /out
         armstack record -o file -- {work} && armstack record -o - -- {work} >stream &&
+        armstack record -z -o file-z -- {work} && armstack record -z -o - -- {work} >stream-z &&
         ARMSTACK_OUTPUT=library LD_PRELOAD=libarmstack.so {work}""",
                     icount=True).out
-    check_no_confident_report([(out / name).read_bytes() for name in ("file", "stream", "library")],
-                              RUNS // 3)
+    for names in (("file", "stream", "library"), ("file-z", "stream-z")):
+        check_no_confident_report([(out / name).read_bytes() for name in names], RUNS // 3)
 
 
 tap.main()

@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""A real recording in format version 1, which every release must read the same.
+"""A real recording in each version of the format, which every release must read the same.
 
-Its program forks; the child writes three pages, sleeps 20 ms, spins, and wakes its parent through
-a pipe. The program is not kept, so its frames are offsets. Never record the file again.
+Version 2 is of a program that forks, sleeps and spins. The program of version 1 forks; the child
+writes three pages, sleeps 20 ms, spins, and wakes its parent through a pipe. The programs are not
+kept, so their frames are offsets. Never record the files again.
 """
 
 import gzip
@@ -16,6 +17,7 @@ import tap
 from scenes import FORMATS, hostile, run, scratch, text
 
 DATA = Path(__file__).with_name("version-1.data")
+COMPRESSED = DATA.with_name("version-2.data")
 VIEWS = [["-e", "cpu-clock,context-switches"], ["-e", "cow", "--split", "mapping"],
          ["-e", "faults", "--weight", "time"]]
 
@@ -24,6 +26,11 @@ def test_every_stack_and_weight():
     lines = [line for view in VIEWS
              for line in sorted(text(DATA, "--format", "folded", *view).splitlines())]
     assert lines == DATA.with_suffix(".folded").read_text().splitlines()
+
+
+def test_every_stack_and_weight_of_compressed_records():
+    lines = sorted(text(COMPRESSED, "--format", "folded").splitlines())
+    assert lines == COMPRESSED.with_suffix(".folded").read_text().splitlines()
 
 
 def test_threads_and_wakers():
@@ -38,8 +45,9 @@ def test_threads_and_wakers():
 def test_device_and_host_write_the_same_reports():
     root = scratch()
     shutil.copy(DATA, root / "real")
+    shutil.copy(COMPRESSED, root / "compressed")
     (root / "hostile").write_bytes(hostile().bytes())
-    pairs = [(source, name) for source in ("real", "hostile") for name in FORMATS]
+    pairs = [(source, name) for source in ("real", "compressed", "hostile") for name in FORMATS]
     out = guest.run("set -e; " + "; ".join(
         f"armstack report -i /{source} --format {name} -o /out/{source}.{name}"
         for source, name in pairs), overlay=root).out

@@ -27,6 +27,7 @@ static const char usage[] =
 	"  -p, --pid LIST        running processes\n"
 	"  -d, --duration SECS   stop after this long\n"
 	"  -o, --output FILE     perf.data by default; - streams to standard output\n"
+	"  -z, --compress        compress the records with zstd, as perf does\n"
 	"  -s, --stack-size N    bytes of user stack in each sample (16384, at most 65528)\n"
 	"  -m, --mmap-pages N    pages in each CPU's ring of samples, a power of two\n"
 	"      --no-wakers       leave the scheduler's tracepoints alone\n"
@@ -52,6 +53,7 @@ static const struct option long_options[] = {
 	{ "pid", required_argument, NULL, 'p' },
 	{ "duration", required_argument, NULL, 'd' },
 	{ "output", required_argument, NULL, 'o' },
+	{ "compress", no_argument, NULL, 'z' },
 	{ "stack-size", required_argument, NULL, 's' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "no-wakers", no_argument, NULL, OPTION_NO_WAKERS },
@@ -110,6 +112,9 @@ static void take_option(struct record_options *options, int option)
 	case 'o':
 		options->output = optarg;
 		break;
+	case 'z':
+		options->compress = true;
+		break;
 	case 's':
 		request->stack_size = (parse_integer("-s", optarg, 8, MAX_STACK_SIZE) + 7) & ~7;
 		break;
@@ -141,7 +146,8 @@ void parse_record_options(struct record_options *options, int argc, char **argv)
 	*options = (struct record_options){ .output = "perf.data" };
 	if (source && *source)
 		options->source = source_named(source, "ARMSTACK_SOURCE");
-	while ((option = getopt_long(argc, argv, "+e:F:c:ap:d:o:s:m:gh", long_options, NULL)) != -1)
+	while ((option = getopt_long(argc, argv, "+e:F:c:ap:d:o:zs:m:gh", long_options, NULL)) !=
+	       -1)
 		take_option(options, option);
 	if (optind < argc)
 		options->command = argv + optind;

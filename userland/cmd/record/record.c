@@ -12,7 +12,7 @@
 #include "cmd/record/record.h"
 #include "lib/events/events.h"
 #include "lib/heap/names.h"
-#include "lib/perfdata/writer.h"
+#include "lib/perfdata/compress.h"
 #include "timeline/timeline.h"
 
 /* A commit is made when the recorder is awake anyway, if it can wait for that. */
@@ -157,6 +157,7 @@ static void begin_file(struct session *session, char **argv)
 		.nr_events = session->source->nr_events,
 		.stream = session->output.stream,
 		.command = command,
+		.compressor = session->options.compress ? perfdata_compressor_new() : NULL,
 	};
 
 	for (size_t used; *argv && (used = strlen(command)) + 1 < sizeof(command); argv++)
@@ -251,6 +252,8 @@ static void start(struct session *session, char **argv)
 	struct source_request *request = &options->request;
 
 	request->memory = make_memory_budget("record");
+	if (options->compress)
+		request->memory.buffers_at_most -= PERFDATA_COMPRESSOR_MEMORY;
 	output_open(&session->output, options->output);
 	if (options->command)
 		workload_prepare(&session->workload, options->command);

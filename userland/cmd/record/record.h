@@ -14,6 +14,7 @@ struct record_options {
 	char **command; /* or NULL */
 	uint64_t duration; /* or 0 */
 	const char *output;
+	bool compress;
 };
 
 /* Exits after --help, and on a mistake. */

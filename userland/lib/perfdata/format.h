@@ -12,18 +12,36 @@
 #include <stdint.h>
 
 #define PERFDATA_VERSION 1
+/* A reader of version 1 would skip the compressed records, and find the recording empty. */
+#define PERFDATA_VERSION_COMPRESSED 2
 
 #define PERFDATA_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 
 /* The kernel's own records are only word-aligned, which ARMv5's LDRD would not accept. */
 typedef uint64_t __attribute__((aligned(4))) record_u64;
 
-/* The record types that perf's tools add to the kernel's, and their feature bit for formats. */
+/* The record types that perf's tools add to the kernel's, and the bits of their features. */
 #define PERFDATA_RECORD_ATTR 64
 #define PERFDATA_RECORD_TRACING_DATA 66
 #define PERFDATA_RECORD_FINISHED_ROUND 68
 #define PERFDATA_RECORD_EVENT_UPDATE 78
+#define PERFDATA_RECORD_FEATURE 80
+#define PERFDATA_RECORD_COMPRESSED 81
 #define PERFDATA_FEATURE_TRACING_DATA 1
+#define PERFDATA_FEATURE_COMPRESSED 27
+
+/* The contents of PERFDATA_FEATURE_COMPRESSED. */
+struct perfdata_compression {
+	uint32_t version;
+	uint32_t type; /* 1 is zstd */
+	uint32_t level;
+	uint32_t ratio;
+	uint32_t buffer_size; /* that perf expands each record into */
+};
+
+/* The device's build has the code of no higher level: see userland/build.mk. */
+#define PERFDATA_COMPRESSION_LEVEL 1
+#define PERFDATA_MAX_EXPANDED (256 << 10) /* bytes of records within a compressed one */
 
 struct perfdata_section {
 	uint64_t offset;
@@ -68,6 +86,8 @@ struct perfdata_stamp {
 
 /* The stop of a sample that came with no user registers. Lower ones are enum unwind_stop. */
 #define PERFDATA_STOP_NO_REGISTERS 128
+/* Of any user stack from a kernel that cannot dump one, and can only follow frame pointers. */
+#define PERFDATA_STOP_NO_DUMP 129
 
 enum perfdata_wait {
 	PERFDATA_WAIT_NONE, /* the sample is no wait */
@@ -129,7 +149,7 @@ enum perfdata_kind {
 };
 
 struct perfdata_start {
-	uint32_t version; /* PERFDATA_VERSION */
+	uint32_t version; /* PERFDATA_VERSION, or PERFDATA_VERSION_COMPRESSED */
 	uint32_t page_size;
 	uint64_t time; /* all times are nanoseconds on one clock, whose zero means nothing */
 	uint64_t wall_time; /* the same moment, since 1970 */

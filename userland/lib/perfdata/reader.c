@@ -32,26 +32,13 @@ static void add_event(struct perfdata_reader *reader, uint64_t offset, uint64_t 
 	};
 }
 
-/* NULL unless a whole record lies at offset. */
-static const struct perf_event_header *record_at(struct input *input, uint64_t offset)
-{
-	const struct perf_event_header *header;
-
-	if (offset % 8 || offset > input->size - sizeof(*header))
-		return NULL;
-	header = input_bytes(input, offset, sizeof(*header));
-	if (!header->size || header->size % 8 || header->size > input->size - offset)
-		return NULL;
-	return input_bytes(input, offset, header->size);
-}
-
 /* These two return where the records begin. */
 static uint64_t read_stream_header(struct perfdata_reader *reader)
 {
 	const struct perf_event_header *header;
 	uint64_t offset = PERFDATA_STREAM_HEADER_SIZE;
 
-	while ((header = record_at(&reader->input, offset)) &&
+	while ((header = record_at_offset(&reader->input, offset)) &&
 	       header->type == PERFDATA_RECORD_ATTR) {
 		size_t size = header->size;
 
@@ -83,7 +70,8 @@ static uint64_t read_file_header(struct perfdata_reader *reader)
 /* PERFDATA_START comes first, and is what tells armstack's recordings from perf's. */
 static void read_start(struct perfdata_reader *reader)
 {
-	const struct perf_event_header *header = record_at(&reader->input, reader->first_offset);
+	const struct perf_event_header *header =
+		record_at_offset(&reader->input, reader->first_offset);
 	struct perfdata_record record;
 
 	if (!header || !perfdata_decode(reader, xmemdup(header, header->size, header->size),
@@ -91,10 +79,13 @@ static void read_start(struct perfdata_reader *reader)
 		refuse(&reader->input, BAD_HEADER);
 	if (record.type != PERFDATA_START)
 		refuse(&reader->input, FOREIGN);
-	if (record.start->version != PERFDATA_VERSION)
+	if (record.start->version != PERFDATA_VERSION &&
+	    record.start->version != PERFDATA_VERSION_COMPRESSED)
 		refuse(&reader->input,
-		       format_text("its format is version %u, and this armstack reads version %u",
-				   record.start->version, PERFDATA_VERSION));
+		       format_text(
+			       "its format is version %u, and this armstack reads versions %u and %u",
+			       record.start->version, PERFDATA_VERSION,
+			       PERFDATA_VERSION_COMPRESSED));
 	if (!reader->nr_events)
 		refuse(&reader->input, BAD_HEADER);
 	reader->start = record.start;
@@ -142,23 +133,50 @@ static uint32_t sum_preamble(struct perfdata_reader *reader)
 
 /* A recording has a checksum in each place for one, or else in none. */
 static void check_record(struct input *input, struct checking *checking,
-			 const struct perf_event_header *header,
-			 const struct perfdata_record *record)
+			 const struct perf_event_header *header, uint32_t type, uint64_t offset)
 {
 	size_t size = header->size - sizeof(uint32_t);
 	uint32_t stored = *(const uint32_t *)((const char *)header + size), sum;
 
-	if (record->type != PERFDATA_PROGRESS && record->type != PERFDATA_CHECKSUM) {
+	if (type != PERFDATA_PROGRESS && type != PERFDATA_CHECKSUM) {
 		checking->sum = perfdata_sum(checking->sum, header, header->size);
 		return;
 	}
 	if (!checking->sound)
-		checking->has_checksums = stored || record->type == PERFDATA_CHECKSUM;
+		checking->has_checksums = stored || type == PERFDATA_CHECKSUM;
 	sum = perfdata_sum(checking->sum, header, size) ?: 1;
 	if (stored != (checking->has_checksums ? sum : 0))
-		refuse_damaged(input, checking->sound, record->offset + header->size);
-	checking->sound = record->offset + header->size;
+		refuse_damaged(input, checking->sound, offset + header->size);
+	checking->sound = offset + header->size;
 	checking->sum = 0;
+}
+
+/* These two move the end of the records past what they scan. This one returns the type. */
+static uint32_t scan_record(struct perfdata_reader *reader, const struct perf_event_header *header)
+{
+	struct perfdata_record record;
+
+	if (perfdata_decode(reader, header, reader->end_offset, &record))
+		note_record(reader, &record);
+	else
+		reader->malformed++;
+	reader->end_offset += header->size;
+	return record.type;
+}
+
+static void scan_compressed(struct perfdata_reader *reader, const struct perf_event_header *header,
+			    uint64_t offset)
+{
+	uint64_t end =
+		reader->end_offset + packs_add(&reader->packs, header, offset, reader->end_offset);
+
+	if (end == reader->end_offset) {
+		reader->malformed++;
+		reader->end_offset += header->size;
+	}
+	while (reader->end_offset < end)
+		scan_record(reader,
+			    record_at_position(&reader->input, &reader->packs, reader->end_offset));
 }
 
 /* The header's data size is not used: it lags in a file whose recorder died. */
@@ -168,19 +186,21 @@ static void scan_records(struct perfdata_reader *reader)
 	struct input *input = &reader->input;
 	uint64_t offset = reader->first_offset;
 	const struct perf_event_header *header;
-	struct perfdata_record record;
 
+	reader->end_offset = offset;
 	/* perf's features follow the end of a file. In a stream, another process may write on. */
-	while ((reader->stream || !reader->finished) && (header = record_at(input, offset))) {
+	while ((reader->stream || !reader->finished) &&
+	       (header = record_at_offset(input, offset))) {
+		uint32_t type = header->type;
+
 		reader->finished = false;
-		if (perfdata_decode(reader, header, offset, &record))
-			note_record(reader, &record);
+		if (type == PERFDATA_RECORD_COMPRESSED)
+			scan_compressed(reader, header, offset);
 		else
-			reader->malformed++;
-		check_record(input, &checking, header, &record);
+			type = scan_record(reader, header);
+		check_record(input, &checking, header, type, offset);
 		offset += header->size;
 	}
-	reader->end_offset = offset;
 	if (reader->stream || !reader->finished)
 		reader->unread = input->size - offset;
 	if (reader->unread)
@@ -220,7 +240,8 @@ void perfdata_rewind(struct perfdata_reader *reader)
 static size_t read_again(struct perfdata_reader *reader, uint64_t offset,
 			 struct perfdata_record *record)
 {
-	const struct perf_event_header *header = record_at(&reader->input, offset);
+	const struct perf_event_header *header =
+		record_at_position(&reader->input, &reader->packs, offset);
 
 	if (!header)
 		errx(1, "%s: it changed while it was being read", reader->input.name);

@@ -3,13 +3,14 @@
 #ifndef PERFDATA_READER_H
 #define PERFDATA_READER_H
 
-#include "lib/perfdata/input.h"
 #include "lib/perfdata/order.h"
+#include "lib/perfdata/records.h"
 
 #define PERFDATA_MAX_EVENTS 4096
 
 struct perfdata_reader {
 	struct input input;
+	struct packs packs;
 	bool stream;
 
 	struct perfdata_event *events; /* each has a name */
@@ -22,7 +23,7 @@ struct perfdata_reader {
 	uint64_t unread; /* bytes at the end that are not whole records */
 	size_t malformed; /* records that were skipped */
 
-	uint64_t first_offset, end_offset, next_offset; /* of the records */
+	uint64_t first_offset, end_offset, next_offset; /* positions of the records */
 	size_t next_chunk;
 	struct order order;
 };

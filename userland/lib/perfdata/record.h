@@ -43,7 +43,7 @@ struct perfdata_mapping {
 
 struct perfdata_record {
 	uint32_t type; /* PERF_RECORD_*, or enum perfdata_kind */
-	uint64_t offset; /* in the file, if it was read from one */
+	uint64_t offset; /* if it was read from a file, its position: see records.h */
 	struct perfdata_stamp stamp; /* as far as the record has one */
 	const char *text; /* its name or message */
 	const uint64_t *callchain; /* of a sample or a waker */

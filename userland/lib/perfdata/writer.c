@@ -10,6 +10,10 @@
 /* The oldest layout that has every field in use, so that old tools accept it. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER3
 
+#define COMMIT_SIZE                                                          \
+	(sizeof(struct perf_event_header) + sizeof(struct perfdata_update) + \
+	 sizeof(struct perfdata_progress))
+
 static void write_out(struct perfdata_writer *writer, const char *bytes, size_t size)
 {
 	while (size && !writer->error) {
@@ -42,6 +46,15 @@ static void write_with_checksum(struct perfdata_writer *writer)
 	write_buffer(writer);
 }
 
+/* It leaves room for the records of a commit, so that nothing is compressed twice. */
+static void compress_buffer(struct perfdata_writer *writer)
+{
+	if (writer->compressor && writer->used > COMMIT_SIZE)
+		writer->used =
+			writer->compressor->compress(writer->compressor, writer->buffer,
+						     writer->used, writer->used - COMMIT_SIZE);
+}
+
 int perfdata_flush(struct perfdata_writer *writer)
 {
 	static const struct perfdata_update checksum = {
@@ -52,6 +65,7 @@ int perfdata_flush(struct perfdata_writer *writer)
 		writer->sum = perfdata_sum(writer->sum, writer->buffer, writer->used);
 		write_buffer(writer);
 	} else if (writer->used) {
+		compress_buffer(writer);
 		memset(writer->buffer + writer->used, 0, PERFDATA_CHECKSUM_SIZE);
 		memcpy(writer->buffer + writer->used, &checksum, sizeof(checksum));
 		writer->used += PERFDATA_CHECKSUM_SIZE;
@@ -325,6 +339,30 @@ static void write_kernel_mapping(struct perfdata_writer *writer, uint64_t time)
 		      FIELDS(record.stamp.pid, 1, 1, 1)); /* pid and tid, start, size, offset */
 }
 
+/*
+ * perf must know of the compression before it meets any. A record tells it in a file too, because
+ * the table of features is written only if the recorder lives to the end.
+ */
+static void begin_compression(struct perfdata_writer *writer,
+			      struct perfdata_compressor *compressor)
+{
+	/* When perf comes to a record's padding, it counts what it has expanded twice. */
+	static const struct perfdata_compression feature = {
+		.type = 1,
+		.level = PERFDATA_COMPRESSION_LEVEL,
+		.buffer_size = 2 * PERFDATA_MAX_EXPANDED,
+	};
+
+	if (!open_record(writer, PERFDATA_RECORD_FEATURE, 0, 8 + PAD(sizeof(feature))))
+		return;
+	put_u64(writer, PERFDATA_FEATURE_COMPRESSED);
+	writer->compression =
+		(struct perfdata_section){ writer->written + writer->used, sizeof(feature) };
+	put_padded(writer, &feature, sizeof(feature));
+	perfdata_flush(writer);
+	writer->compressor = compressor;
+}
+
 void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t capacity)
 {
 	*writer = (struct perfdata_writer){ .fd = fd,
@@ -335,7 +373,7 @@ void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t 
 void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup *setup)
 {
 	struct perfdata_start start = {
-		.version = PERFDATA_VERSION,
+		.version = setup->compressor ? PERFDATA_VERSION_COMPRESSED : PERFDATA_VERSION,
 		.page_size = getpagesize(),
 		.time = setup->time,
 		.wall_time = clock_time(CLOCK_REALTIME),
@@ -355,6 +393,18 @@ void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup 
 		write_event_text(writer, PERFDATA_EVENT_FORMAT, i + 1, setup->events[i].format);
 	}
 	write_kernel_mapping(writer, setup->time);
+	if (setup->compressor)
+		begin_compression(writer, setup->compressor);
+}
+
+/* perf looks for the table of features right after the records, in the order of their bits. */
+static void add_feature(struct perfdata_writer *writer, unsigned int bit,
+			const struct perfdata_section *section)
+{
+	if (!section->size)
+		return;
+	write_out(writer, (const char *)section, sizeof(*section));
+	writer->header.features[0] |= 1 << bit;
 }
 
 int perfdata_commit(struct perfdata_writer *writer, uint64_t time, bool finished)
@@ -362,6 +412,7 @@ int perfdata_commit(struct perfdata_writer *writer, uint64_t time, bool finished
 	struct perfdata_progress progress = { .time = time, .finished = finished };
 	struct perfdata_header *header = &writer->header;
 
+	compress_buffer(writer);
 	open_record(writer, PERFDATA_RECORD_FINISHED_ROUND, 0, 0);
 	write_own(writer, &(struct perfdata_record){ PERFDATA_PROGRESS, .progress = &progress });
 	if (!writer->error)
@@ -370,11 +421,9 @@ int perfdata_commit(struct perfdata_writer *writer, uint64_t time, bool finished
 		return writer->error;
 
 	header->data.size = writer->written - header->data.offset;
-	if (finished && writer->tracing_data.size) {
-		/* perf looks for the table of features right after the records. */
-		write_out(writer, (const char *)&writer->tracing_data,
-			  sizeof(writer->tracing_data));
-		header->features[0] = 1 << PERFDATA_FEATURE_TRACING_DATA;
+	if (finished) {
+		add_feature(writer, PERFDATA_FEATURE_TRACING_DATA, &writer->tracing_data);
+		add_feature(writer, PERFDATA_FEATURE_COMPRESSED, &writer->compression);
 	}
 	if (!writer->error && pwrite(writer->fd, header, sizeof(*header), 0) < 0)
 		writer->error = errno;

@@ -13,6 +13,12 @@
 /* The buffer needs this much beyond the largest record. One that does not fit is an EMSGSIZE. */
 #define PERFDATA_CHECKSUM_SIZE (sizeof(struct perfdata_update) + sizeof(struct perfdata_checksum))
 
+struct perfdata_compressor {
+	/* Replaces records with one of at most limit bytes if it can. Returns their size now. */
+	size_t (*compress)(struct perfdata_compressor *compressor, char *records, size_t size,
+			   size_t limit);
+};
+
 struct perfdata_writer {
 	int fd;
 	int error; /* the first errno; nothing is written after it */
@@ -22,9 +28,10 @@ struct perfdata_writer {
 	uint32_t sum; /* of what has left the buffer since the last checksum */
 	bool in_header;
 	uint64_t written; /* bytes that have left the buffer */
+	struct perfdata_compressor *compressor;
 	/* Set by perfdata_begin(), unless the output is a stream. */
 	struct perfdata_header header;
-	struct perfdata_section tracing_data;
+	struct perfdata_section tracing_data, compression;
 };
 
 struct perfdata_setup {
@@ -35,6 +42,8 @@ struct perfdata_setup {
 	size_t tracing_data_size;
 	uint64_t time; /* now, on the clock of the records */
 	const char *command;
+	/* Or NULL. With one, the buffer must not exceed PERFDATA_MAX_EXPANDED. */
+	struct perfdata_compressor *compressor;
 };
 
 void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t capacity);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
+#include "capture/advice.h"
 #include "capture/sources.h"
 #include "capture/wanted.h"
 #include "lib/heap/names.h"
@@ -21,17 +20,6 @@ const struct source_ops *source_named(const char *name, const char *origin)
 	errx(EXIT_USAGE, "%s takes auto, module or perf, not '%s'", origin, name_of(name));
 }
 
-/* Whoever loaded the module expects it to be used. /sys need not be mounted. */
-static bool is_expected(const struct source_ops *source)
-{
-	char *modules = strcmp(source->name, "module") ? NULL : read_text("/proc/modules");
-	bool loaded =
-		modules && (starts_with(modules, "armstack ") || strstr(modules, "\narmstack "));
-
-	free(modules);
-	return loaded;
-}
-
 const struct source_ops *choose_source(const struct source_ops *named,
 				       const struct source_request *request)
 {
@@ -47,7 +35,7 @@ const struct source_ops *choose_source(const struct source_ops *named,
 	for (size_t i = 0; i < failed; i++) {
 		if (!candidates[failed])
 			warnx("%s: %s", candidates[i]->name, obstacles[i]);
-		else if (is_expected(candidates[i]))
+		else if (module_is_loaded())
 			notice("the source is %s, not %s: %s", candidates[failed]->name,
 			       candidates[i]->name, obstacles[i]);
 	}

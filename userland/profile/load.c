@@ -22,6 +22,13 @@ static bool is_shown(const struct profile *profile, uint64_t start, uint64_t end
 	return end > profile->from && start < profile->to;
 }
 
+static const char *stop_name(unsigned int why)
+{
+	if (why == PERFDATA_STOP_NO_DUMP)
+		return "no-stack-dump";
+	return why == PERFDATA_STOP_NO_REGISTERS ? "no-registers" : unwind_stop_name(why);
+}
+
 /* The entry for the last user frame of a cut stack; NULL if the stack is whole. */
 static struct stop *find_stop(struct profile *profile, const struct process *process,
 			      const struct perfdata_record *record)
@@ -42,7 +49,7 @@ static struct stop *find_stop(struct profile *profile, const struct process *pro
 	place = last == UINT64_MAX ? name_of("no user frame") : space_describe_code(process, last);
 	stop = table_get(&profile->stops, (uintptr_t)place, why, sizeof(*stop));
 	stop->place = place;
-	stop->reason = why == PERFDATA_STOP_NO_REGISTERS ? "no-registers" : unwind_stop_name(why);
+	stop->reason = stop_name(why);
 	return stop;
 }
 
@@ -348,7 +355,7 @@ static void note_damage(const struct profile *profile)
 	if (reader->unread)
 		add_note("%s is cut short or damaged at byte %" PRIu64 ": its last %" PRIu64
 			 " bytes were not read",
-			 reader->input.name, reader->end_offset, reader->unread);
+			 reader->input.name, reader->input.size - reader->unread, reader->unread);
 	/* libarmstack writes each sample at once, and so marks no progress until it stops. */
 	if (!reader->finished && progress)
 		add_note("the recording is unfinished: it is complete up to %.3f s",

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "lib/elf/image.h"
+#include "lib/unwind/chain.h"
 #include "timeline/stacks.h"
 
 #define MAX_USER_FRAMES 2048
@@ -202,6 +203,28 @@ static bool is_in_exec(struct thread *thread, const struct sample *sample, bool 
 	return thread->renamed;
 }
 
+/* The source has no dumps: it gives the PC, and then what the kernel took for return addresses. */
+static void add_kernels_chain(struct stacks *stacks, struct stack *stack, struct thread *thread,
+			      const struct sample *sample, const struct kernel_frames *kernel)
+{
+	struct unwind_space space = { thread->task.process->layout, find_code,
+				      thread->task.process };
+	const record_u64 *chain;
+	uint32_t nr = min_u64(sample_frames(sample, PERF_CONTEXT_USER, &chain), MAX_USER_FRAMES);
+
+	if (chain > sample->callchain && chain[-1] == (uint64_t)PERF_CONTEXT_USER)
+		stack->stop = PERFDATA_STOP_NO_DUMP;
+	if (is_in_exec(thread, sample, kernel->nr) || !nr)
+		return;
+	for (uint32_t i = 0; i < nr; i++)
+		stacks->frames[i] = (struct unwind_frame){ .pc = chain[i], .sp = !i };
+	nr = unwind_check_chain(stacks->unwinder, &space, stacks->frames,
+				kernel->ends_switch ? 1 : nr);
+	stacks->callchain[stack->nr++] = PERF_CONTEXT_USER;
+	store_frames(stacks->callchain + stack->nr, stacks->frames, nr);
+	stack->nr += nr;
+}
+
 struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample)
 {
 	uint64_t *callchain = stacks->callchain;
@@ -210,6 +233,8 @@ struct stack make_stack(struct stacks *stacks, struct thread *thread, const stru
 				 .reason = kernel.reason };
 	struct stack stack = no_user;
 
+	if (thread && !stacks->stack_size && !sample->regs.known)
+		add_kernels_chain(stacks, &stack, thread, sample, &kernel);
 	/* A kernel thread on its way to its first exec has registers, but nothing in them. */
 	if (thread && sample->regs.known && sample->regs.r[UNWIND_SP] &&
 	    !is_in_exec(thread, sample, kernel.nr) &&

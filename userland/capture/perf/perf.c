@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "capture/attach.h"
+#include "capture/buffers.h"
 #include "capture/kernel_symbols.h"
+#include "capture/perf/chain.h"
 #include "capture/perf/probes.h"
 #include "capture/perf/sample.h"
 #include "capture/perf/watches.h"
@@ -14,19 +16,13 @@
 #include "capture/ties.h"
 #include "lib/heap/names.h"
 
-#define DEFAULT_STACK_SIZE (16 << 10)
 #define SAMPLES_IN_RING 256
 #define MIN_SAMPLES_IN_RING 32
 
-#define LONGEST_SLEEP (250 * NSEC_PER_MSEC)
 #define CPUS_INTERVAL (250 * NSEC_PER_MSEC)
-/* A starting program maps file after file. They are read in batches this far apart. */
-#define TASKS_INTERVAL (5 * NSEC_PER_MSEC)
 
 /* In a tracepoint's common_flags: TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ. */
 #define IN_INTERRUPT 0x18
-
-#define MODULE_MISSED "/sys/module/armstack/parameters/missed"
 
 struct place {
 	struct cpu_ring *ring;
@@ -59,6 +55,8 @@ static void open_rings(struct perf *perf, const struct source_request *request)
 {
 	uint32_t stack_size = request->stack_size ?: DEFAULT_STACK_SIZE, ring_size = 1 << 20;
 
+	if (!perf->plan.has_dumps)
+		stack_size = 0;
 	while (ring_size < stack_size * SAMPLES_IN_RING)
 		ring_size *= 2;
 	rings_open(&perf->rings, request->buffer_size ?: ring_size, request->buffer_size,
@@ -107,7 +105,7 @@ static struct source *perf_open(const struct source_request *request)
 	open_watches(perf, request);
 	if (perf->plan.wakeups_may_be_queued && perf->rings.nr_cpus > 1)
 		keep_wakeups_with_waker();
-	perf->missed_before = read_number(MODULE_MISSED);
+	perf->missed_before = missed_faults();
 	perf->ties = ties_new();
 	perf->self = getpid();
 	perf->patience = TASKS_INTERVAL;
@@ -200,6 +198,9 @@ static bool translate(const struct perf *perf, const struct perf_event_header *h
 	read_record(header, &watch->planned->attr, record);
 	record->watch = watch->root;
 	record->stamp.id = watch->planned->id;
+	if (record->type == RECORD_SAMPLE && !perf->plan.has_dumps)
+		complete_chain(&record->sample, header, &watch->planned->attr,
+			       perf->plan.chain_has_pc);
 	if (record->type == RECORD_SAMPLE)
 		record->type = watch->planned->samples;
 	if (record->type == RECORD_WAKEUP || record->type == RECORD_OUTSIDE_WAKEUP) {
@@ -318,16 +319,14 @@ static void perf_stop(struct source *source)
 static void perf_tell_losses(struct source *source)
 {
 	struct perf *perf = (struct perf *)source;
-	uint64_t missed = read_number(MODULE_MISSED) - perf->missed_before;
+	uint64_t missed = perf->plan.uses_module ? tell_missed_faults(perf->missed_before) : 0;
 	const char *without = perf->plan.request->all ? "unrecorded" : "with no record of wakers";
 	unsigned int returns = max_u64(perf->cpus.returned, perf->cpus.announced);
 
 	rings_shake(&perf->rings);
 	perf->share_is_due = true;
-	if (perf->plan.uses_module && missed) {
+	if (missed)
 		perf->untold = (struct record){ RECORD_LOST, .lost = missed };
-		notice("armstack.ko missed %" PRIu64 " events, counted as lost", missed);
-	}
 	if (perf->throttled)
 		notice("the kernel paused sampling %" PRIu64
 		       " times: lower the rate, or raise kernel.perf_event_max_sample_rate",

@@ -2,7 +2,10 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "capture/advice.h"
+#include "capture/perf/chain.h"
 #include "capture/perf/event.h"
+#include "capture/perf/hotplug.h"
 #include "capture/perf/plan.h"
 #include "capture/perf/probes.h"
 #include "capture/perf/sample.h"
@@ -27,7 +30,12 @@ static const char *refusal(const char *what, const char *fix)
 	return fix ? name_printf("cannot record %s: %s", what, fix) : NULL;
 }
 
-static const char *event_obstacle(const char *name, bool is_default)
+static const char *dumps_fix(void)
+{
+	return feature_fix(FEATURE_USER_REGS) ?: feature_fix(FEATURE_USER_STACK);
+}
+
+static const char *event_obstacle(const char *name)
 {
 	const struct event_type *type = event_type_named(name);
 	enum event_kind kind = type ? type->kind : EVENT_COUNT;
@@ -41,8 +49,6 @@ static const char *event_obstacle(const char *name, bool is_default)
 		return refusal(type ? type->name : name, fix);
 	free((void *)event.format);
 
-	if (kind == EVENT_WAITS && is_default && feature_fix(FEATURE_KERNEL_SAMPLES))
-		return lack_of(event.name, FEATURE_SWITCH_RECORDS);
 	if (kind == EVENT_WAITS)
 		return lack_of(event.name, FEATURE_SWITCH_FRAMES) ?:
 			       lack_of(event.name, FEATURE_SWITCH_RECORDS);
@@ -55,14 +61,13 @@ static const char *event_obstacle(const char *name, bool is_default)
 
 const char *plan_obstacle(const struct source_request *request)
 {
-	const char *obstacle = lack_of("anything", FEATURE_PERF_EVENTS), *name;
+	const char *obstacle = lack_of("anything", FEATURE_PERF_EVENTS);
 
-	obstacle = obstacle ?: lack_of("stacks", FEATURE_USER_REGS);
-	obstacle = obstacle ?: lack_of("stacks", FEATURE_USER_STACK);
 	if (!obstacle && request->all)
 		obstacle = refusal("the whole system", feature_fix(FEATURE_SYSTEM_WIDE));
-	for (size_t i = 0; !obstacle && (name = wanted_event(request, i)); i++)
-		obstacle = event_obstacle(name, !request->nr_events);
+	/* Of the default events, the plan takes what it can. */
+	for (size_t i = 0; !obstacle && i < request->nr_events; i++)
+		obstacle = event_obstacle(request->events[i]);
 	return obstacle;
 }
 
@@ -75,12 +80,17 @@ static int try_open(struct perf_event_attr attr)
 	return error;
 }
 
-/* Old kernels have no dummy event; one that counts something rare does as well. */
+/*
+ * Old kernels have no dummy event; one that counts something rare does as well. The oldest free the
+ * table of such events under a thread whose CPU is going down, and keep no clock in that table.
+ */
 static struct perf_event_attr dummy_attr(void)
 {
 	struct perf_event_attr attr =
 		sample_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS, 0);
 
+	if (hotplug_is_a_danger())
+		attr.config = PERF_COUNT_SW_TASK_CLOCK;
 	attr.exclude_kernel = !!feature_fix(FEATURE_KERNEL_SAMPLES);
 	return attr;
 }
@@ -97,14 +107,22 @@ static struct planned_event *add_samples(struct plan *plan, enum record_type sam
 {
 	struct planned_event *planned = add_records(plan, RING_SAMPLES);
 	struct perf_event_attr *attr = &planned->attr;
+	bool wants_chain;
 
-	/* The kernel's walk of user frame pointers is wasted work, where it can be turned off. */
 	attr->exclude_callchain_user = 1;
 	attr->exclude_callchain_user = !try_open(*attr);
 	attr->type = event->type;
 	attr->config = event->config;
 	attr->sample_period = event->period;
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | event->extra_fields;
+	attr->sample_type |= event->extra_fields;
+	/* With a dump, the kernel's walk of user frame pointers is wasted work. */
+	wants_chain = !plan->has_dumps && user_chain_is_safe(attr);
+	if (wants_chain) {
+		attr->exclude_callchain_user = 0;
+		plan->chain_has_pc = !feature_fix(FEATURE_USER_PC);
+	}
+	if (plan->has_dumps || wants_chain || attr->exclude_callchain_user)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	planned->samples = samples;
 	planned->id = plan->source->nr_events;
 	return planned;
@@ -209,10 +227,22 @@ static void plan_samples(struct plan *plan, const struct perfdata_event *event, 
 		     strerror(error));
 }
 
+/* Without leave to sample the kernel, waits can still be timed. */
+static const char *waits_fix(void)
+{
+	if (feature_fix(FEATURE_SWITCH_RECORDS) || feature_fix(FEATURE_KERNEL_SAMPLES))
+		return feature_fix(FEATURE_SWITCH_RECORDS);
+	return feature_fix(FEATURE_SWITCH_FRAMES);
+}
+
 static void plan_event(struct plan *plan, const char *name)
 {
 	struct perfdata_event event = event_named(name, *plan->request);
 
+	if (is_software(&event, PERF_COUNT_SW_CONTEXT_SWITCHES) && waits_fix()) {
+		notice("waits are not recorded: %s", module_or(waits_fix()));
+		return;
+	}
 	if (!source_add_event(plan->source, &event))
 		return;
 	plan->uses_module |= starts_with(event.name, "armstack:");
@@ -235,7 +265,10 @@ void make_plan(struct plan *plan, const struct source_request *request, struct s
 {
 	const char *name;
 
-	*plan = (struct plan){ .request = request, .source = source };
+	*plan = (struct plan){ .request = request, .source = source, .has_dumps = !dumps_fix() };
+	if (!plan->has_dumps)
+		notice("this kernel cannot dump user stacks, so they have only the running function, and callers in code built with -marm -mapcs-frame: %s",
+		       module_or(dumps_fix()));
 	for (size_t i = 0; (name = wanted_event(request, i)); i++)
 		plan_event(plan, name);
 	plan_tasks(plan);
@@ -248,7 +281,7 @@ void make_plan(struct plan *plan, const struct source_request *request, struct s
 void plan_stack_size(struct plan *plan, uint32_t size)
 {
 	plan->source->stack_size = size;
-	for (unsigned int i = 0; i < plan->nr_events; i++)
+	for (unsigned int i = 0; size && i < plan->nr_events; i++)
 		if (plan->events[i].samples && plan->events[i].samples != RECORD_OUTSIDE_WAKEUP)
 			ask_user_stack(&plan->events[i].attr, size);
 }

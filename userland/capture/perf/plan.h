@@ -28,6 +28,8 @@ struct plan {
 	struct source *source;
 	struct planned_event events[MAX_EVENTS + 6];
 	unsigned int nr_events;
+	bool has_dumps; /* of the user stack; else there is only the kernel's callchain */
+	bool chain_has_pc; /* its user part begins with the PC, and not with a caller */
 	bool uses_module;
 	bool wakeups_may_be_queued; /* then the tracepoint does not fire in the waker */
 	struct trace_field woken_field, flags_field;

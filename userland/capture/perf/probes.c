@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <unistd.h>
 
+#include "capture/advice.h"
 #include "capture/kernel_symbols.h"
 #include "capture/perf/experiment.h"
 #include "capture/perf/hotplug.h"
@@ -139,44 +139,6 @@ static const char *probe_wakers(void)
 		       "the scheduler's tracepoint gives no samples: " OPTION("EVENT_TRACING"));
 }
 
-/* The same conditions that stop the module's build or load. */
-static const char *module_fix(void)
-{
-	static const struct {
-		const char *symbol, *or_symbol, *fix;
-	} needs[] = {
-		{ "register_kprobe", NULL, OPTION("KPROBES") },
-		{ "perf_tp_event", NULL, OPTION("FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS") },
-		{ "handle_mm_fault", NULL, "the kernel lacks the symbol handle_mm_fault" },
-		{ "page_add_new_anon_rmap", NULL,
-		  "the kernel lacks the symbol page_add_new_anon_rmap" },
-		{ "ptep_set_access_flags", NULL,
-		  "the kernel lacks the symbol ptep_set_access_flags" },
-		{ "force_sig_fault", "force_sig_info",
-		  "the kernel lacks the symbol force_sig_fault" },
-	};
-	const char *fix = NULL;
-	char *symbols;
-
-	if (access("/proc/modules", F_OK))
-		return OPTION("MODULES");
-	symbols = read_text("/proc/kallsyms");
-	if (!symbols)
-		return OPTION("KALLSYMS");
-	if (strstr(symbols, " aee_stop_nested_panic\n"))
-		fix = "this kernel resets the device if a probe fires inside a fault";
-	for (size_t i = 0; !fix && i < ARRAY_SIZE(needs); i++) {
-		char *line = format_text(" %s\n", needs[i].symbol);
-
-		if (!strstr(symbols, line) &&
-		    !(needs[i].or_symbol && strstr(symbols, needs[i].or_symbol)))
-			fix = needs[i].fix;
-		free(line);
-	}
-	free(symbols);
-	return fix ?: "insmod armstack.ko";
-}
-
 static bool names_our_fault(const struct record *record)
 {
 	return trace_integer(&address_field, record->sample.raw, record->sample.raw_size) ==
@@ -188,11 +150,14 @@ static const char *probe_module(const char *name)
 	struct perfdata_event event;
 	const char *fix;
 
-	if (access("/sys/module/armstack", F_OK))
-		return module_fix();
+	if (!kernel_takes_module())
+		return OPTION("MODULES and CONFIG_KALLSYMS");
+	if (!module_is_loaded())
+		return "insmod armstack.ko";
+	/* The module has its tracepoints only if the kernel has tracing. */
 	fix = event_describe(name, &event);
 	if (fix)
-		return fix;
+		return errno == ENOENT ? module_or(fix) : fix;
 	trace_find_field(event.format, "address", &address_field);
 	free((void *)event.format);
 	return verdict(&(struct experiment){ name, 1, 0, act_fault, names_our_fault },

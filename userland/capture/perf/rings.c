@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/buffers.h"
 #include "capture/clock.h"
 #include "capture/perf/rings.h"
 #include "capture/perf/sample.h"
@@ -53,9 +54,7 @@ static void fit_in_memory(struct rings *rings, bool exact, const struct memory_b
 		rings->short_of_memory = true;
 	}
 	if (memory_of(rings) > memory->buffers_at_most)
-		errx(1, "cannot record: the rings would take %s, and only %s of memory is free. %s",
-		     size_text(memory_of(rings)), size_text(memory->free),
-		     rings->sample_ring_size > MIN_SAMPLE_RING ? "Lower -m" : "Free some more");
+		refuse_rings(memory, memory_of(rings), rings->sample_ring_size > MIN_SAMPLE_RING);
 }
 
 static int map_all(struct rings *rings)
@@ -133,9 +132,7 @@ void rings_open(struct rings *rings, uint32_t sample_ring_size, bool exact,
 		rings->short_of_memory = error == ENOMEM;
 	}
 	if (rings->short_of_memory)
-		notice("%s of memory is free, so the rings take %s, with %s for each CPU's samples",
-		       size_text(memory->free), size_text(memory_of(rings)),
-		       size_text(rings->sample_ring_size));
+		tell_rings(memory, memory_of(rings), rings->sample_ring_size);
 	for (int i = 0; i < rings->nr_cpus * NR_RING_KINDS; i++)
 		touch_pages(&rings->all[i].ring);
 	rings->clock_step = measure_clock_step(now, rings);

@@ -20,6 +20,7 @@ struct session_cpu {
 	int cpu;
 	struct hrtimer clock;
 	u32 periods_skipped;
+	unsigned long last_tick; /* that the clock has accounted for, if it runs at every tick */
 	u64 unsampled[ARMSTACK_NR_EVENTS];
 } ____cacheline_aligned;
 

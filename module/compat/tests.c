@@ -58,6 +58,11 @@ void have_HRTIMER_WAKEUP_ARGUMENT(void)
 	EXISTS(&__hrtimer_start_range_ns);
 }
 
+void have_HRTIMER_BASE_RESOLUTION(struct hrtimer_clock_base *base)
+{
+	EXISTS(base->resolution);
+}
+
 void have_KMAP_LOCAL(void)
 {
 	EXISTS(&kmap_local_pfn);

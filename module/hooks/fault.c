@@ -25,11 +25,11 @@ struct abort_kind {
 
 static handler_t *page_fault, *translation_fault;
 
-static bool has_failed(unsigned long address, const struct pt_regs *regs)
+static bool was_refused(unsigned long address)
 {
 	sigset_t *pending = &current->pending.signal;
 
-	return user_mode(regs) && current->thread.address == address &&
+	return current->thread.address == address &&
 	       (sigismember(pending, SIGSEGV) || sigismember(pending, SIGBUS));
 }
 
@@ -71,7 +71,8 @@ static int follow(handler_t *handler, unsigned long address, unsigned int fsr, s
 		paging.copied = armstack_copy_of(&watch);
 	minor = current->min_flt - minor;
 	major = current->maj_flt - major;
-	failed = has_failed(address, regs) || (!minor && !major && fatal_signal_pending(current));
+	failed = user_mode(regs) && (was_refused(address) ||
+				     (!minor && !major && fatal_signal_pending(current)));
 	/* Otherwise nothing was done: a system call fails, or the fault comes again. */
 	if (!failed && !minor && !major)
 		return result;

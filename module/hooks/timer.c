@@ -21,7 +21,12 @@ static ktime_t period_of(const struct session *session)
 	return ns_to_ktime(session->asked.clock_period);
 }
 
-/* A timer that may be served by the tick fires late, so a restart would miss short runs. */
+static bool runs_at_every_tick(const struct session_cpu *own)
+{
+	return own->session->asked.clock_period <= resolution_of(&own->clock);
+}
+
+/* A slower timer may be served by the tick and fire late, so a restart would miss short runs. */
 static bool stops_when_unneeded(const struct session *session)
 {
 	return session->asked.clock_period < 2 * TICK_NSEC;
@@ -49,6 +54,17 @@ static bool sample(struct session_cpu *own)
 	return true;
 }
 
+/* An old kernel goes by a time that can be a tick old, and may then leave a tick out. */
+static enum hrtimer_restart on_tick(struct session_cpu *own)
+{
+	unsigned long now = jiffies;
+
+	own->periods_skipped = now - own->last_tick == 2;
+	own->last_tick = now;
+	hrtimer_set_expires(&own->clock, ktime_add_ns(ktime_get(), 1));
+	return sample(own) ? HRTIMER_RESTART : HRTIMER_NORESTART;
+}
+
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
 {
 	struct session_cpu *own = container_of(timer, struct session_cpu, clock);
@@ -58,6 +74,8 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	/* The kernel has moved it from a CPU that went off line. */
 	if (own->cpu != raw_smp_processor_id() || !own->session->started)
 		return HRTIMER_NORESTART;
+	if (runs_at_every_tick(own))
+		return on_tick(own);
 
 	start = ktime_get();
 	hrtimer_forward(timer, start, period);
@@ -72,7 +90,8 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 void armstack_clock_follow(struct session *session, const struct task_struct *task)
 {
 	int cpu = raw_smp_processor_id();
-	struct hrtimer *timer = &session->cpus[cpu].clock;
+	struct session_cpu *own = &session->cpus[cpu];
+	struct hrtimer *timer = &own->clock;
 	ktime_t now, due;
 
 	if (!wants(session, ARMSTACK_CLOCK))
@@ -85,6 +104,11 @@ void armstack_clock_follow(struct session *session, const struct task_struct *ta
 	if (!session->started || (stops_when_unneeded(session) && !records(session, task)) ||
 	    hrtimer_active(timer))
 		return;
+	if (runs_at_every_tick(own)) {
+		own->last_tick = jiffies;
+		start_timer_quietly(timer, ktime_set(0, 0), HRTIMER_MODE_ABS_PINNED);
+		return;
+	}
 	now = ktime_get();
 	hrtimer_forward(timer, now, period_of(session));
 	due = hrtimer_get_expires(timer);

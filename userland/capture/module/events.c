@@ -131,6 +131,22 @@ static struct perfdata_event describe(const struct module_event *known)
 	return event;
 }
 
+/* Without high-resolution timers, the module can still sample at every tick. */
+static bool settle_on_tick(struct perfdata_event *event, const struct source_request *request)
+{
+	uint64_t wanted = request->period ?: NSEC_PER_SEC / (request->frequency ?: DEFAULT_FREQUENCY);
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC, &tick);
+	if (wanted > (uint64_t)tick.tv_nsec || wanted < MIN_CLOCK_PERIOD)
+		return false;
+	event->period = tick.tv_nsec;
+	if (wanted < event->period)
+		notice("cpu-clock samples at %ld Hz, the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS",
+		       (long)NSEC_PER_SEC / tick.tv_nsec);
+	return true;
+}
+
 static void ask_wakers(struct armstack_open *asked)
 {
 	const char *fix = device_obstacle(ARMSTACK_WAKEUP);
@@ -150,7 +166,8 @@ void choose_events(const struct source_request *request, struct source *source,
 		const struct module_event *known = event_named(name);
 		struct perfdata_event event = describe(known);
 
-		settle_rate(&event, request, NULL);
+		if (known->type != ARMSTACK_CLOCK || !settle_on_tick(&event, request))
+			settle_rate(&event, request, NULL);
 		if (!source_add_event(source, &event))
 			continue;
 		ids[known->type] = source->nr_events;

@@ -4,7 +4,7 @@
 # With SKIPS=FILE, a skip that the file does not list is a failure.
 #
 # SOURCE_TESTS are host tests that record from either source. SOURCE=module or SOURCE=perf runs
-# only those, and builds only the SOURCE_TEST_FILES that they need.
+# only those and the SOURCE_ICOUNT_TESTS, and builds only the SOURCE_TEST_FILES that they need.
 
 ifneq ($(filter-out perf module,$(SOURCE))$(word 2,$(SOURCE)),)
 $(error SOURCE=$(SOURCE) is not a source: choose perf or module)
@@ -14,6 +14,7 @@ $(foreach list,HOST_TESTS HOST_TEST_FILES GUEST_TESTS GUEST_TEST_FILES ICOUNT_TE
 endif
 HOST_TESTS += $(SOURCE_TESTS)
 HOST_TEST_FILES += $(B)/host/armstack
+ICOUNT_TESTS += $(SOURCE_ICOUNT_TESTS)
 GUEST_TEST_FILES += $(SOURCE_TEST_FILES)
 
 PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-$(TRIPLE_armhf) g++-$(TRIPLE_$(GUEST_ABI))

@@ -23,11 +23,17 @@ def is_older_than(major: int, minor: int) -> bool:
     return [int(number) for number in re.findall(r"\d+", release)[:2]] < [major, minor]
 
 
-def timer_step() -> int:
-    """The nanoseconds between the moments at which a timer can expire, or 0 if it can at any."""
+def timer_lateness() -> int:
+    """In nanoseconds. Coarse timers are checked at each tick, against a time up to a tick old."""
     if has_option("HIGH_RES_TIMERS"):
         return 0
-    return 1_000_000_000 // int(re.findall(r"\nCONFIG_HZ=(\d+)", _config())[0])
+    return 2 * 1_000_000_000 // int(re.findall(r"\nCONFIG_HZ=(\d+)", _config())[0])
+
+
+def address_of(symbol: str) -> int:
+    """/proc/kallsyms may have only functions, but the build's map has data too."""
+    symbols = Path(os.environ["KERNEL"], "System.map").read_text()
+    return int(re.findall(rf"(?m)^(\w+) \w {symbol}$", symbols)[0], 16)
 
 
 def _source_lacks(path: str, pattern: str) -> bool:

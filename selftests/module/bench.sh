@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# In the guest: instructions per fault with the module absent, idle and tracing.
+# In the guest: instructions per operation with the module absent, idle, tracing and recording.
 set -eu
 
 bench=$(dirname "$0")/bench
@@ -12,18 +12,28 @@ if [ -f /armstack.ko.missing ]; then
 	exit
 fi
 
-printf '%-40s %10s %10s\n' "instructions per fault, $(uname -r)" zero-fill copy
+# record SOURCE EVENT
+record() {
+	armstack record --source "$1" -e "$2" -o /tmp/perf.data -- \
+		"$bench" "record --source $1 -e $2" 2>/tmp/summary || { cat /tmp/summary >&2; exit 1; }
+}
+
+printf '%-40s %10s %10s %10s %10s\n' "instructions, $(uname -r)" zero-fill copy round-trip mmap
 "$bench" "module absent"
 insmod /armstack.ko
-export ARMSTACK_SOURCE=perf
 "$bench" "loaded, idle"
-for event in cow page_fault; do
-	echo 1 >$events/$event/enable
-	"$bench" "ftrace, $event"
-	echo 0 >$events/$event/enable
-done
-for event in cow faults; do
-	armstack record -e $event -o /tmp/perf.data -- "$bench" "armstack record -e $event" \
-		2>/tmp/summary || { cat /tmp/summary >&2; exit 1; }
+if [ -d $events ]; then
+	for event in cow page_fault; do
+		echo 1 >$events/$event/enable
+		"$bench" "ftrace, $event"
+		echo 0 >$events/$event/enable
+	done
+	if [ -e /proc/sys/kernel/perf_event_paranoid ]; then
+		record perf cow
+		record perf faults
+	fi
+fi
+for event in cow faults cs; do
+	record module $event
 done
 "$bench" "idle again"

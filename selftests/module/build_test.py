@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""A kernel that cannot have the module is refused by name, at build time and at load time."""
+"""A kernel that cannot have the module is refused by name. One unfit for kprobes gets none."""
 
 import os
 import shutil
@@ -28,7 +28,7 @@ def kernel_without(option):
 
 
 def test_make_names_the_missing_option():
-    for option in ("CONFIG_MODULES", "CONFIG_KPROBES", "CONFIG_EVENT_TRACING"):
+    for option in ("CONFIG_MODULES", "CONFIG_KALLSYMS"):
         build = guest.scratch()
         done = make(f"B={build}", f"KDIR={kernel_without(option)}", f"{build}/armstack.ko")
         assert done.returncode and option in done.stderr, done.stderr
@@ -36,10 +36,10 @@ def test_make_names_the_missing_option():
 
 def test_the_guest_goes_without_the_module_and_holds_the_reason():
     build = guest.scratch()
-    done = make(f"B={build}", f"KDIR={kernel_without('CONFIG_KPROBES')}", "guest-module")
+    done = make(f"B={build}", f"KDIR={kernel_without('CONFIG_KALLSYMS')}", "guest-module")
     assert not done.returncode, done.stderr
     assert not (build / "guest/armstack.ko").exists()
-    assert "CONFIG_KPROBES" in (build / "guest/armstack.ko.missing").read_text()
+    assert "CONFIG_KALLSYMS" in (build / "guest/armstack.ko.missing").read_text()
 
 
 def copy_of_source():
@@ -56,43 +56,73 @@ def kbuild(folder, *variables):
 
 def test_kbuild_names_the_missing_option():
     guest.need_module()
-    done = kbuild(copy_of_source(), "CONFIG_KPROBES=")
-    assert done.returncode and "needs a kernel with CONFIG_KPROBES" in done.stderr, done.stderr
+    done = kbuild(copy_of_source(), "CONFIG_KALLSYMS=")
+    assert done.returncode and "needs a kernel with CONFIG_KALLSYMS" in done.stderr, done.stderr
 
 
-def refusal(module):
-    """What the kernel logs when it refuses the module, which must leave no probe."""
+def boot_with(module, script):
     root = guest.scratch()
-    (root / "refused.ko").write_bytes(module)
-    result = guest.run("! insmod /refused.ko && dmesg && cp /sys/kernel/debug/kprobes/list /out",
-                       icount=True, overlay=root)
-    assert result.text("list") == ""
-    return result.stdout
+    (root / "altered.ko").write_bytes(module)
+    return guest.run(f"set -e\n{script}", icount=True, overlay=root)
+
+
+def altered(name, replacement):
+    """The module, looking for another function of the kernel."""
+    guest.need_module()
+    image, name = (guest.ROOT / "armstack.ko").read_bytes(), name + b"\0"
+    assert name in image
+    return image.replace(name, replacement.ljust(len(name), b"\0"))
 
 
 def test_loading_names_the_missing_function():
+    said = boot_with(altered(b"__module_text_address", b"no_such_function"),
+                     "! insmod /altered.ko && [ ! -e /dev/armstack ] && dmesg").stdout
+    assert "armstack: this kernel lacks no_such_function" in said, said
+
+
+def need_kprobes():
     guest.need_module()
-    image = (guest.ROOT / "armstack.ko").read_bytes()
-    said = refusal(image.replace(b"handle_mm_fault\0", b"handle_no_fault\0"))
-    assert "armstack: this kernel lacks handle_no_fault" in said, said
+    if not guest.kernel_has("KPROBES"):
+        raise tap.Skip("this kernel has no kprobes")
 
 
-def test_kernel_that_resets_on_nested_traps_is_refused():
+def log_without_probes(module):
+    """The module must leave no probe, and still give copies and faults."""
+    result = boot_with(module, """
+        insmod /altered.ko
+        armstack record --source module -e cow,faults -o /tmp/perf.data -- \\
+            sh -c '(:); cat /sys/kernel/debug/kprobes/list >/out/list'
+        for event in cow faults; do
+            armstack report -i /tmp/perf.data -e $event --format folded -o /out/$event
+        done
+        dmesg
+        """)
+    assert result.text("list") == ""
+    assert "do_DataAbort" in result.text("cow") and "do_DataAbort" in result.text("faults")
+    return result.stdout
+
+
+def test_kernel_that_lacks_a_function_to_probe_gets_plain_hooks():
+    need_kprobes()
+    said = log_without_probes(altered(b"handle_mm_fault", b"handle_no_fault"))
+    assert "armstack: no kprobes: this kernel lacks handle_no_fault" in said, said
+
+
+def test_kernel_that_resets_on_nested_traps_gets_plain_hooks():
     """The sign of such a kernel becomes a function that every kernel has."""
-    guest.need_module()
-    image, sign = (guest.ROOT / "armstack.ko").read_bytes(), b"aee_stop_nested_panic\0"
-    said = refusal(image.replace(sign, b"do_DataAbort".ljust(len(sign), b"\0")))
-    assert "armstack: a probe inside a fault would reset this device" in said, said
+    need_kprobes()
+    said = log_without_probes(altered(b"aee_stop_nested_panic", b"do_DataAbort"))
+    assert "armstack: no kprobes: a probe inside a fault would reset this device" in said, said
 
 
-def test_read_only_text_is_refused_where_kprobes_cannot_write_to_it():
-    guest.need_module()
+def test_read_only_text_that_kprobes_cannot_write_to_gets_plain_hooks():
+    need_kprobes()
     if not any(map(guest.kernel_has, ("DEBUG_RODATA", "STRICT_MEMORY_RWX", "STRICT_KERNEL_RWX"))):
         raise tap.Skip("this kernel's text is writable")
     copy = copy_of_source()
     done = kbuild(copy, "KCFLAGS=-DKPROBES_UNPROTECT_TEXT=0", "armstack-patchers=")
     assert not done.returncode, done.stderr
-    said = refusal((copy / "armstack.ko").read_bytes())
+    said = log_without_probes((copy / "armstack.ko").read_bytes())
     assert "is read-only, and this kernel's kprobes would crash" in said, said
 
 

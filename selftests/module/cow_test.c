@@ -241,9 +241,6 @@ static const struct test tests[] = {
 
 int main(void)
 {
-	require_module();
-	MUST(!load_module(""));
-	/* Keeps the probes armed: arming stops both CPUs, which is slow on a busy host. */
-	listen_to("cow");
-	return run_tests(tests, ARRAY_SIZE(tests));
+	require_tracepoints();
+	return run_tests_each_way(tests, ARRAY_SIZE(tests), "cow");
 }

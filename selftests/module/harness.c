@@ -36,16 +36,43 @@ void require_module(void)
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	if (!access("/armstack.ko.missing", F_OK))
 		ksft_exit_skip("%s", read_text("/armstack.ko.missing"));
+}
+
+bool kernel_has_tracepoints(void)
+{
+	return !access(TRACING "/events", F_OK) &&
+	       !access("/proc/sys/kernel/perf_event_paranoid", F_OK);
+}
+
+bool kernel_has_kprobes(void)
+{
+	return !access(KPROBES, F_OK);
+}
+
+void need_kprobes(void)
+{
+	if (!kernel_has_kprobes())
+		exit(KSFT_SKIP);
+}
+
+void require_tracepoints(void)
+{
+	require_module();
+	if (!kernel_has_tracepoints())
+		ksft_exit_skip("the module's tracepoints need a kernel with perf and tracing\n");
+	mount_disk();
+}
+
+void mount_disk(void)
+{
 	if (!strstr(read_text("/proc/filesystems"), "ext2"))
 		ksft_print_msg("this kernel has no ext2, so no fault will be major\n");
 	else if (!strstr(read_text("/proc/mounts"), " /disk "))
 		MUST(!system("mount-disk"));
 }
 
-int run_tests(const struct test *tests, size_t count)
+static void run_each(const struct test *tests, size_t count, const char *prefix)
 {
-	ksft_print_header();
-	ksft_set_plan(count);
 	for (size_t i = 0; i < count; i++) {
 		pid_t child = fork();
 		int status;
@@ -57,10 +84,46 @@ int run_tests(const struct test *tests, size_t count)
 			exit(KSFT_PASS);
 		}
 		MUST(waitpid(child, &status, 0) == child);
-		ksft_test_result(!status, "%s\n", tests[i].name);
+		if (WIFEXITED(status) && WEXITSTATUS(status) == KSFT_SKIP)
+			ksft_test_result_skip("%s: this kernel has no kprobes\n", tests[i].name);
+		else
+			ksft_test_result(!status, "%s%s\n", prefix, tests[i].name);
 	}
+}
+
+static int verdict(void)
+{
 	ksft_print_cnts();
 	return ksft_get_fail_cnt() ? KSFT_FAIL : KSFT_PASS;
+}
+
+int run_tests(const struct test *tests, size_t count)
+{
+	ksft_print_header();
+	ksft_set_plan(count);
+	run_each(tests, count, "");
+	return verdict();
+}
+
+int run_tests_each_way(const struct test *tests, size_t count, const char *event)
+{
+	int ways = kernel_has_kprobes() ? 2 : 1;
+
+	ksft_print_header();
+	ksft_set_plan(ways * count);
+	for (int plain = 0; plain < ways; plain++) {
+		struct listener listener;
+
+		MUST(!load_module(plain ? "kprobes=0" : ""));
+		/* Keeps the probes armed: arming stops both CPUs, which is slow on a busy host. */
+		listener = listen_to(event);
+		run_each(tests, count, plain ? "without kprobes: " : "");
+		stop_listening(&listener);
+		/* A test's children hold its listeners, and die a moment after it. */
+		for (int tries = 0; unload_module(); tries++)
+			MUST(errno == EWOULDBLOCK && tries < 1000 && !usleep(10000));
+	}
+	return verdict();
 }
 
 int load_module(const char *parameters)
@@ -256,13 +319,14 @@ char *map_uncached(int fd, int count)
 
 pid_t fork_sharer(void)
 {
-	pid_t child = fork();
+	pid_t parent = getpid(), child = fork();
 
 	MUST(child >= 0);
 	if (!child) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		for (;;)
+		while (getppid() == parent)
 			pause();
+		_exit(0);
 	}
 	return child;
 }

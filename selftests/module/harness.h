@@ -13,6 +13,7 @@
 #define PAGE 4096
 #define TRACING "/sys/kernel/debug/tracing"
 #define EVENTS TRACING "/events/armstack"
+#define KPROBES "/sys/kernel/debug/kprobes/list"
 #define MISSED "/sys/module/armstack/parameters/missed"
 
 /* For a step that is not what is being tested. */
@@ -61,8 +62,18 @@ void expect(long long actual, long long expected, const char *text, int line);
 
 /* Skips the whole program if the guest has no module. */
 void require_module(void);
+/* Whether perf can read the module's tracepoints. */
+bool kernel_has_tracepoints(void);
+/* Skips it without those too, and mounts the SD card. */
+void require_tracepoints(void);
+void mount_disk(void);
+bool kernel_has_kprobes(void);
+/* Skips the calling test without them. */
+void need_kprobes(void);
 /* Runs each test in a process of its own, on one CPU. Returns the exit status. */
 int run_tests(const struct test *tests, size_t count);
+/* Loads the module and runs them, and again with plain hooks if the kernel has kprobes. */
+int run_tests_each_way(const struct test *tests, size_t count, const char *event);
 
 /* These return 0 or an errno. */
 int load_module(const char *parameters);

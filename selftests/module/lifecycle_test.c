@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "harness.h"
+#include "client.h"
 
 #define PAGES 64
 #define READERS 4
@@ -26,7 +26,7 @@ static int occurrences(const char *text, const char *word)
 
 static int armed_probes(void)
 {
-	const char *list = read_text("/sys/kernel/debug/kprobes/list");
+	const char *list = read_text(KPROBES);
 
 	return occurrences(list, "\n") - occurrences(list, "[DISABLED]");
 }
@@ -35,6 +35,7 @@ static void armed_while_listening(void)
 {
 	struct listener first, second;
 
+	need_kprobes();
 	reload("");
 	EXPECT(armed_probes(), 0);
 	first = listen_to("cow");
@@ -48,6 +49,27 @@ static void armed_while_listening(void)
 	EXPECT(armed_probes(), 2);
 	write_text(EVENTS "/page_fault/enable", "0");
 	EXPECT(armed_probes(), 0);
+}
+
+static void reload_without_kprobes(void)
+{
+	reload(kernel_has_kprobes() ? "kprobes=0" : "");
+}
+
+static void hooked_while_listening(void)
+{
+	struct listener listener;
+
+	reload_without_kprobes();
+	EXPECT(installed_hooks(), 0);
+	listener = listen_to("cow");
+	EXPECT(installed_hooks(), 2);
+	EXPECT(kernel_has_kprobes() && *read_text(KPROBES), false);
+	write_text(EVENTS "/page_fault/enable", "1");
+	stop_listening(&listener);
+	EXPECT(installed_hooks(), 1);
+	write_text(EVENTS "/page_fault/enable", "0");
+	EXPECT(installed_hooks(), 0);
 }
 
 static void field_types(void)
@@ -126,13 +148,17 @@ static void nothing_missed(void)
 	reload("");
 	start_readers(true);
 	EXPECT(wait_for_readers(), READERS * PAGES);
-	EXPECT(atoi(read_text(MISSED)), 0);
+	EXPECT(kernel_has_kprobes() && atoi(read_text(MISSED)), false);
+	reload_without_kprobes();
+	start_readers(true);
+	EXPECT(wait_for_readers(), READERS * PAGES);
 }
 
 static void missed_events(void)
 {
 	int seen, missed;
 
+	need_kprobes();
 	reload("max_faults=1");
 	start_readers(true);
 	seen = wait_for_readers();
@@ -144,6 +170,7 @@ static void missed_events(void)
 
 static void bad_parameter(void)
 {
+	need_kprobes();
 	unload_module();
 	EXPECT(load_module("max_faults=0"), EINVAL);
 	EXPECT(load_module("max_faults=4000000000"), EINVAL);
@@ -161,19 +188,27 @@ static void unload_under_perf(void)
 	EXPECT(unload_module(), 0);
 }
 
-static void unload_under_ftrace(void)
+static void unload_among_readers(void)
 {
-	reload("");
 	write_text(EVENTS "/enable", "1");
 	start_readers(false);
 	usleep(10000);
 	EXPECT(unload_module(), 0);
 	EXPECT(wait_for_readers(), 0);
-	EXPECT(strlen(read_text("/sys/kernel/debug/kprobes/list")), 0);
+}
+
+static void unload_under_ftrace(void)
+{
+	reload("");
+	unload_among_readers();
+	EXPECT(kernel_has_kprobes() && *read_text(KPROBES), false);
+	reload_without_kprobes();
+	unload_among_readers();
 }
 
 static const struct test tests[] = {
 	{ "probes are armed only while their events have a listener", armed_while_listening },
+	{ "so are plain hooks", hooked_while_listening },
 	{ "the format files name the fields", field_types },
 	{ "ftrace prints both events", ftrace_text },
 	{ "faults that overlap are all seen", nothing_missed },
@@ -185,6 +220,6 @@ static const struct test tests[] = {
 
 int main(void)
 {
-	require_module();
+	require_tracepoints();
 	return run_tests(tests, ARRAY_SIZE(tests));
 }

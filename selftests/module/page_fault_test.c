@@ -188,7 +188,6 @@ static const struct test tests[] = {
 
 int main(void)
 {
-	require_module();
-	MUST(!load_module(""));
-	return run_tests(tests, ARRAY_SIZE(tests));
+	require_tracepoints();
+	return run_tests_each_way(tests, ARRAY_SIZE(tests), "page_fault");
 }

@@ -25,6 +25,7 @@ $(eval $(call record-program,neighbour,neighbour.c,))
 $(eval $(call record-program,unplug,unplug.c,))
 $(eval $(call record-program,scenes,scenes.c,-no-pie))
 $(eval $(call record-program,humble,humble.c,))
+$(eval $(call record-program,swapped,swapped.c,))
 $(eval $(call record-program,wakeups,wakeups.c,))
 $(eval $(call record-program,tenants,tenants.c,))
 $(eval $(call record-program,one.so,tenant.c,-shared -fPIC -marm -DNAME=in_one))
@@ -62,7 +63,7 @@ $(RECORD_TESTS)/culprits: $(KSELFTEST)/module/culprits
 	$(copy)
 
 SOURCE_TESTS += $(patsubst %,selftests/record/%_test.py, \
-	core waits reasons follow starts bursts hotplug memory)
+	core waits reasons follow starts bursts hotplug memory hooks suspend swap)
 HOST_TESTS += $(B)/san/record_test \
 	$(filter-out $(SOURCE_TESTS),$(wildcard selftests/record/*_test.py))
 PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross golang-go

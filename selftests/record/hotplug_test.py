@@ -6,11 +6,10 @@ import os
 import re
 
 import tap
-from recordings import assert_near, messages, once, perf_only, run, stacks, succeeded, weight
+from recordings import (NO_CALIBRATION, assert_near, messages, module_only, once, perf_only, run,
+                        stacks, succeeded, weight)
 
 CYCLES = int(os.environ.get("HOTPLUG_CYCLES", 100))
-# Else each CPU that comes on line spends a quarter of a second timing its delay loop.
-NO_CALIBRATION = "lpj=2000000"
 
 
 @once
@@ -60,6 +59,12 @@ def test_cpu_that_came_and_went_between_two_looks_is_told_of():
 def test_cpu_that_leaves_is_told_of_and_one_that_stays_away_is_not():
     assert "a CPU went off line" in recorded("gone")
     assert "a CPU" not in recorded("calm")
+
+
+@module_only
+def test_the_module_leaves_no_gap_to_tell_of():
+    for name in ("gone", "long", "unseen"):
+        assert "unrecorded" not in recorded(name), recorded(name)
 
 
 def test_recordings_start_and_end_during_hotplug():

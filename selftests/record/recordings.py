@@ -14,6 +14,8 @@ PROGRAMS = guest.TESTS_ROOT / "kselftest/record"
 MS = 1_000_000
 PERF = guest.SOURCE == "perf"
 perf_only, module_only = tap.only_if(PERF), tap.only_if(not PERF)
+# Else each CPU that comes on line spends a quarter of a second timing its delay loop.
+NO_CALIBRATION = "lpj=2000000"
 
 # "step NAME COMMAND..." leaves NAME.out, NAME.err and NAME.status in /out.
 PROLOGUE = """
@@ -32,9 +34,9 @@ as_user() {
     name=$1; shift
     step $name su user -c "PATH=$PATH; $*"
 }
-# Until the recorder has published its file.
+# Until the recorder, which is $!, has published its file.
 await() {
-    while [ ! -e $1 ]; do sleep 0.05; done
+    while [ ! -e $1 ]; do kill -0 $! || [ -e $1 ] || exit 1; sleep 0.05; done
 }
 """
 
@@ -55,11 +57,12 @@ def once(boot):
     return cached
 
 
-def run(script, icount=True, timeout=400, module=not PERF, **settings):
-    """Records from the source under test. The module is loaded if it is that, or if asked for."""
+def run(script, icount=True, timeout=400, source=guest.SOURCE, module=False, **settings):
+    """The module is loaded if it is the source, or if asked for."""
     script = f"{PROLOGUE}{script}\ntrue"
-    return guest.run(guest.with_module(script) if module else script, icount=icount,
-                     timeout=timeout, **settings)
+    if module or source == "module":
+        script = guest.with_module(script, source)
+    return guest.run(script, icount=icount, timeout=timeout, **settings)
 
 
 def for_perf(script):
@@ -130,6 +133,6 @@ def assert_near(value, expected, tolerance=0.05):
 
 
 def assert_slept(value, milliseconds, naps=1):
-    """Without high-resolution timers, each nap really lasts until the tick after it is due."""
-    overslept = min(max(value - milliseconds * MS, 0), naps * kernel.timer_step())
+    """Without high-resolution timers, each nap really lasts up to two ticks longer."""
+    overslept = min(max(value - milliseconds * MS, 0), naps * kernel.timer_lateness())
     assert_near(value - overslept, milliseconds * MS)

@@ -33,9 +33,9 @@ def two_cpus():
     return run(f"""
         record smp -- waits-thumb {THREADS}
         mount-disk && dd if=/dev/urandom of=/disk/file bs=64k count=16 2>/dev/null && sync
-        record disk -- waits-thumb disk
+        record disk -e cs -- waits-thumb disk
         echo 3 >/proc/sys/vm/drop_caches
-        record fault -- waits-thumb fault
+        record fault -e cs -- waits-thumb fault
         record holder -- waits-thumb holder victim
         """, icount=False)
 
@@ -80,7 +80,7 @@ def check_disk_wait(thread, function, reason):
     print(f"# {thread}: {weight(found, function) / MS:.1f} ms of {off_cpu / MS:.1f}, "
           f"{blocked / MS:.1f} blocked")
     assert blocked > 0
-    assert 0.95 * off_cpu <= weight(found, function) <= life
+    assert 0.95 * off_cpu <= weight(found, thread, "outer") <= life
     assert_near(weight(found, function, reason), blocked)
 
 

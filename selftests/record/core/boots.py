@@ -2,7 +2,7 @@
 """The boots that all parts of core_test.py share. Each ends with rmmod, and fails if that does."""
 
 import guest
-from recordings import PERF, once, root_with, run
+from recordings import once, root_with, run
 
 
 class Boot:
@@ -20,7 +20,7 @@ class Boot:
 
     def run(self):
         # perf gets faults and copies from the module's tracepoints.
-        module = not PERF or (guest.ROOT / "armstack.ko").exists()
+        module = (guest.ROOT / "armstack.ko").exists()
         return run(self.script, self.icount, module=module, overlay=root_with(*self.programs))
 
 

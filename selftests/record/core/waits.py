@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The main job: threads with known waits and CPU time get those times, reasons and call chains."""
 
+import kernel
 from core.boots import counted
 from known_waits import THREADS, check_known_waits, check_lives, own_measures
 from recordings import MS, PERF, assert_near, assert_slept, stacks, weight, whole
 
 boot = counted.add(f"""
-    uname -r >release
     record waits -- waits-thumb {THREADS}
     record spin -- waits-thumb spin1 spin2
     record open -d 1 -- scenes blocked
@@ -49,8 +49,7 @@ def test_wait_that_is_still_open_at_the_end():
 
 def test_thread_that_was_waiting_before_the_start():
     """perf leaves such a thread to /proc, which shows less of it."""
-    version = tuple(map(int, boot().text("release").split(".")[:2]))
     assert_near(weight(stacks(boot(), "earlier"), "blocked", "[sleep]"), 1000 * MS)
-    if not PERF or version >= (3, 2):
+    if not (PERF and kernel.is_older_than(3, 2)):
         frames = ["block_for_ever"] if PERF else ["block_for_ever", "hrtimer_nanosleep_[k]"]
         assert_near(weight(whole(boot(), "earlier"), *frames), 1000 * MS)

@@ -4,6 +4,7 @@
 import re
 
 import guest
+import kernel
 import tap
 from core.boots import all_cpus, counted
 from recordings import (MS, PERF, assert_near, messages, need_wakers, report, stacks, succeeded,
@@ -22,7 +23,6 @@ one_cpu = counted.add("""
     record wakeups -e cs -- wakeups
     """, "wakeups")
 two_cpus = all_cpus.add("""
-    uname -r >release
     record wakeups -e cs -- wakeups
     record pinned -e cs -- wakeups pinned
     """, "wakeups")
@@ -69,9 +69,8 @@ def test_wakers_on_another_cpu():
 def test_wakers_of_threads_that_are_pinned_to_another_cpu():
     """Since 3.19 only a tracepoint shows such a waker. Without it, a notice takes its place."""
     need_two_cpus()
-    version = tuple(map(int, two_cpus().text("release").split(".")[:2]))
-    hidden = not PERF and version >= (3, 19) and not guest.kernel_has("EVENT_TRACING")
-    check_wakers(two_cpus(), "pinned", may_lack=hidden)
+    shown = PERF or kernel.is_older_than(3, 19) or guest.kernel_has("EVENT_TRACING")
+    check_wakers(two_cpus(), "pinned", may_lack=not shown)
 
 
 def test_time_from_waking_to_running_is_runnable():

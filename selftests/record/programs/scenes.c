@@ -192,6 +192,16 @@ static FRAME void live_briefly(void)
 	nap(2);
 }
 
+/* The device is that of module/kernel/stall.c. */
+static FRAME void fault_for_ever(void)
+{
+	volatile char *page =
+		mmap(NULL, PAGE, PROT_READ, MAP_SHARED, open("/dev/stall", O_RDONLY), 0);
+
+	MUST(page != MAP_FAILED);
+	(void)*page;
+}
+
 static const struct {
 	const char *name;
 	void (*play)(void);
@@ -209,6 +219,7 @@ static const struct {
 	{ "idlers", start_idlers },
 	{ "rename", rename_thread },
 	{ "brief", live_briefly },
+	{ "stall", fault_for_ever },
 };
 
 int main(int argc, char **argv)

@@ -156,13 +156,15 @@ static struct waiter {
 
 #define NR_WAITERS (sizeof(waiters) / sizeof(waiters[0]))
 
+/* The CPU clock is read outermost, so that a stall of the host cannot pass for a wait. */
 static FRAME void outer(struct waiter *waiter)
 {
-	uint64_t start = nanoseconds(CLOCK_MONOTONIC), ran = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t ran = nanoseconds(CLOCK_THREAD_CPUTIME_ID), passed = nanoseconds(CLOCK_MONOTONIC);
 
 	waiter->wait();
+	passed = nanoseconds(CLOCK_MONOTONIC) - passed;
 	ran = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - ran;
-	waiter->off_cpu = nanoseconds(CLOCK_MONOTONIC) - start - ran;
+	waiter->off_cpu = passed > ran ? passed - ran : 0;
 }
 
 static FRAME void *run_waiter(void *argument)

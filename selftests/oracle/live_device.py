@@ -70,7 +70,9 @@ def record(work: device_programs.Work, program: Path, root: Path) -> guest.Resul
         events=" ".join(EVENTS), runs=RUNS,
         settings=" ".join(f"{name}={shlex.quote(value)}" for name, value in settings),
         command=shlex.join([f"/{program.relative_to(root)}", *work.command[1:]])))
-    return guest.run("sh /inputs/record.sh", icount=True, overlay=overlay)
+    script = "sh /inputs/record.sh"
+    return guest.run(guest.with_module(script) if guest.SOURCE == "module" else script,
+                     icount=True, overlay=overlay)
 
 
 def count(recording: Path, root: Path) -> Counter[tuple[str, str]]:

@@ -24,8 +24,9 @@ static unsigned long live_size(const struct sighting *seen, unsigned long sp)
 {
 	unsigned long tls = tls_of(seen->task), end = TASK_SIZE;
 
+	/* The vectors of arguments, above the first SP, prove where a process's stack starts. */
 	if (sp <= seen->mm->start_stack)
-		end = seen->mm->start_stack;
+		end = max(seen->mm->start_stack, seen->mm->arg_start);
 	/* Old bionic has the main thread's TLS among its frames. */
 	if (sp < tls && tls < end && !thread_group_leader(seen->task))
 		end = tls;
@@ -101,8 +102,7 @@ void armstack_sample_fault(struct sighting *seen)
 	seen->mm = user_mm_of(current);
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		u64 *unsampled = &session->cpus[raw_smp_processor_id()].unsampled[seen->type];
 
 		if (!wants(session, seen->type) || !records(session, current) ||

@@ -19,8 +19,9 @@ static unsigned long perf_live_stack_size(unsigned long sp)
 	if (!perf_live_stack || !current->mm)
 		return end - sp;
 
+	/* The vectors above the first SP show an unwinder where it is. */
 	if (sp <= current->mm->start_stack)
-		end = current->mm->start_stack;
+		end = max(current->mm->start_stack, current->mm->arg_start);
 	/* Old bionic has the main thread's TLS among its frames. */
 	if (sp < tls && tls < end && !thread_group_leader(current))
 		end = tls;

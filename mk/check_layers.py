@@ -28,6 +28,7 @@ LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 OPEN_TO = {"capture/perf/self.h": "sampler"}
 PERF_TYPES = re.compile(r"\bperf_event_(attr|mmap_page)\b")
 KNOW_PERF = ("capture/perf/", "lib/perfdata/")
+MODULE_ABI, KNOWS_MODULE = "../module/abi.h", "capture/module/"
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -56,6 +57,9 @@ def is_mit(path: Path) -> bool:
 def judge_include(root: Path, name: str, target: str) -> str | None:
     (part, level), (other, other_level) = part_of(name), part_of(target)
     source = re.match(r"capture/[^/]+/", target)
+    if target == MODULE_ABI:
+        known = name.startswith(KNOWS_MODULE)
+        return None if known else f"only {KNOWS_MODULE} may know the module's interface"
     if part != other and level is not None:
         if other_level is None or other_level > level:
             return f"{part} includes {target}, which is above it"

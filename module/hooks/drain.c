@@ -49,11 +49,13 @@ static int any_task_in_a_hook(void *unloader)
 	bool found = atomic_read(&armstack_tasks_in_hooks);
 
 	rcu_read_lock();
-	do_each_thread(process, task)
-	{
-		found = found || (task != unloader && was_preempted_near_a_hook(task));
+	for_each_process(process) {
+		task = process;
+		do {
+			found = found || (task != unloader && was_preempted_near_a_hook(task));
+			task = next_thread(task);
+		} while (task != process);
 	}
-	while_each_thread(process, task);
 	rcu_read_unlock();
 	return found;
 }

@@ -71,8 +71,8 @@ static int follow(handler_t *handler, unsigned long address, unsigned int fsr, s
 		paging.copied = armstack_copy_of(&watch);
 	minor = current->min_flt - minor;
 	major = current->maj_flt - major;
-	failed = user_mode(regs) && (was_refused(address) ||
-				     (!minor && !major && fatal_signal_pending(current)));
+	failed = user_mode(regs) &&
+		 (was_refused(address) || (!minor && !major && fatal_signal_pending(current)));
 	/* Otherwise nothing was done: a system call fails, or the fault comes again. */
 	if (!failed && !minor && !major)
 		return result;
@@ -95,7 +95,7 @@ static int on_abort(handler_t *handler, unsigned long address, unsigned int fsr,
 	int result;
 
 	hook_begins();
-	if (address < TASK_SIZE && current->mm && interrupts_enabled(regs) && !in_atomic())
+	if (address < TASK_SIZE && current->mm && interrupts_enabled(regs) && !preempt_count())
 		result = follow(handler, address, fsr, regs);
 	else
 		result = handler(address, fsr, regs);

@@ -56,7 +56,8 @@ static bool is_wanted(const struct telling *telling, bool code)
 
 	if (!armstack_enter(&flags))
 		return false;
-	for_each_session(session, i) wanted |= is_for(telling, session, code);
+	for_each_session(session, i)
+		wanted |= is_for(telling, session, code);
 	armstack_leave(flags);
 	return wanted;
 }
@@ -116,8 +117,7 @@ static void tell_mapping(struct telling *telling, struct vm_area_struct *vma)
 	name = name_of(telling, vma);
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		if (!is_for(telling, session, code))
 			continue;
 		if (!add_mapping(session, telling->task, vma, name)) {
@@ -154,8 +154,7 @@ static void tell_all(struct telling *telling)
 	if (!armstack_enter(&flags))
 		return;
 	/* An exec since the scan began marks the process anew, after it has changed its mm. */
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		if (!is_for(telling, session, true) || telling->failed & BIT(i) ||
 		    !test_and_clear_bit(telling->task->tgid, session->stale))
 			continue;
@@ -235,8 +234,9 @@ void armstack_mend_mappings(struct session *session)
 
 	if (!session->started || !test_and_clear_bit(NEWS_STALE, &session->news))
 		return;
-	for_each_set_bit(pid, session->stale, PID_MAX_LIMIT) if (!mend(session, pid))
-		set_bit(NEWS_STALE, &session->news);
+	for_each_set_bit(pid, session->stale, PID_MAX_LIMIT)
+		if (!mend(session, pid))
+			set_bit(NEWS_STALE, &session->news);
 }
 
 static void tell_exec(void)
@@ -248,8 +248,7 @@ static void tell_exec(void)
 
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		if (session->command == current->tgid) {
 			session->command = 0;
 			mark_stale(session, current->tgid);
@@ -313,7 +312,6 @@ static unsigned long pass_on(enum call call, const unsigned long *args)
 	static asmlinkage long on_##name(long a, long b, long c, long d, long e, long f) \
 	{                                                                                \
 		unsigned long args[] = { a, b, c, d, e, f };                             \
-                                                                                         \
 		return pass_on(call, args);                                              \
 	}
 

@@ -36,8 +36,7 @@ static void on_switch(struct task_struct *next)
 		armstack_task_starts(next);
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		armstack_clock_follow(session, next);
 		if (!wants(session, ARMSTACK_WAIT))
 			continue;

@@ -96,7 +96,8 @@ static void tell_birth(struct task_struct *parent, struct task_struct *child, bo
 
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i) tell_birth_to(session, parent, child, late);
+	for_each_session(session, i)
+		tell_birth_to(session, parent, child, late);
 	armstack_leave(flags);
 	*birth_of(task_thread_info(child)) = BIRTH_TOLD;
 }
@@ -132,8 +133,9 @@ void armstack_task_flushed(void)
 
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i) if (records(session, current))
-		mark_stale(session, current->tgid);
+	for_each_session(session, i)
+		if (records(session, current))
+			mark_stale(session, current->tgid);
 	armstack_leave(flags);
 }
 
@@ -145,8 +147,7 @@ void armstack_task_exits(void)
 
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		if (!records(session, current))
 			continue;
 		tell_if_renamed(session, current);

@@ -17,8 +17,7 @@
 /* Their arguments differ, and vendors add more. Passing on too many does no harm. */
 typedef long method_t(long, long, long, long, long, long);
 
-struct policy
-{
+struct policy {
 	const char *name;
 	method_t *on_enqueue, *on_select;
 	method_t *enqueue, *select;
@@ -37,8 +36,7 @@ static void tell_wakeup(const struct task_struct *woken)
 
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
-	{
+	for_each_session(session, i) {
 		struct sighting seen = { .type = ARMSTACK_WAKEUP };
 
 		if (!wants(session, ARMSTACK_WAKEUP) || !records(session, woken))
@@ -102,11 +100,11 @@ DEFINE_METHODS(fair, 0)
 DEFINE_METHODS(rt, 1)
 DEFINE_METHODS(dl, 2)
 
-static void *method_named(const char *method, const struct policy *class)
+static void *method_named(const char *method, const struct policy *policy)
 {
 	char name[32];
 
-	snprintf(name, sizeof(name), "%s_%s", method, class->name);
+	snprintf(name, sizeof(name), "%s_%s", method, policy->name);
 	return armstack_find_function(name);
 }
 
@@ -120,10 +118,10 @@ static bool is_ascending(void **word, int count)
 }
 
 /* Every class has enqueue_task(), dequeue_task() and yield_task() in a row. NULL unless one does. */
-static void **find_enqueue_slot(const struct policy *class)
+static void **find_enqueue_slot(const struct policy *policy)
 {
-	void *dequeue = method_named("dequeue_task", class), **word = NULL, **found = NULL;
-	void *yield = method_named("yield_task", class);
+	void *dequeue = method_named("dequeue_task", policy), **word = NULL, **found = NULL;
+	void *yield = method_named("yield_task", policy);
 
 	while (dequeue && yield && (word = armstack_search_image(word, dequeue))) {
 		if (word[1] != yield || is_ascending(word - 2, 8))
@@ -135,30 +133,30 @@ static void **find_enqueue_slot(const struct policy *class)
 	return found;
 }
 
-static bool add_class(struct hook *hook, struct policy *class)
+static bool add_class(struct hook *hook, struct policy *policy)
 {
-	void **slot = find_enqueue_slot(class);
+	void **slot = find_enqueue_slot(policy);
 	int i;
 
-	if (!slot || !armstack_add_slot(hook, slot, class->enqueue, class->on_enqueue))
+	if (!slot || !armstack_add_slot(hook, slot, policy->enqueue, policy->on_enqueue))
 		return false;
 	/* Without SMP there is none. */
-	class->select = method_named("select_task_rq", class);
-	if (!class->select)
+	policy->select = method_named("select_task_rq", policy);
+	if (!policy->select)
 		return nr_cpu_ids == 1;
 	for (i = 0; i < IMAGE_MARGIN; i++)
-		if (slot[i] == class->select)
-			return armstack_add_slot(hook, &slot[i], class->select, class->on_select);
+		if (slot[i] == policy->select)
+			return armstack_add_slot(hook, &slot[i], policy->select, policy->on_select);
 	return false;
 }
 
 static const char *find_classes(struct hook *hook)
 {
-	struct policy *class;
+	struct policy *policy;
 
-	for (class = classes; class < classes + ARRAY_SIZE(classes); class ++) {
-		class->enqueue = method_named("enqueue_task", class);
-		if (class->enqueue ? !add_class(hook, class) : class == classes)
+	for (policy = classes; policy < classes + ARRAY_SIZE(classes); policy++) {
+		policy->enqueue = method_named("enqueue_task", policy);
+		if (policy->enqueue ? !add_class(hook, policy) : policy == classes)
 			return "a scheduling class";
 	}
 	return NULL;

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "capture/advice.h"
 #include "capture/module/device.h"
 #include "capture/undo.h"
 #include "lib/heap/names.h"
@@ -54,8 +55,18 @@ static const char *fix_for(int error)
 	if ((error == EACCES || error == EPERM) && geteuid())
 		return "run as root: " DEVICE " is for root alone";
 	if (error == EACCES || error == EPERM)
-		return DEVICE " is denied to root: it needs CAP_SYS_ADMIN, and SELinux must allow it";
+		return DEVICE
+			" is denied to root: it needs CAP_SYS_ADMIN, and SELinux must allow it";
 	return name_printf("cannot open or make " DEVICE ": %s", strerror(error));
+}
+
+static const char *fix_for_absence(void)
+{
+	if (module_is_loaded())
+		return "the loaded armstack.ko has only tracepoints: rmmod it, and insmod the one that was built with this armstack";
+	return kernel_takes_module() ?
+		       "insmod armstack.ko" :
+		       "armstack.ko needs a kernel with CONFIG_MODULES and CONFIG_KALLSYMS";
 }
 
 static const char *greet(int fd)
@@ -77,9 +88,7 @@ const char *device_open(int *fd)
 	const char *node, *fix;
 
 	if (minor < 0)
-		return access("/sys/module/armstack", F_OK) ?
-			       "insmod armstack.ko" :
-			       "the loaded armstack.ko has only tracepoints: rmmod it, and insmod the one that was built with this armstack";
+		return fix_for_absence();
 	node = node_of(makedev(MISC_MAJOR, minor));
 	*fd = node ? open(node, O_RDONLY | O_CLOEXEC) : -1;
 	if (*fd < 0)

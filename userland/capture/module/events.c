@@ -9,9 +9,8 @@
 #define FAULT_ID 2
 
 #define TEXT_OF(number) #number
-#define FIELD(declaration, offset, size, is_signed)                                         \
-	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed \
-	";\n"
+#define FIELD(declaration, offset, size, is_signed) \
+	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
 /* clang-format off */
 #define FORMAT_START(name, id)						\
 	"name: " name "\nID: " TEXT_OF(id) "\nformat:\n"		\
@@ -31,9 +30,7 @@ static const char fault_format[] = FORMAT_START("page_fault", FAULT_ID)
 	FIELD("unsigned long address", 16, 4, 0)
 	FIELD("u8 write", 20, 1, 0)
 	FIELD("u8 outcome", 21, 1, 0)
-	"\nprint fmt: \"address=0x%lx write=%u outcome=%s duration=%llu\", REC->address, REC->write, "
-	"__print_symbolic(REC->outcome, { 0, \"minor\" }, { 1, \"major\" }, { 2, \"failed\" }), "
-	"REC->duration\n";
+	"\nprint fmt: \"address=0x%lx write=%u outcome=%s duration=%llu\", REC->address, REC->write, __print_symbolic(REC->outcome, { 0, \"minor\" }, { 1, \"major\" }, { 2, \"failed\" }), REC->duration\n";
 /* clang-format on */
 
 /* With its length before it, perf's raw data fills whole 8-byte words. */
@@ -134,7 +131,8 @@ static struct perfdata_event describe(const struct module_event *known)
 /* Without high-resolution timers, the module can still sample at every tick. */
 static bool settle_on_tick(struct perfdata_event *event, const struct source_request *request)
 {
-	uint64_t wanted = request->period ?: NSEC_PER_SEC / (request->frequency ?: DEFAULT_FREQUENCY);
+	uint64_t wanted =
+		request->period ?: NSEC_PER_SEC / (request->frequency ?: DEFAULT_FREQUENCY);
 	struct timespec tick;
 
 	clock_getres(CLOCK_MONOTONIC, &tick);

@@ -33,7 +33,7 @@ struct module {
 	uint64_t missed_before;
 };
 
-static void command(const struct module *module, unsigned int request, void *argument)
+static void tell_module(const struct module *module, unsigned int request, void *argument)
 {
 	if (ioctl(module->fd, request, argument))
 		err(1, "armstack.ko has refused a command");
@@ -96,7 +96,7 @@ static uint64_t module_collect(struct source *source)
 {
 	struct module *module = (struct module *)source;
 
-	command(module, ARMSTACK_COLLECT, &module->collected);
+	tell_module(module, ARMSTACK_COLLECT, &module->collected);
 	module->fullest = module->collected.fullest;
 	module->may_have_more = module->fullest;
 	return module->collected.time;
@@ -139,7 +139,7 @@ static struct source *module_open(const struct source_request *request)
 
 static void module_start(struct source *source)
 {
-	command((struct module *)source, ARMSTACK_START, NULL);
+	tell_module((struct module *)source, ARMSTACK_START, NULL);
 }
 
 static void module_wait(struct source *source, uint64_t timeout, const sigset_t *signals)
@@ -168,7 +168,7 @@ static void look_at_rings(struct module *module)
 {
 	struct armstack_collect now;
 
-	command(module, ARMSTACK_COLLECT, &now);
+	tell_module(module, ARMSTACK_COLLECT, &now);
 	module->fullest = now.fullest;
 }
 
@@ -240,7 +240,7 @@ static void module_stop(struct source *source)
 {
 	struct module *module = (struct module *)source;
 
-	command(module, ARMSTACK_STOP, NULL);
+	tell_module(module, ARMSTACK_STOP, NULL);
 	module->stopped = true;
 }
 

@@ -37,8 +37,8 @@ static void take_event(const struct armstack_record *from, const struct source *
 		record->type = RECORD_WAITED;
 		record->runnable = from->flags & ARMSTACK_RUNNABLE;
 	} else if (from->type == ARMSTACK_WAKEUP) {
-		record->type = from->flags & ARMSTACK_OUTSIDER ? RECORD_OUTSIDE_WAKEUP :
-								 RECORD_WAKEUP;
+		record->type =
+			from->flags & ARMSTACK_OUTSIDER ? RECORD_OUTSIDE_WAKEUP : RECORD_WAKEUP;
 		record->in_interrupt = from->flags & ARMSTACK_IN_INTERRUPT;
 		record->other.tid = from->value;
 	} else {
@@ -67,10 +67,10 @@ static void take_mapping(const struct armstack_mapping *from, struct record *rec
 void translate_record(const struct armstack_record *from, const struct source *source,
 		      const uint8_t *ids, struct record *record)
 {
-	record->stamp = (struct perfdata_stamp){ from->pid, from->tid, from->time, from->cpu,
-						 .id = from->type < ARMSTACK_NR_EVENTS ?
-							       ids[from->type] :
-							       0 };
+	record->stamp =
+		(struct perfdata_stamp){ from->pid, from->tid, from->time, from->cpu,
+					 .id = from->type < ARMSTACK_NR_EVENTS ? ids[from->type] :
+										 0 };
 	record->watch = WATCH_ALL;
 	switch (from->type) {
 	case ARMSTACK_SWITCH_OUT:

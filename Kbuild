@@ -10,8 +10,8 @@ $(if $(armstack-obstacle),$(error $(armstack-obstacle)))
 endif
 
 obj-m := armstack.o
-armstack-y := $(addprefix module/,main.o device.o kernel_stack.o needs.o pages.o paging.o ring.o \
-	sample.o session.o symbols.o user_memory.o)
+armstack-y := $(addprefix module/,main.o device.o kernel_rules.o kernel_stack.o needs.o pages.o \
+	paging.o ring.o sample.o session.o symbols.o user_memory.o)
 armstack-y += $(addprefix module/hooks/,copy.o drain.o fault.o hook.o mapping.o stubs.o switch.o \
 	task.o timer.o wakeup.o)
 armstack-$(CONFIG_EVENT_TRACING) += module/tracepoints.o

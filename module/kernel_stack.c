@@ -1,37 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "kernel_rules.h"
 #include "kernel_stack.h"
 #include "symbols.h"
 
-struct walk {
-	u32 *frames;
-	unsigned int nr;
-	unsigned int steps_left;
-};
-
-/* Returns whether to stop. */
-static int add_frame(struct stackframe *frame, void *data)
+/* The tables of a module that is coming or going may not be there. */
+static bool step_in_module(struct stackframe *frame, struct module *module)
 {
-	struct walk *walk = data;
-	struct module *module = NULL;
-
-	if (!is_kernel_code(frame->pc)) {
-		module = armstack_module_at(frame->pc);
-		if (!module)
-			return true;
-	}
-	if (module != THIS_MODULE)
-		walk->frames[walk->nr++] = frame->pc;
-	/* The tables of a module that is coming or going may not be there. */
-	return !--walk->steps_left || (module && (module->state != MODULE_STATE_LIVE ||
-						  !can_unwind_in(module, frame->pc)));
+	if (module->state != MODULE_STATE_LIVE || !can_unwind_in(module, frame->pc))
+		return false;
+	return module == THIS_MODULE ? armstack_step_quickly(frame) : armstack_step_slowly(frame);
 }
 
 static unsigned int walk_from(struct stackframe *frame, u32 *frames, unsigned int max)
 {
-	struct walk walk = { frames, 0, max };
+	struct module *module;
+	unsigned int nr = 0;
 
-	walk_stackframe(frame, add_frame, &walk);
-	return walk.nr;
+	while (max--) {
+		if (is_kernel_code(frame->pc)) {
+			frames[nr++] = frame->pc;
+			if (!armstack_step_quickly(frame))
+				break;
+			continue;
+		}
+		module = within_module_core(frame->pc, THIS_MODULE) ? THIS_MODULE :
+								      armstack_module_at(frame->pc);
+		if (module && module != THIS_MODULE)
+			frames[nr++] = frame->pc;
+		if (!module || !step_in_module(frame, module))
+			break;
+	}
+	return nr;
 }
 
 unsigned int armstack_frames_from(u32 *frames, unsigned int max, const struct pt_regs *regs)

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "device.h"
+#include "kernel_rules.h"
 #include "needs.h"
 #include "paging.h"
 #include "symbols.h"
@@ -17,18 +18,26 @@ static void __init find_hooks(void)
 		armstack_can_record(event, obstacle);
 }
 
+static void stop(void)
+{
+	armstack_paging_exit();
+	armstack_hooks_drain();
+	armstack_kernel_rules_exit();
+}
+
 static int __init armstack_init(void)
 {
-	int error = armstack_symbols_init() ?: armstack_paging_init();
+	int error = armstack_symbols_init() ?: armstack_kernel_rules_init();
 
 	if (error)
 		return error;
-	find_hooks();
-	error = misc_register(&armstack_device);
-	if (error) {
-		armstack_paging_exit();
-		armstack_hooks_drain();
+	error = armstack_paging_init();
+	if (!error) {
+		find_hooks();
+		error = misc_register(&armstack_device);
 	}
+	if (error)
+		stop();
 	return error;
 }
 module_init(armstack_init);
@@ -36,8 +45,7 @@ module_init(armstack_init);
 static void __exit armstack_exit(void)
 {
 	misc_deregister(&armstack_device);
-	armstack_paging_exit();
-	armstack_hooks_drain();
+	stop();
 }
 module_exit(armstack_exit);
 

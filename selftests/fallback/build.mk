@@ -16,7 +16,8 @@ $(CALLERS): selftests/fallback/callers.c selftests/record/programs/program.h | s
 
 $(FALLBACK_TESTS)/armstack-old: $(call objects,arm,userland/main.c selftests/fallback/old_kernel.c) \
 		$(HELPER_PARTS_arm)
-	$(call link,arm,$(HELPER_LIBS_arm) -s -Wl$(comma)--wrap=event_open$(comma)--wrap=read_record)
+	$(call link,arm,$(HELPER_LIBS_arm) -s \
+		$(addprefix -Wl$(comma)--wrap=,event_open read_record hotplug_is_a_danger))
 
 GUEST_TEST_FILES += $(CALLERS) $(FALLBACK_TESTS)/armstack-old
 HOST_TESTS += $(wildcard selftests/fallback/*_test.py)

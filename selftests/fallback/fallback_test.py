@@ -57,6 +57,8 @@ def boot():
         step running old {NO_DUMPS[0]} record -o running.data -p $! -d 0.3
         kill $!
         step faults old {NO_DUMPS[0]} record -o faults.data -e page-faults scenes faults 50
+        step unsafe old 3.0 record -o unsafe.data -e page-faults true
+        step unsafe-all old 3.0 record -o unsafe.data -a true
         """, overlay=root, module=False)
 
 
@@ -146,6 +148,14 @@ def test_running_process():
 def test_faults_name_their_function():
     succeeded(boot(), "faults")
     assert weight(stacks(boot(), "faults", "page-faults"), "touch_pages") == 50
+
+
+@tap.only_if(IS_NEW)
+def test_what_hotplug_would_make_unsafe_is_refused():
+    for name in ("unsafe", "unsafe-all"):
+        said = messages(boot(), name)
+        assert status(boot(), name) == 1 and "could crash this kernel" in said, said
+        assert said.index("insmod") < said.index("13-cpu-hotplug")
 
 
 def test_waits_that_are_asked_for_are_refused():

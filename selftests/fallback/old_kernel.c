@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Linked into the recorder, this takes from a new kernel what the vendor's trees lack. OLD_KERNEL
- * is 3.14 (no switch records), 3.10 (no dumps either), 3.0 (nor a user PC in the callchain) or
- * no-pmu (a 3.0 whose callchains are all empty).
+ * is 3.14 (no switch records), 3.10 (no dumps either), 3.0 (nor a user PC in the callchain, nor
+ * safe hotplug) or no-pmu (a 3.0 with one CPU, whose callchains are all empty).
  */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "capture/perf/event.h"
+#include "capture/perf/hotplug.h"
 #include "capture/perf/sample.h"
 
 typeof(event_open) __real_event_open, __wrap_event_open;
 typeof(read_record) __real_read_record, __wrap_read_record;
+typeof(hotplug_is_a_danger) __wrap_hotplug_is_a_danger;
 
 static bool is(const char *kernel)
 {
 	return !strcmp(getenv("OLD_KERNEL") ?: "", kernel);
+}
+
+bool __wrap_hotplug_is_a_danger(void)
+{
+	return is("3.0");
 }
 
 int __wrap_event_open(struct event *event, struct perf_event_attr *attr, pid_t pid, int cpu)

@@ -7,6 +7,8 @@
 
 /* Whether opening an event on a CPU that is going down corrupts the kernel. */
 bool hotplug_is_a_danger(void);
+#define HOTPLUG_FIX \
+	"a CPU that goes off line could crash this kernel: apply kernel patch 13-cpu-hotplug"
 
 /* False if sysfs does not say. */
 bool cpu_is_offline(int cpu);

@@ -54,6 +54,10 @@ static const char *event_obstacle(const char *name)
 			       lack_of(event.name, FEATURE_SWITCH_RECORDS);
 	if (event.type == PERF_TYPE_TRACEPOINT || is_software(&event, PERF_COUNT_SW_CPU_MIGRATIONS))
 		return lack_of(event.name, FEATURE_SWITCH_FRAMES);
+	/* See dummy_attr(). A kernel with dumps but not that patch is so by its owner's choice. */
+	if (event.type == PERF_TYPE_SOFTWARE && kind != EVENT_CLOCK && hotplug_is_a_danger() &&
+	    dumps_fix())
+		return refusal(event.name, HOTPLUG_FIX);
 	if (is_software(&event, PERF_COUNT_SW_PAGE_FAULTS_MIN))
 		return refusal(event.name, feature_fix(FEATURE_MINOR_FAULTS));
 	return NULL;

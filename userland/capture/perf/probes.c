@@ -102,7 +102,7 @@ static const char *probe_kernel_symbols(void)
 static const char *probe_system_wide(void)
 {
 	if (hotplug_is_a_danger())
-		return "a CPU that goes off line could crash this kernel: " PATCH("13-cpu-hotplug");
+		return HOTPLUG_FIX;
 	return verdict(&(struct experiment){ "page-faults", 1, USER_ONLY | CPU_WIDE, act_fault,
 					     is_our_fault },
 		       OPTION("PERF_EVENTS"));

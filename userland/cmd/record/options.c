@@ -30,7 +30,7 @@ static const char usage[] =
 	"  -z, --compress        compress the records with zstd, as perf does\n"
 	"  -s, --stack-size N    bytes of user stack in each sample (16384, at most 65528)\n"
 	"  -m, --mmap-pages N    pages in each CPU's ring of samples, a power of two\n"
-	"      --no-wakers       leave the scheduler's tracepoints alone\n"
+	"      --no-wakers       do not record who woke each thread\n"
 	"      --source NAME     module (armstack.ko), perf, or auto: the best that can give what\n"
 	"                        is asked. The default is $ARMSTACK_SOURCE, or else auto\n"
 	"\n"

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 HOST_TESTS += $(wildcard selftests/report/*_test.py)
-HOST_TEST_FILES += $(B)/san/armstack $(B)/host/armstack
+HOST_TEST_FILES += $(B)/san/armstack $(B)/host/armstack $(B)/armel/armstack
 
 # Readers that we did not write. They are large, so their tests skip until this has been run.
 # The Firefox Profiler's asks for Node 24, but this version of it also runs on Debian 12's Node 18.

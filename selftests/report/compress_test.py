@@ -19,10 +19,12 @@ from scenes import FORMATS, folded, freeze, memory, parse_folded, run, save, scr
 def boot():
     root = scratch()
     shutil.copy(guest.BUILD / "bench/bench/deep", root)
+    shutil.copy(guest.BUILD / "armel/armstack", root / "armstack-armel")
     return guest.run("""
         cd /out
         armstack record -z -o file -d 1 /deep still 2>file.err
-        armstack record -z -o - -d 0.3 /deep moving 2>stream.err >stream
+        /armstack-armel record -z -o - -d 0.3 /deep moving 2>stream.err >stream
+        /armstack-armel report -i stream >stream.report
         armstack record -z -o faults -e page-faults /deep faults 2>faults.err
         armstack record -z -o idle -e cpu-clock -d 0.6 sleep 5 2>idle.err
         armstack record -z -o killed sh -c 'sleep 2; kill -9 $PPID' || [ $? = 137 ]
@@ -52,6 +54,8 @@ def test_every_sample_is_read_back():
     for name in ("file", "stream", "faults", "idle"):
         assert nr_read(name) == nr_recorded(name), name
     assert nr_read("file") > 900 and nr_read("faults") > 10000
+    on_device = re.findall(r"(\d+) samples, \d+ cut", boot().text("stream.report"))
+    assert sum(map(int, on_device)) == nr_recorded("stream")
 
 
 def test_perf_reads_every_sample_and_frame():

@@ -127,7 +127,7 @@ class Build:
         if module.exists():
             shutil.rmtree(module)
         shutil.copytree(ARMSTACK / "module", module / "module",
-                        ignore=shutil.ignore_patterns("*.o", ".*"))
+                        ignore=shutil.ignore_patterns("*.o", ".*", "found.h"))
         shutil.copy(ARMSTACK / "Kbuild", module)
 
     def checksums(self) -> dict[str, int]:

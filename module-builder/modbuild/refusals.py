@@ -92,11 +92,11 @@ def _logged(text: str) -> list[Finding]:
 
 
 def _own_reason(text: str) -> list[Finding]:
-    said = [line for line in re.findall(r"(?:^|[\]>] ?)armstack: (.*)", text, re.MULTILINE)
-            if "taint" not in line]
+    """The module logs other things too, with which it still loads."""
+    said = re.findall(r"armstack: ((?:this kernel lacks|max_faults must) .*)", text)
     return [Finding(f"The module itself declined to start: {said[-1]}",
-                    "The kernel took the module, which then found something that it cannot "
-                    "work with.", "docs/module.md lists what the module needs.")] if said else []
+                    "The kernel took the module, so its build is right.",
+                    "docs/module.md lists the module's needs and parameters.")] if said else []
 
 
 def explain(text: str) -> list[Finding]:
@@ -104,4 +104,4 @@ def explain(text: str) -> list[Finding]:
     text = text.replace("\r", "")
     errors = "\n".join(re.findall(r"(?:insmod|modprobe): .*", text))
     by_error = [finding for pattern, finding in ERRORS.items() if re.search(pattern, errors)]
-    return _logged(text) or _own_reason(text) + by_error
+    return _logged(text) or _own_reason(text) or by_error

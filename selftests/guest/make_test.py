@@ -123,9 +123,9 @@ def test_installed_module_builder_has_the_modules_source_and_a_manual():
     options = set(re.findall(r"--[a-z-]+", succeed(command, "build", "--help"))) - {"--help"}
     assert options and not [option for option in options if option not in manual]
 
-    def files(top):
-        return {path.relative_to(top) for pattern in ("*.[chS]", "*.mk")
-                for path in (top / "module").rglob(pattern) if path.name != "build.mk"}
+    def files(top, unshipped=("build.mk", "found.h")):
+        return {path.relative_to(top) for pattern in ("*.[chS]", "*.mk", "run-tests")
+                for path in (top / "module").rglob(pattern) if path.name not in unshipped}
     assert files(stage / "opt/x/share/armstack") == files(Path("."))
     assert (stage / "opt/x/share/armstack/Kbuild").exists()
 

@@ -150,7 +150,9 @@ def test_refusals_that_the_guest_cannot_give_are_explained():
             ('avc:  denied  { module_load } for comm="insmod" permissive=0', "SELinux refused"),
             (toolbox("Exec format error") + "wlan: disagrees about version of symbol kfree",
              "Give the output of dmesg"),
-            ("[ 9.1] armstack: this kernel lacks fsr_info\ninsmod: failed: No such device",
+            (toolbox("File exists") + "armstack: no kprobes: this kernel lacks force_sig_info",
+             "loaded already"),
+            (toolbox("No such file or directory") + "[ 9.1] armstack: this kernel lacks fsr_info",
              "declined to start: this kernel lacks fsr_info")):
         said = run("explain", text=text)
         assert words in said and said.count("PROBLEM") == 1, said

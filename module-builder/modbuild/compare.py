@@ -24,13 +24,23 @@ def _compiler_version(module: Module) -> list[str]:
     return list(found.groups()) if found else []
 
 
+def _struct_difference(ours: Module, device: list[Module]) -> str:
+    if ours.struct_size != device[0].struct_size:
+        return f"{ours.struct_size} bytes here and {device[0].struct_size}"
+    # The size is rounded up to a cache line, which hides a few fields more or less.
+    theirs = {name: offset for module in device for name, offset in module.struct_offsets.items()}
+    for name, offset in ours.struct_offsets.items():
+        if theirs.get(name, offset) != offset:
+            return f"its pointer to {name} at byte {offset} here and {theirs[name]}"
+    return ""
+
+
 def without_checksums(ours: Module, device: list[Module]) -> list[Finding]:
     theirs = device[0]
     findings = vermagic.differences(ours.vermagic, theirs.vermagic)
-    if ours.struct_size != theirs.struct_size:
+    if layout := _struct_difference(ours, device):
         findings.append(Finding(
-            f"struct module has {ours.struct_size} bytes here and {theirs.struct_size} on the "
-            "device.",
+            f"struct module has {layout} on the device.",
             "The source differs, or an option that adds to it does, such as CONFIG_TRACEPOINTS, "
             "CONFIG_KALLSYMS, CONFIG_UNUSED_SYMBOLS or CONFIG_MODULE_SIG.", LAYOUT_CURE))
     our_compiler, their_compiler = _compiler_version(ours), _compiler_version(theirs)

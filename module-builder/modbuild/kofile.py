@@ -4,6 +4,7 @@
 import gzip
 import lzma
 import re
+import sys
 import tempfile
 import zlib
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ SUFFIXES = (".ko", ".ko.gz", ".ko.xz")
 SIGNATURE = b"~Module signature appended~\n"
 
 
+class NotAModule(Refusal):
+    pass
+
+
 @dataclass(frozen=True)
 class Module:
     path: Path
@@ -23,6 +28,8 @@ class Module:
     checksums: dict[str, int]
     compiler: str
     struct_size: int
+    # Where struct module points to init_module and cleanup_module, of those that it has.
+    struct_offsets: dict[str, int]
     signed: bool
 
 
@@ -33,7 +40,7 @@ def _contents(path: Path) -> bytes:
             return gzip.decompress(data)
         return lzma.decompress(data) if data.startswith(b"\xfd7zXZ") else data
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise Refusal(f"{path} is damaged: {error}") from error
+        raise NotAModule(f"{path} is damaged: {error}") from error
 
 
 def read(path: Path) -> Module:
@@ -42,35 +49,46 @@ def read(path: Path) -> Module:
     with tempfile.NamedTemporaryFile(suffix=".ko") as plain:
         plain.write(data)
         plain.flush()
-        elf = output("readelf", "-W", "--file-header", "--sections", "-p", ".comment", plain.name)
+        elf = output("readelf", "-W", "--file-header", "--sections", "--relocs", "-p", ".comment",
+                     plain.name)
         vermagic = output("modinfo", "-F", "vermagic", plain.name).strip()
         versions = output("modprobe", "--show-modversions", plain.name)
 
     size = re.search(r"\] \.gnu\.linkonce\.this_module +PROGBITS +\w+ \w+ (\w+)", elf)
     machine = re.search(r"Machine: +(.*)", elf)
     if not (vermagic and size and machine):
-        raise Refusal(f"{path} is not a kernel module, or is damaged. "
-                      "adb shell cat damages files, and adb pull does not.")
+        raise NotAModule(f"{path} is not a kernel module, or is damaged. "
+                         "adb shell cat damages files, and adb pull does not.")
     if machine[1] != "ARM" or "little endian" not in elf:
         raise Refusal(f"{path} is not for 32-bit little-endian ARM: its machine is {machine[1]}")
     compiler = re.search(r"\] +((?:GCC: |.*clang version ).*)", elf)
     checksums = {name: int(crc, 16) for crc, name in re.findall(r"(0x\w+)\s+(\S+)", versions)}
+    relocations = elf.partition("'.rel.gnu.linkonce.this_module'")[2].partition("\n\n")[0]
+    offsets = {name: int(offset, 16) for offset, name in
+               re.findall(r"^(\w+) .* (init_module|cleanup_module)$", relocations, re.MULTILINE)}
     return Module(path, vermagic, checksums, compiler[1] if compiler else "", int(size[1], 16),
-                  data.endswith(SIGNATURE))
+                  offsets, data.endswith(SIGNATURE))
+
+
+def _read_folder(folder: Path) -> list[Module]:
+    """In a firmware dump, a symbolic link leads nowhere or has become a small file."""
+    modules = []
+    for file in sorted(folder.rglob("*")):
+        if file.name.endswith(SUFFIXES) and file.is_file():
+            try:
+                modules.append(read(file))
+            except NotAModule as error:
+                print(f"Left out: {error}", file=sys.stderr)
+    if not modules:
+        raise Refusal(f"{folder} holds no module")
+    return modules
 
 
 def read_device(paths: list[Path]) -> list[Module]:
     """The modules that the paths name or hold, which must all be for one kernel."""
     modules = []
     for path in paths:
-        files = [path]
-        if path.is_dir():
-            # A dump's symbolic links point into the device's root, not ours.
-            files = sorted(file for file in path.rglob("*")
-                           if file.name.endswith(SUFFIXES) and file.is_file())
-        if not files:
-            raise Refusal(f"{path} holds no .ko file")
-        modules += [read(file) for file in files]
+        modules += _read_folder(path) if path.is_dir() else [read(path)]
 
     def kernel(module: Module) -> tuple[str, int]:
         # With checksums, modules of several releases can load on one kernel.

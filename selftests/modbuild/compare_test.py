@@ -65,8 +65,10 @@ def test_wrong_and_missing_checksums_are_problems():
         has(compare(module(CHECKED, none), theirs, 1), "without Module.symvers")
 
 
-def test_a_struct_module_of_another_size_is_a_problem_that_the_kernel_would_miss():
+def test_a_struct_module_of_another_layout_is_a_problem_that_the_kernel_would_miss():
     has(compare(module(PLAIN, struct_size=344), module(PLAIN), 1), "344 bytes here and 320")
+    has(compare(module(PLAIN, init_at=212), module(PLAIN), 1),
+        "init_module at byte 212 here and 188")
 
 
 def test_compiler_and_signature_are_noted():
@@ -79,12 +81,13 @@ def test_a_folder_of_modules_checks_more_symbols():
     folder = guest.scratch()
     (folder / "deep").mkdir()
     (folder / "gone.ko").symlink_to("/system/lib/modules/gone.ko")
+    (folder / "link.ko").write_text("/system/lib/modules/pronto/pronto_wlan.ko")
     for name, pack, symbol in (("a.ko.gz", gzip.compress, "kfree"),
                                ("deep/b.ko.xz", lzma.compress, "vmap")):
         (folder / name).write_bytes(
             pack(module(CHECKED, {"module_layout": 1, symbol: 2}).read_bytes()))
     ours = module(CHECKED, {"module_layout": 1, "kfree": 2, "vmap": 2})
-    has(compare(ours, folder, 0), "3 match")
+    has(compare(ours, folder, 0), "3 match", f"Left out: {folder}/link.ko")
     module(CHECKED, {"module_layout": 9}).rename(folder / "stale.ko")
     has(compare(ours, folder, 1), "stale.ko were built for different kernels")
 
@@ -96,7 +99,7 @@ def test_what_is_not_an_arm_module_is_refused():
                           (file("a.ko", whole[:200]), "is not a kernel module"),
                           (file("a.ko.gz", gzip.compress(whole)[:-9]), "is damaged"),
                           (file("a.ko", whole[:18] + b"\x08" + whole[19:]), "its machine is MIPS"),
-                          (guest.scratch(), "holds no .ko file"), ("/no/such.ko", "/no/such.ko")):
+                          (guest.scratch(), "holds no module"), ("/no/such.ko", "/no/such.ko")):
         has(compare(ours, theirs, 1), words)
 
 

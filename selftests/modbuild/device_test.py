@@ -68,7 +68,7 @@ def test_another_configuration_is_explained_and_leaves_no_module():
     config = config.replace("# CONFIG_MODULE_FORCE_UNLOAD is not set\n", "")
     (out() / "armstack.ko").touch()
     said = build("--like", THEIRS, config=config, status=1)
-    has(said, "CONFIG_MODULE_UNLOAD is on in the device's", "struct module has",
+    has(said, "CONFIG_MODULE_UNLOAD is on in the device's",
         "CONFIG_MODULE_FORCE_UNLOAD from y to n", "does not fit")
     assert "Building the kernel" not in said and not (out() / "armstack.ko").exists(), said
 

@@ -28,15 +28,16 @@ def file(name, content):
     return path
 
 
-def module(vermagic, checksums=None, struct_size=320, compiler="GCC: (GNU) 4.4.3",
-           assembler="arm-linux-gnueabihf-as"):
+def module(vermagic, checksums=None, struct_size=320, init_at=188, compiler="GCC: (GNU) 4.4.3"):
     """A file with the sections in which a module describes its kernel."""
     lines = [f'.ident "{compiler}"', '.section .modinfo, "a"', f'.asciz "vermagic={vermagic} "',
-             '.section .gnu.linkonce.this_module, "aw"', f".space {struct_size}"]
+             '.section .gnu.linkonce.this_module, "aw"', f".space {init_at}", ".long init_module",
+             f".org {struct_size}"]
     if checksums is not None:
         lines.append('.section __versions, "a"')
         for name, crc in checksums.items():
             lines += [f".long {crc}", f'.ascii "{name}"', f".space {60 - len(name)}"]
     path = guest.scratch() / "wlan.ko"
-    subprocess.run([assembler, "-o", path], input="\n".join(lines) + "\n", text=True, check=True)
+    subprocess.run(["arm-linux-gnueabihf-as", "-o", path], input="\n".join(lines) + "\n", text=True,
+                   check=True)
     return path

@@ -27,7 +27,7 @@ lint-layers: | setup
 	$(call say,LINT,layers)
 	$(Q)mk/check_layers.py $(LAYERED)
 
-KERNEL_CODE := module kernel-patches
+KERNEL_CODE := module kernel-patches userland/lib/unwind/plain
 PACKAGES_lint-old-c += python3
 lint-old-c: | setup
 	$(call say,LINT,gnu89 and GCC 4.4)

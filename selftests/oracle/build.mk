@@ -4,8 +4,8 @@ ORACLE := $(B)/oracle
 ORACLE_PACKAGES := python3 qemu-user libcapstone-dev clang lld g++-$(TRIPLE_armhf) \
 	gcc-$(TRIPLE_armhf) libc6-dev-armhf-cross gcc-$(TRIPLE_armel) libc6-dev-armel-cross golang-go
 ORACLE_PYTHON := PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1
-ORACLE_SRCS := $(wildcard selftests/oracle/*.c) selftests/unwind/load.c $(UNWIND_SRCS) \
-	$(wildcard userland/lib/elf/*.c)
+ORACLE_SRCS := $(wildcard selftests/oracle/*.c) $(addprefix selftests/unwind/,load.c partners.c) \
+	$(UNWIND_SRCS) $(wildcard userland/lib/elf/*.c)
 
 STOCK := $(call armhf,stock,sqlite3 xz-utils lua5.4 python3.11-minimal libpython3.11-stdlib \
 	cppcheck pigz zstd perl-base gawk jq openssl bash tcl8.6 re2c)

@@ -88,6 +88,20 @@ static bool find_code(void *context, uint32_t address, struct unwind_mapping *ma
 	return sigpage && (address & ~0xfffu) == sigpage;
 }
 
+bool layout_place(void *context, uint32_t address, struct unwind_place *place)
+{
+	const struct area *area = find_area(address);
+
+	(void)context;
+	if (area && area->file)
+		*place = (struct unwind_place){ area->start, area->end, area->offset,
+						area->file->image.parts[0].id };
+	else
+		*place = (struct unwind_place){ sigpage, sigpage + UNWIND_PAGE, 0,
+						UNWIND_KERNEL_PAGE };
+	return (area && area->file) || (sigpage && (address & ~0xfffu) == sigpage);
+}
+
 void layout_trampoline(uint32_t address)
 {
 	const struct area *area = address && !sigpage ? find_area(address) : NULL;

@@ -3,9 +3,11 @@
 #ifndef ORACLE_LAYOUT_H
 #define ORACLE_LAYOUT_H
 
-#include "lib/unwind/unwind.h"
+#include "lib/unwind/teach.h"
 
 extern struct unwind_space layout_space;
+
+bool layout_place(void *context, uint32_t address, struct unwind_place *place);
 
 /* The guest has mapped or protected something, or unmapped these bytes. */
 void layout_changed(uint32_t start, uint32_t size);

@@ -89,4 +89,20 @@ def test_short_dumps_are_completed_and_right():
     assert score.counts["borrowed"] > 1000
 
 
+def test_the_modules_walk_gives_the_recorders_frames():
+    options = {"cpsr": 1, "live": 1}
+    scores = {name: oracle.run_stock(name, 1, period=50, **options)
+              for name in ("sqlite3", "lua5.4", "pigz (threads)")}
+    scores |= {name: oracle.run_program(name, period=3, **options)
+               for name in ("gcc-O2-thumb-bare", "clang-O0-arm-bare-fp", "g++-O2-thumb")}
+    scores |= {name: oracle.run_runtime(name, period=5, **options)
+               for name in ("stale-start-in-assembly", "stale-start-in-c", "musl-O2-thumb-bare",
+                            "coroutines-O2-thumb-bare")}
+    for name, score in scores.items():
+        compared, unaided = score.counts["compared"], score.counts["unaided"]
+        print(f"# {name}: {compared} samples, {unaided} without the recorder", flush=True)
+        assert not score.counts["different"] and unaided > 0.7 * compared > 0, name
+    assert oracle.total(scores.values()).counts["compared"] > 1_000_000
+
+
 tap.main()

@@ -5,6 +5,7 @@
  *
  *   out=FILE   where the counts go
  *   cpsr=1     tell the unwinder the CPSR, as a signal handler can and perf does not
+ *   live=1     with cpsr=1: walk each sample as the module does too, and count the differences
  *   dump=N     give it only N bytes of stack
  *   period=N   check one instruction in N, chosen by a fixed pseudo-random sequence
  *   memo=0     unwind again even where the callers, SP and LR have been seen before
@@ -18,6 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agreement.h"
 #include "layout.h"
 #include "qemu.h"
 #include "shadow.h"
@@ -27,6 +29,7 @@ enum {
 	ARM_BRK = 45,
 	ARM_MUNMAP = 91,
 	ARM_MPROTECT = 125,
+	ARM_SIGALTSTACK = 186,
 	ARM_MMAP2 = 192
 };
 
@@ -62,7 +65,7 @@ int qemu_plugin_version = 1;
 
 static struct {
 	const char *out;
-	uint32_t cpsr, dump, period, memo, show;
+	uint32_t cpsr, live, dump, period, memo, show;
 } options = { .dump = UINT32_MAX, .period = 1, .memo = 1 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -146,7 +149,7 @@ static struct verdict check(uint32_t pc)
 		.nr_stacks = find_stacks(stacks),
 		.max_frames = SHADOW_MAX_DEPTH + 2,
 		.frames = self->frames,
-		.history = self->history,
+		.history = options.live ? NULL : self->history,
 	};
 	struct unwind_result result;
 	struct verdict verdict;
@@ -158,6 +161,8 @@ static struct verdict check(uint32_t pc)
 		regs.known |= UNWIND_KNOWN(UNWIND_CPSR);
 	}
 	result = unwind(unwinder, &request);
+	if (options.live)
+		agreement_check(unwinder, &request, &result);
 	verdict = judge(&self->shadow.stack, self->frames, &result);
 	if (options.show)
 		show(&result, &verdict);
@@ -266,6 +271,11 @@ static void system_call(uint64_t id, unsigned int cpu, int64_t number, uint64_t 
 	(void)a6;
 	(void)a7;
 	shadow_system_call(&self->shadow, number, a0, a1);
+	if (number == ARM_SIGALTSTACK && a0) {
+		const uint32_t *stack = guest_memory(a0);
+
+		agreement_alternate_stack(stack[0], stack[2]);
+	}
 	self->unmapped = (struct unwind_range){ NULL, a0, number == ARM_MUNMAP ? a1 : 0 };
 }
 
@@ -278,6 +288,7 @@ static void system_call_done(uint64_t id, unsigned int cpu, int64_t number, int6
 	    number != ARM_MMAP2)
 		return;
 	pthread_mutex_lock(&lock);
+	agreement_remap(self->unmapped.start, self->unmapped.size);
 	layout_changed(self->unmapped.start, self->unmapped.size);
 	pthread_mutex_unlock(&lock);
 }
@@ -297,6 +308,7 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 		if (!strncmp(argv[i], "out=", 4))
 			options.out = strdup(argv[i] + 4);
 		else if (sscanf(argv[i], "cpsr=%u", &options.cpsr) != 1 &&
+			 sscanf(argv[i], "live=%u", &options.live) != 1 &&
 			 sscanf(argv[i], "dump=%u", &options.dump) != 1 &&
 			 sscanf(argv[i], "memo=%u", &options.memo) != 1 &&
 			 sscanf(argv[i], "show=%u", &options.show) != 1 &&

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "agreement.h"
 #include "layout.h"
 #include "tally.h"
 
@@ -153,6 +154,7 @@ void tally_write(const char *path)
 	fprintf(out, "count wrong %" PRIu64 "\ncount unjudged %" PRIu64 "\n", wrong, unjudged);
 	fprintf(out, "count borrowed %" PRIu64 "\ncount unwound %" PRIu64 "\n", borrowed, unwound);
 	fprintf(out, "count addresses %u\ncount failed_addresses %u\n", checked, failed);
+	agreement_write(out);
 	if (fclose(out))
 		err(1, "oracle: %s", path);
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 UNWIND_TESTS := $(addprefix $(B)/unwind/,rules_test walk_test decoder_test fuzz_test \
-	functions_test)
+	functions_test live_test live_fuzz_test)
 UNWIND_TEST_SRCS := $(addprefix selftests/unwind/,fixture.c fuzz.c)
 
 $(UNWIND_TESTS): $(B)/unwind/%: $(call objects,san,$(UNWIND_SRCS) $(UNWIND_TEST_SRCS) \
@@ -9,6 +9,8 @@ $(UNWIND_TESTS): $(B)/unwind/%: $(call objects,san,$(UNWIND_SRCS) $(UNWIND_TEST_
 	$(call link,san,-lelf -lcapstone -liberty)
 
 $(B)/unwind/functions_test: $(call objects,san,userland/symbols/functions.c)
+$(B)/unwind/live_test: $(call objects,san,selftests/unwind/partners.c)
+$(B)/unwind/live_fuzz_test: $(call objects,san,selftests/unwind/nonsense.c)
 
 $(B)/unwind/cases: $(addprefix selftests/unwind/,frame.S code_cases.S runtime_cases.S \
 		table_cases.S cases.lds expect.inc) | setup

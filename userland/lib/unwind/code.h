@@ -3,16 +3,8 @@
 #ifndef UNWIND_CODE_H
 #define UNWIND_CODE_H
 
+#include "lib/unwind/plain/words.h"
 #include "lib/unwind/unwind.h"
-
-#define ALWAYS_INLINE __attribute__((always_inline))
-#define NOINLINE __attribute__((noinline))
-
-/* Bit 0 of a code address, as the processor uses it. */
-#define THUMB 1u
-
-typedef uint16_t __attribute__((may_alias)) target_u16;
-typedef uint32_t __attribute__((may_alias)) target_u32;
 
 static inline ALWAYS_INLINE bool range_has(const struct unwind_range *range, uint32_t at,
 					   uint32_t size)
@@ -64,11 +56,6 @@ static inline const struct unwind_range *image_segment(const struct unwind_image
 static inline ALWAYS_INLINE uint32_t bits(uint32_t word, unsigned int low, unsigned int count)
 {
 	return (word >> low) & ((1u << count) - 1);
-}
-
-static inline ALWAYS_INLINE uint32_t sign_extend(uint32_t word, unsigned int width)
-{
-	return (uint32_t)((int32_t)(word << (32 - width)) >> (32 - width));
 }
 
 /* The builtins would call libgcc on ARMv5. */

@@ -8,33 +8,10 @@
 #ifndef UNWIND_H
 #define UNWIND_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* Why a walk ended. Recordings hold these numbers: add to the end, never renumber. */
-enum unwind_stop {
-	UNWIND_WHOLE = 0, /* reached the start of the process, thread or coroutine */
-	UNWIND_DEPTH_LIMIT = 1, /* max_frames were filled */
-	UNWIND_STACK_CUT = 2, /* the caller's frame is outside the given stack bytes */
-	UNWIND_NO_CODE = 3, /* the PC is in no known code: a JIT, a missing file */
-	UNWIND_NO_RULE = 4, /* neither tables nor instructions say where the caller is */
-	UNWIND_BAD_RETURN = 5, /* the return address does not follow a call in known code */
-	UNWIND_NO_REGISTER = 6, /* the rule needs a register whose value is not known */
-	UNWIND_BAD_FRAME = 7, /* the caller's SP is misaligned or below the callee's */
-	UNWIND_UNKNOWN_MODE = 8, /* the code reads as both ARM and Thumb, with different callers */
-	UNWIND_NR_STOPS
-};
+#include "lib/unwind/plain/frame.h"
 
 /* A short stable name such as "stack-cut"; "unknown" for a number from a later version. */
 const char *unwind_stop_name(unsigned int stop);
-
-/* The target's addresses [start, start + size) can be read at bytes, which is as aligned. */
-struct unwind_range {
-	const void *bytes;
-	uint32_t start;
-	uint32_t size;
-};
 
 #define UNWIND_MAX_SEGMENTS 4
 
@@ -86,47 +63,6 @@ struct unwind_space {
  */
 void unwind_kernel_page(uint32_t start, struct unwind_mapping *mapping);
 
-enum {
-	UNWIND_SP = 13,
-	UNWIND_LR = 14,
-	UNWIND_PC = 15,
-	UNWIND_CPSR = 16
-};
-
-#define UNWIND_KNOWN(reg) (1u << (reg))
-#define UNWIND_KNOWN_R0_R15 0xffffu
-
-struct unwind_regs {
-	uint32_t r[17]; /* r0-r15, then CPSR */
-	uint32_t known; /* UNWIND_KNOWN() of each; SP and PC are required */
-};
-
-/* Read it through the three functions below. */
-struct unwind_frame {
-	uint32_t pc; /* bit 0: Thumb, in a return address */
-	uint32_t sp; /* bit 0: pc is exact */
-};
-
-static inline uint32_t unwind_frame_address(const struct unwind_frame *frame)
-{
-	return frame->pc & ~1u;
-}
-
-/* SP while the frame was at that address: its locals lie from here to the next frame's SP. */
-static inline uint32_t unwind_frame_sp(const struct unwind_frame *frame)
-{
-	return frame->sp & ~1u;
-}
-
-/*
- * True for the first frame, a signal trampoline and the frame that a signal interrupted.
- * Otherwise the address is a return address, and the call is just before it.
- */
-static inline bool unwind_frame_is_exact(const struct unwind_frame *frame)
-{
-	return frame->sp & 1;
-}
-
 /* The rule cache and the scratch space of the analysis. One walk at a time may use it. */
 struct unwinder;
 
@@ -172,6 +108,8 @@ struct unwind_request {
 	 * are then kept in the history only while it saves time.
 	 */
 	uint32_t dump_limit;
+	/* Or NULL. The walk goes on from there, after the frames that are in place. No history. */
+	const struct unwind_progress *progress;
 };
 
 struct unwind_result {

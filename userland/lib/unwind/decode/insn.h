@@ -3,7 +3,8 @@
 #ifndef UNWIND_INSN_H
 #define UNWIND_INSN_H
 
-#include "lib/unwind/rule.h"
+#include "lib/unwind/code.h"
+#include "lib/unwind/plain/rule.h"
 
 enum insn_op {
 	OP_OTHER, /* writes something we do not follow to regs */
@@ -82,15 +83,6 @@ static inline ALWAYS_INLINE bool insn_changes_flow(const struct insn *insn)
 static inline bool insn_ends_block(const struct insn *insn)
 {
 	return insn->cond == COND_ALWAYS && insn->op != OP_CALL && insn_changes_flow(insn);
-}
-
-static inline bool condition_holds(uint32_t cond, uint32_t cpsr)
-{
-	/* For each even condition, the values of NZCV that pass it. */
-	static const uint16_t passes[8] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa,
-					    0x0c0c, 0xaa55, 0x0a05, 0xffff };
-
-	return ((passes[cond >> 1 & 7] >> (cpsr >> 28)) ^ cond) & 1;
 }
 
 /* What the two decoders build instructions with. */

@@ -46,9 +46,9 @@ uint32_t unwind_next_caller(const struct site *site, uint32_t entry, uint32_t la
 	struct call call = { 0, 0 };
 
 	if (found)
-		return found->words[0];
+		return found->as.words[0];
 	find_call(site->code, last ?: (site->code->start + 3) & ~3u, entry, entry, &call);
-	unwind_cache_add(site->cache, last ?: entry, tag)->words[0] = call.return_address;
+	unwind_cache_add(site->cache, last ?: entry, tag)->as.words[0] = call.return_address;
 	return call.return_address;
 }
 

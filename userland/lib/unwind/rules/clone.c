@@ -162,10 +162,10 @@ bool unwind_is_started_by_clone(const struct site *site, uint32_t svc)
 		scan_for_clones(site, starts);
 		entry = added = unwind_cache_add(site->cache, site->code->start, tag);
 		for (uint32_t i = 0; i < MAX_CLONES; i++)
-			added->words[i] = starts[i];
+			added->as.words[i] = starts[i];
 	}
 	for (uint32_t i = 0; i < MAX_CLONES; i++)
-		if (unwind_is_reached_from(site, entry->words[i], MAX_STEPS_IN_FRAME))
+		if (unwind_is_reached_from(site, entry->as.words[i], MAX_STEPS_IN_FRAME))
 			return true;
 	return false;
 }

@@ -256,7 +256,7 @@ static void share(const struct site *site, const struct rule *rule)
 		if (!explorer->waypoints[i].confirmed)
 			continue;
 		copy = &unwind_cache_add(site->cache, explorer->waypoints[i].pc, explorer->tag)
-				->rule;
+				->as.rule;
 		*copy = *rule;
 		copy->kind = RULE_STEP;
 		copy->flags = RULE_BODY;

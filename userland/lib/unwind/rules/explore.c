@@ -65,10 +65,10 @@ static inline ALWAYS_INLINE bool arrive(struct explorer *explorer)
 
 	if (!cache || path->conditions.it || path->conditions.assumed != COND_NONE)
 		return false;
-	entry = cache_home(cache->entries, cache->mask, path->pc, cache_salt(explorer->tag));
+	entry = cache_home(cache->entries, cache->mask, path->pc, explorer->tag);
 	if (entry->address == path->pc && entry->tag == explorer->tag &&
-	    entry->rule.flags & RULE_BODY) {
-		explorer->known = &entry->rule;
+	    entry->as.rule.flags & RULE_BODY) {
+		explorer->known = &entry->as.rule;
 		return true;
 	}
 	/* Waypoints thin out as they run short, to last the length of a large function. */

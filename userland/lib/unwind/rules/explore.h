@@ -3,7 +3,7 @@
 #ifndef UNWIND_EXPLORE_H
 #define UNWIND_EXPLORE_H
 
-#include "lib/unwind/cache.h"
+#include "lib/unwind/plain/cache.h"
 #include "lib/unwind/decode/jump_table.h"
 #include "lib/unwind/rules/machine.h"
 

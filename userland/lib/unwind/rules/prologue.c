@@ -75,12 +75,12 @@ uint32_t unwind_find_prologue(const struct site *site, uint32_t pc)
 			break;
 		entry = unwind_cache_find(site->cache, block | mode, tag);
 		if (entry) {
-			found = entry->rule.pc;
+			found = entry->as.rule.pc;
 			break;
 		}
 	}
 	for (; first > block; first -= SCAN_BLOCK)
-		unwind_cache_add(site->cache, first | mode, tag)->rule.pc = found;
+		unwind_cache_add(site->cache, first | mode, tag)->as.rule.pc = found;
 	return found;
 }
 

@@ -3,7 +3,7 @@
 #ifndef UNWIND_SOURCES_H
 #define UNWIND_SOURCES_H
 
-#include "lib/unwind/cache.h"
+#include "lib/unwind/plain/cache.h"
 #include "lib/unwind/decode/patterns.h"
 
 /* The place a rule is wanted for, and the memory to work in. */
@@ -73,7 +73,6 @@ bool unwind_rule_for_kernel_page(const struct unwind_image *image, uint32_t addr
 				 struct rule *rule);
 
 #define HELPER_PAGE 0xffff0000u
-#define SIGINFO_SIZE 128 /* before the ucontext in a real-time signal's frame */
 
 /* choose.c: asks the sources in the right order. It may change the site's mode. */
 void unwind_choose_rule(struct site *site, enum cache_key key, struct rule *rule);

@@ -27,9 +27,9 @@ enum unwind_stop unwind_step_growing(struct walk *walk, uint32_t prologue)
 	}
 	if (!end)
 		return UNWIND_NO_RULE;
-	walk->at =
-		(struct caller){ walk_stack_word(walk, end - 4), end,
-				 walk_stack_word(walk, end - 28), walk_stack_word(walk, end - 12) };
+	walk->at = (struct unwind_caller){ walk_stack_word(walk, end - 4), end,
+					   walk_stack_word(walk, end - 28),
+					   walk_stack_word(walk, end - 12) };
 	walk->regs = NULL;
 	return GO_ON;
 }

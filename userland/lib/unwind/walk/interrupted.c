@@ -2,17 +2,15 @@
 /* The step from a frame that was stopped at any instruction, where all the registers are known. */
 #include "lib/unwind/walk/walk.h"
 
-#define CPSR_THUMB 0x20
 /* Linux maps nothing here. */
 #define NULL_PAGE_SIZE 4096
 #define MAX_STEPS_TO_JUMP 64
-#define MAX_DISTANCE_FROM_CALL 32
 
 /* The code allows two readings. The stack decides, if it agrees with just one. */
 static bool step_either(struct walk *walk, uint32_t pc, enum cache_key key, uint32_t other_pc,
 			enum cache_key other_key)
 {
-	struct caller one, other;
+	struct unwind_caller one, other;
 	bool has_one = unwind_leads_to_call(walk, walk_resolve(walk, pc, key), &one);
 	bool has_other =
 		unwind_leads_to_call(walk, walk_resolve(walk, other_pc, other_key), &other);
@@ -114,7 +112,7 @@ static bool step_quickly(struct walk *walk, const struct rule *rule)
 
 	if ((regs->known & needed) != needed)
 		return false;
-	walk->at = (struct caller){ regs->r[LR], walk->at.sp, regs->r[R7], regs->r[R11] };
+	walk->at = (struct unwind_caller){ regs->r[LR], walk->at.sp, regs->r[R7], regs->r[R11] };
 	if (!walk_step_prepared(walk, rule) &&
 	    (!rule_is_frameless(rule) || !(regs->known & REG(LR)) || walk->at.sp & 3))
 		return false;
@@ -165,8 +163,7 @@ enum unwind_stop unwind_step_interrupted(struct walk *walk)
 		if (!rule)
 			return UNWIND_NO_CODE;
 	}
-	if (pc - (regs->r[LR] & ~THUMB) < MAX_DISTANCE_FROM_CALL && rule->kind == RULE_STEP &&
-	    rule->pc == value_of(LR)) {
+	if (may_have_just_called(rule, pc, regs->r[LR])) {
 		copy = *rule;
 		return has_just_called(walk, pc & ~THUMB, regs->r[LR]) ? UNWIND_NO_RULE :
 									 unwind_step(walk, &copy);

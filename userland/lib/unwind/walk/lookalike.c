@@ -52,10 +52,10 @@ bool unwind_has_lookalike(struct unwinder *unwinder, const struct unwind_space *
 	bool found;
 
 	if (entry)
-		return entry->rule.pc;
+		return entry->as.rule.pc;
 	if (!unwind_locate(unwinder, space, return_address, true, &site))
 		return true;
 	found = search(unwinder, space, &site, return_address - site.pc);
-	unwind_cache_add(&unwinder->cache, return_address, tag)->rule.pc = found;
+	unwind_cache_add(&unwinder->cache, return_address, tag)->as.rule.pc = found;
 	return found;
 }

@@ -18,7 +18,7 @@ static bool follows_return_of_main(const struct site *call)
 /* The frame must end with a return from a call of its function, or at the process's arguments. */
 static bool has_frame(struct walk *walk, const struct site *call)
 {
-	struct caller outer = { 0, 0, 0, 0 };
+	struct unwind_caller outer = { 0, 0, 0, 0 };
 
 	if (unwind_leads_to_call(walk, walk_resolve(walk, walk->at.pc, KEY_RETURN), &outer) &&
 	    unwind_follows_call_of(walk, outer.pc,

@@ -17,7 +17,7 @@ static NOINLINE uint32_t place_of(const struct walk *walk, const struct unwind_f
 	struct site site;
 
 	if (found)
-		return found->places[reg - 4];
+		return found->as.places[reg - 4];
 	if (!walk_locate(walk, frame->pc, !exact, &site))
 		return PLACE_UNKNOWN;
 	if (exact) {
@@ -25,8 +25,8 @@ static NOINLINE uint32_t place_of(const struct walk *walk, const struct unwind_f
 		site.conditions = unwind_conditions_at(site.code, site.pc);
 	}
 	entry = unwind_cache_add(&walk->unwinder->cache, frame->pc, tag);
-	unwind_find_saved_registers(&site, entry->places);
-	return entry->places[reg - 4];
+	unwind_find_saved_registers(&site, entry->as.places);
+	return entry->as.places[reg - 4];
 }
 
 uint32_t unwind_recover_register(const struct walk *walk, uint32_t reg)

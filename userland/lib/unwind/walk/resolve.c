@@ -2,40 +2,6 @@
 /* A run-time address -> its rule, from the cache or else from its image. */
 #include "lib/unwind/walk/resolve.h"
 
-/* How far below the caller's SP a word is saved, if a byte can say so; else 0. */
-static inline ALWAYS_INLINE uint32_t depth_of(const struct rule *rule, uint32_t value)
-{
-	uint32_t depth = (uint32_t)(value_offset(rule->sp) - value_offset(value));
-	bool saved = value_load(rule->sp & 0xff) == (value & 0xff) && value & VALUE_MEMORY;
-
-	return saved && depth <= UINT8_MAX && !(depth & 3) ? depth : 0;
-}
-
-/* Puts the common rules in the form that the walk's inner loops use. */
-static void prepare(struct cache_entry *entry)
-{
-	struct rule *rule = &entry->rule;
-	uint32_t base = value_base(rule->sp), deepest;
-
-	if (rule->kind != RULE_STEP || rule->flags & RULE_MAY_BE_STALE ||
-	    (base != SP && base != R7 && base != R11))
-		return;
-	rule->r7_depth = (uint8_t)depth_of(rule, rule->r7);
-	rule->r11_depth = (uint8_t)depth_of(rule, rule->r11);
-	if ((!rule->r7_depth && rule->r7 != value_of(R7)) ||
-	    (!rule->r11_depth && rule->r11 != value_of(R11)))
-		return;
-	rule->pc_depth = (uint8_t)depth_of(rule, rule->pc);
-	deepest = rule->r7_depth > rule->r11_depth ? rule->r7_depth : rule->r11_depth;
-	deepest = rule->pc_depth > deepest ? rule->pc_depth : deepest;
-	if (!rule->pc_depth || value_offset(rule->sp) & 3)
-		return;
-	if (base == SP && rule->pc_depth == 4 && value_offset(rule->sp) >= (int32_t)deepest)
-		entry->plain_size = (uint32_t)value_offset(rule->sp);
-	else
-		entry->plain_size = framed_size(base, deepest);
-}
-
 static bool find_mapping(const struct unwind_space *space, uint32_t address,
 			 struct unwind_mapping *mapping)
 {
@@ -91,11 +57,11 @@ static NOINLINE bool rule_from_image(struct unwinder *unwinder, const struct unw
 	tag = cache_tag(mapping.image->id, key);
 	entry = unwind_cache_find(&unwinder->cache, site.pc, tag);
 	if (entry) {
-		*rule = entry->rule;
+		*rule = entry->as.rule;
 		return true;
 	}
 	unwind_choose_rule(&site, key, rule);
-	unwind_cache_add(&unwinder->cache, address - mapping.bias, tag)->rule = *rule;
+	unwind_cache_add(&unwinder->cache, address - mapping.bias, tag)->as.rule = *rule;
 	return true;
 }
 
@@ -108,15 +74,15 @@ const struct rule *unwind_resolve(struct unwinder *unwinder, const struct unwind
 	struct rule rule;
 
 	if (found)
-		return &found->rule;
+		return &found->as.rule;
 	rule_set_frameless(&rule);
 	rule.flags = 0;
 	if (!rule_from_image(unwinder, space, address, key, &rule))
 		return NULL;
 	entry = unwind_cache_add(&unwinder->cache, address, tag);
-	entry->rule = rule;
-	prepare(entry);
-	return &entry->rule;
+	entry->as.rule = rule;
+	unwind_cache_prepare(entry);
+	return &entry->as.rule;
 }
 
 struct unwinder *unwind_init(void *zeroed_memory, size_t size)
@@ -125,6 +91,7 @@ struct unwinder *unwind_init(void *zeroed_memory, size_t size)
 	size_t used = (sizeof(*unwinder) + 63) & ~(size_t)63;
 
 	_Static_assert(sizeof(*unwinder) + 64 <= UNWIND_MIN_MEMORY / 2, "half is for the cache");
+	_Static_assert(sizeof(struct cache_entry) == 32, "cache_home() shifts by the entry's size");
 	if (!unwinder || size < UNWIND_MIN_MEMORY || (uintptr_t)unwinder & 7)
 		return NULL;
 	unwind_cache_init(&unwinder->cache, (uint8_t *)zeroed_memory + used, size - used);

@@ -7,6 +7,8 @@
 struct unwinder {
 	struct cache cache;
 	struct unwind_regs interrupted; /* from the last signal frame */
+	/* The return address that the last walk did not take for a frame, and its SP; or an SP of 0. */
+	uint32_t refused_pc, refused_sp;
 	struct explorer explorer;
 };
 

@@ -68,6 +68,8 @@ bool unwind_drop_stale_frames(struct walk *walk, bool returned)
 	struct unwind_frame *last = walk->next - 1;
 
 	if (last != walk->interrupted && unwind_is_first_sp(walk, last->sp)) {
+		walk->unwinder->refused_pc = last->pc;
+		walk->unwinder->refused_sp = last->sp;
 		walk->next = last;
 		walk->plain = walk->plain < last ? walk->plain : last;
 		return true;
@@ -144,11 +146,11 @@ enum unwind_stop unwind_judge_return(const struct walk *walk, const struct rule 
 	if (walk->at.pc && !rule)
 		return UNWIND_BAD_RETURN;
 	found = unwind_cache_find(&walk->unwinder->cache, inner, tag);
-	if (found && found->words[0] == walk->at.pc)
-		return (enum unwind_stop)found->words[1];
+	if (found && found->as.words[0] == walk->at.pc)
+		return (enum unwind_stop)found->as.words[1];
 	stop = judge_code(walk, kind);
 	entry = unwind_cache_add(&walk->unwinder->cache, inner, tag);
-	entry->words[0] = walk->at.pc;
-	entry->words[1] = stop;
+	entry->as.words[0] = walk->at.pc;
+	entry->as.words[1] = stop;
 	return stop;
 }

@@ -2,13 +2,6 @@
 /* Applies one rule to registers and stack bytes, and checks the result. */
 #include "lib/unwind/walk/walk.h"
 
-/* arch/arm/kernel/signal.c */
-#define UCONTEXT_R0 32
-#define OLD_FRAME_MAGIC 0x5ac3c35a
-
-#define CPSR_MODE 0x1f
-#define CPSR_USER 0x10
-
 /* A function may make a test first, or choose among its versions. */
 #define MAX_SIZE_BEFORE_PROLOGUE 64
 #define CALL_RANGE (16u << 20)
@@ -37,8 +30,15 @@ enum unwind_stop unwind_read_stack(const struct walk *walk, uint32_t at, uint32_
 	return GO_ON;
 }
 
-static bool read_register(const struct walk *walk, uint32_t reg, uint32_t *word)
+static inline enum unwind_stop read_stack(const void *walk, uint32_t at, uint32_t *word)
 {
+	return unwind_read_stack(walk, at, word);
+}
+
+static inline bool read_register(const void *context, uint32_t reg, uint32_t *word)
+{
+	const struct walk *walk = context;
+
 	if (reg == PC) {
 		*word = unwind_frame_address(walk->next - 1);
 		return true;
@@ -54,23 +54,14 @@ static bool read_register(const struct walk *walk, uint32_t reg, uint32_t *word)
 	return *word;
 }
 
-static enum unwind_stop evaluate(const struct walk *walk, uint32_t value, uint32_t *word)
+static enum unwind_stop evaluate(const void *walk, uint32_t value, uint32_t *word)
 {
-	uint32_t base;
-
-	*word = 0;
-	if (!(value & (VALUE_REGISTER | VALUE_MEMORY)) ||
-	    !read_register(walk, value_base(value), &base))
-		return UNWIND_NO_REGISTER;
-	if (value & VALUE_MEMORY)
-		return unwind_read_stack(walk, base + (uint32_t)value_offset(value), word);
-	*word = base + (uint32_t)value_offset(value);
-	return GO_ON;
+	return evaluate_with(read_register, read_stack, walk, value, word);
 }
 
 /* On entry caller->sp is the saved SP. */
 static enum unwind_stop pop_from_saved_sp(const struct walk *walk, const struct rule *rule,
-					  struct caller *caller)
+					  struct unwind_caller *caller)
 {
 	uint32_t saved = caller->sp;
 
@@ -87,7 +78,7 @@ static enum unwind_stop pop_from_saved_sp(const struct walk *walk, const struct 
 }
 
 static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
-			      struct caller *caller)
+			      struct unwind_caller *caller)
 {
 	enum unwind_stop stop = evaluate(walk, rule->sp, &caller->sp);
 
@@ -95,39 +86,21 @@ static enum unwind_stop apply(const struct walk *walk, const struct rule *rule,
 		return stop;
 	if (rule->kind == RULE_SAVED_SP)
 		return pop_from_saved_sp(walk, rule, caller);
-	/* In a call, a return address on the stack means a frame, so each such step makes progress. */
-	if (caller->sp & 3 ||
-	    caller->sp < walk->at.sp + (rule->pc & VALUE_MEMORY && !walk->regs ? 4 : 0))
-		return UNWIND_BAD_FRAME;
-	evaluate(walk, rule->r7, &caller->r7);
-	evaluate(walk, rule->r11, &caller->r11);
-	return evaluate(walk, rule->pc, &caller->pc);
+	return finish_step(evaluate, walk, rule, walk->at.sp, !walk->regs, caller);
 }
 
 static enum unwind_stop enter_signal_frame(struct walk *walk, const struct rule *rule)
 {
 	struct unwind_regs *regs = &walk->unwinder->interrupted;
-	uint32_t context = walk->at.sp + (uint32_t)value_offset(rule->sp), flags = 0;
+	enum unwind_stop stop = read_signal_frame(read_stack, walk, rule, walk->at.sp, regs);
 
-	if (rule->sp == VALUE_UNKNOWN) {
-		unwind_read_stack(walk, context, &flags);
-		context += flags == OLD_FRAME_MAGIC ? 0 : SIGINFO_SIZE;
-	}
-	for (uint32_t reg = 0; reg <= UNWIND_CPSR; reg++) {
-		enum unwind_stop stop =
-			unwind_read_stack(walk, context + UCONTEXT_R0 + 4 * reg, &regs->r[reg]);
-
-		if (stop != GO_ON)
-			return stop;
-	}
-	if ((regs->r[UNWIND_CPSR] & CPSR_MODE) != CPSR_USER)
-		return UNWIND_BAD_FRAME;
-	regs->known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
-	walk->regs = regs;
-	return GO_ON;
+	if (stop == GO_ON)
+		walk->regs = regs;
+	return stop;
 }
 
-bool unwind_leads_to_call(const struct walk *walk, const struct rule *rule, struct caller *caller)
+bool unwind_leads_to_call(const struct walk *walk, const struct rule *rule,
+			  struct unwind_caller *caller)
 {
 	if (!rule || !rule_has_caller(rule) || apply(walk, rule, caller) != GO_ON)
 		return false;
@@ -188,7 +161,7 @@ enum unwind_stop unwind_step(struct walk *walk, const struct rule *cached)
 {
 	uint32_t base = value_base(value_base(cached->sp) == SP ? cached->pc : cached->sp);
 	struct rule rule = *cached;
-	struct caller caller;
+	struct unwind_caller caller;
 	enum unwind_stop stop;
 
 	if (rule.kind == RULE_OUTERMOST)

@@ -36,10 +36,10 @@ static uint32_t unless_popped(const struct walk *walk, uint32_t word, uint32_t s
  * The throw is resuming after a frame's cleanup, and LR is as it was. But __cxa_end_cleanup does not
  * keep its own return address, so that frame is known only by its call that threw, at pc.
  */
-static void leave_cleaned_frame(struct walk *walk, uint32_t pc, struct caller *caller)
+static void leave_cleaned_frame(struct walk *walk, uint32_t pc, struct unwind_caller *caller)
 {
 	const struct rule *rule = walk_resolve(walk, caller->pc, KEY_RETURN);
-	struct caller outer;
+	struct unwind_caller outer;
 
 	if (!rule || rule->kind != RULE_NONE)
 		return;
@@ -51,15 +51,15 @@ static void leave_cleaned_frame(struct walk *walk, uint32_t pc, struct caller *c
 
 /* For a frame whose registers the throw has popped into the block; frame is 0 if there is none. */
 static enum unwind_stop go_on_at(const struct walk *walk, uint32_t pc, uint32_t frame,
-				 struct caller *caller)
+				 struct unwind_caller *caller)
 {
 	if (frame)
-		*caller = (struct caller){ pc, frame, block_register(walk, caller->sp, R7),
-					   block_register(walk, caller->sp, R11) };
+		*caller = (struct unwind_caller){ pc, frame, block_register(walk, caller->sp, R7),
+						  block_register(walk, caller->sp, R11) };
 	return GO_ON;
 }
 
-enum unwind_stop unwind_follow_throw(struct walk *walk, struct caller *caller)
+enum unwind_stop unwind_follow_throw(struct walk *walk, struct unwind_caller *caller)
 {
 	uint32_t end = caller->sp, sp = block_register(walk, end, SP), lr = caller->pc;
 	uint32_t pc = block_register(walk, end, PC), behind = sp - end, frame, word;
@@ -80,10 +80,10 @@ enum unwind_stop unwind_follow_throw(struct walk *walk, struct caller *caller)
 	frame = find_above(walk, pc, sp - 4, -4u,
 			   (behind < MAX_FRAME_SIZE ? behind : MAX_FRAME_SIZE) / 4);
 	if (frame)
-		*caller =
-			(struct caller){ pc, frame,
-					 unless_popped(walk, block_register(walk, end, R7), sp),
-					 unless_popped(walk, block_register(walk, end, R11), sp) };
+		*caller = (struct unwind_caller){
+			pc, frame, unless_popped(walk, block_register(walk, end, R7), sp),
+			unless_popped(walk, block_register(walk, end, R11), sp)
+		};
 	else if (behind > MAX_FRAME_SIZE)
 		return UNWIND_BAD_FRAME;
 	else if (lr != pc)

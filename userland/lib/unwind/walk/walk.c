@@ -10,8 +10,11 @@ static enum unwind_stop step_caller(struct walk *walk)
 	if (!rule || rule_is_doubtful(rule)) {
 		enum unwind_stop stop = unwind_judge_return(walk, rule);
 
-		if (stop != GO_ON)
+		if (stop != GO_ON) {
+			walk->unwinder->refused_pc = walk->at.pc;
+			walk->unwinder->refused_sp = walk->at.sp;
 			return stop;
+		}
 		rule = walk_resolve(walk, walk->at.pc, KEY_RETURN);
 		if (!rule)
 			return UNWIND_BAD_RETURN;
@@ -25,6 +28,32 @@ static enum unwind_stop step_caller(struct walk *walk)
 	return walk_step_prepared(walk, rule) ? GO_ON : unwind_step(walk, rule);
 }
 
+static enum unwind_stop resume(struct walk *walk, const struct unwind_progress *progress)
+{
+	static const struct unwind_regs unknown;
+	const struct unwind_frame *first = walk->next;
+
+	walk->next += progress->nr_frames;
+	walk->plain = walk->next;
+	for (walk->interrupted = walk->next - 1;
+	     walk->interrupted != first && !unwind_frame_is_exact(walk->interrupted);)
+		walk->interrupted--;
+	walk->interrupted_regs = walk->interrupted == first ? walk->regs : &unknown;
+	walk->regs = NULL;
+	walk->at = progress->next;
+	walk->stack = unwind_find_stack(walk->request, walk->at.sp);
+	return walk->at.sp & 3 ? UNWIND_BAD_FRAME : GO_ON;
+}
+
+static enum unwind_stop begin(struct walk *walk)
+{
+	const struct unwind_progress *progress = walk->request->progress;
+
+	if (progress && progress->nr_frames - 1 < walk->request->max_frames)
+		return resume(walk, progress);
+	return unwind_step_interrupted(walk);
+}
+
 /*
  * Walks until a stop, or until it meets a frame of the history from which nothing has changed;
  * *rest is then that frame.
@@ -33,7 +62,7 @@ static enum unwind_stop run(struct walk *walk, uint32_t *rest)
 {
 	struct unwind_history *history = walk->request->history;
 	uint32_t capacity = history ? history->capacity : 0, same = capacity;
-	enum unwind_stop stop = unwind_step_interrupted(walk);
+	enum unwind_stop stop = begin(walk);
 	const struct unwind_range *checked = walk->stack;
 
 	if (history)
@@ -124,6 +153,7 @@ struct unwind_result unwind(struct unwinder *unwinder, const struct unwind_reque
 		result.stop = UNWIND_NO_REGISTER;
 	if (!request->max_frames || result.stop == UNWIND_NO_REGISTER)
 		return result;
+	unwinder->refused_sp = 0;
 	walk.unwinder = unwinder;
 	walk.request = request;
 	walk.regs = request->regs;

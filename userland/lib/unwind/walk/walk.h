@@ -2,21 +2,15 @@
 #ifndef UNWIND_WALK_H
 #define UNWIND_WALK_H
 
+#include "lib/unwind/plain/apply.h"
+#include "lib/unwind/plain/run.h"
 #include "lib/unwind/walk/resolve.h"
-
-/* Not a stop reason: there is another frame. */
-#define GO_ON UNWIND_NR_STOPS
-
-/* What is known of a frame that is waiting for a call to return. 0 stands for unknown. */
-struct caller {
-	uint32_t pc, sp, r7, r11;
-};
 
 struct walk {
 	struct unwinder *unwinder;
 	const struct unwind_request *request;
 	const struct unwind_regs *regs; /* of an interrupted frame; NULL in any other */
-	struct caller at;
+	struct unwind_caller at;
 	const struct unwind_range *stack;
 	struct unwind_frame *next, *end;
 	struct unwind_frame *plain; /* every step from this frame on used a plain rule */
@@ -38,20 +32,6 @@ static inline bool walk_locate(const struct walk *walk, uint32_t address, bool i
 	return unwind_locate(walk->unwinder, walk->request->space, address, is_return, site);
 }
 
-static inline ALWAYS_INLINE uint32_t saved_word(uintptr_t top, uint32_t depth)
-{
-	return *(const target_u32 *)(top - depth);
-}
-
-static inline ALWAYS_INLINE void restore_frame_pointers(struct walk *walk, const struct rule *rule,
-							uintptr_t top)
-{
-	if (rule->r7_depth)
-		walk->at.r7 = saved_word(top, rule->r7_depth);
-	if (rule->r11_depth)
-		walk->at.r11 = saved_word(top, rule->r11_depth);
-}
-
 /* Applies a cached rule that has its depths set, unless its frame is not all in the current stack. */
 static inline bool walk_step_prepared(struct walk *walk, const struct rule *rule)
 {
@@ -68,7 +48,7 @@ static inline bool walk_step_prepared(struct walk *walk, const struct rule *rule
 	top = (uintptr_t)range_bytes(walk->stack, sp) + size;
 	walk->at.sp += size;
 	walk->at.pc = saved_word(top, rule->pc_depth);
-	restore_frame_pointers(walk, rule, top);
+	restore_frame_pointers(&walk->at, rule, top);
 	return true;
 }
 
@@ -93,7 +73,8 @@ static inline uint32_t walk_stack_word(const struct walk *walk, uint32_t at)
 enum unwind_stop unwind_step(struct walk *walk, const struct rule *rule);
 
 /* Whether the rule, which may be NULL, gives a caller whose address follows a call. */
-bool unwind_leads_to_call(const struct walk *walk, const struct rule *rule, struct caller *caller);
+bool unwind_leads_to_call(const struct walk *walk, const struct rule *rule,
+			  struct unwind_caller *caller);
 
 /* Whether the address follows a direct call of the function that has this prologue. */
 bool unwind_follows_call_of(const struct walk *walk, uint32_t address, uint32_t prologue);
@@ -123,7 +104,7 @@ enum unwind_stop unwind_choose_caller(struct walk *walk);
 enum unwind_stop unwind_step_growing(struct walk *walk, uint32_t prologue);
 
 /* throw.c: corrects the caller that RULE_THROWING gave. */
-enum unwind_stop unwind_follow_throw(struct walk *walk, struct caller *caller);
+enum unwind_stop unwind_follow_throw(struct walk *walk, struct unwind_caller *caller);
 
 /* registers.c: the value of r3-r10 in the last frame, or 0. Cached rules may move. */
 uint32_t unwind_recover_register(const struct walk *walk, uint32_t reg);

@@ -3,7 +3,7 @@
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
-#include "lib/unwind/code.h"
+#include "lib/unwind/plain/words.h"
 
 /* r7 is the frame pointer of Thumb code and r11 that of ARM code. */
 enum {
@@ -84,6 +84,8 @@ enum rule_kind {
 	RULE_EITHER_WAY, /* ask again with condition sp true, and false; pc is the Thumb bit */
 };
 
+#define SIGINFO_SIZE 128 /* before the ucontext in a real-time signal's frame */
+
 enum rule_flags {
 	RULE_GUESSED = 1, /* no path through the code proves it */
 	RULE_AFTER_CLONE = 2, /* outermost instead if r0 is 0: this is the new thread */
@@ -97,12 +99,7 @@ struct rule {
 	uint8_t flags : 4;
 	/* If pc_depth is set: how far below the caller's SP each is saved; 0 means unchanged. */
 	uint8_t pc_depth;
-	union {
-		struct {
-			uint8_t r7_depth, r11_depth;
-		};
-		uint16_t saves_r7_or_r11;
-	};
+	uint8_t r7_depth, r11_depth;
 };
 
 /* The rule at the first instruction of any function. */
@@ -143,6 +140,15 @@ static inline bool rule_saves_r4_to_lr(const struct rule *rule)
 static inline bool rule_equal(const struct rule *a, const struct rule *b)
 {
 	return a->kind == b->kind && a->sp == b->sp && a->pc == b->pc;
+}
+
+static inline bool condition_holds(uint32_t cond, uint32_t cpsr)
+{
+	/* For each even condition, the values of NZCV that pass it. */
+	static const uint16_t passes[8] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa,
+					    0x0c0c, 0xaa55, 0x0a05, 0xffff };
+
+	return ((passes[cond >> 1 & 7] >> (cpsr >> 28)) ^ cond) & 1;
 }
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef UNWIND_CACHE_H
 #define UNWIND_CACHE_H
 
-#include "lib/unwind/rule.h"
+#include "lib/unwind/plain/rule.h"
 
 enum cache_key {
 	KEY_RETURN, /* a return address */
@@ -23,10 +23,13 @@ enum cache_key {
 	KEY_SAVED_AT_EXACT,
 	KEY_FIRST_CALLER, /* no rule: words[0] follows the first call of this function */
 	KEY_NEXT_CALLER, /* no rule: words[0] follows the next call with this one's callee */
+	KEY_NEAR_CALL, /* no rule: words[0] is a distance from LR at which this PC may still use it */
+	KEY_MISSED, /* no rule: words[0] counts the live walks that stopped here */
 	KEY_IN_SPACE = 16, /* added to a key: a run-time address and a space's id */
 };
 
-#define NOT_PLAIN UINT32_MAX
+#define NOT_PLAIN 0xffffffffu
+#define MAX_DEPTH 255
 #define FRAMED 0x80000000u
 
 /* The plain_size of a rule that is not plain, but has its depths set. */
@@ -44,12 +47,12 @@ struct cache_entry {
 		struct rule rule;
 		uint32_t words[4];
 		uint16_t places[7];
-	};
+	} as;
 };
 
 static inline uint32_t cached_plain_size(const struct rule *rule)
 {
-	const uint8_t *entry = (const uint8_t *)rule - offsetof(struct cache_entry, rule);
+	const uint8_t *entry = (const uint8_t *)rule - offsetof(struct cache_entry, as);
 
 	return ((const struct cache_entry *)entry)->plain_size;
 }
@@ -70,23 +73,23 @@ struct cache {
 	uint32_t evictions;
 };
 
-/* Ids start at 1, so no tag matches zeroed memory. */
+#define MAX_ID ((1u << 27) - 1)
+
+/* Ids start at 1, so no tag matches zeroed memory. The factor is odd, so no two are the same. */
 static inline ALWAYS_INLINE uint32_t cache_tag(uint32_t id, uint32_t key)
 {
-	return id << 5 | key;
-}
-
-static inline ALWAYS_INLINE uint32_t cache_salt(uint32_t tag)
-{
-	return tag * 0x9e3779b1u >> 10;
+	return (id << 5 | key) * 0x9e3779b1u;
 }
 
 /* Where an entry is if it was the last of its set to be used. Nearby code never collides. */
 static inline ALWAYS_INLINE struct cache_entry *
-cache_home(struct cache_entry *entries, uint32_t mask, uint32_t address, uint32_t salt)
+cache_home(struct cache_entry *entries, uint32_t mask, uint32_t address, uint32_t tag)
 {
-	return (struct cache_entry *)((uint8_t *)entries + ((address + salt) << 4 & mask));
+	return (struct cache_entry *)((uint8_t *)entries + ((address + (tag >> 10)) << 4 & mask));
 }
+
+/* Puts the common rules in the form that the walk's inner loops use. */
+void unwind_cache_prepare(struct cache_entry *entry);
 
 void unwind_cache_init(struct cache *cache, void *memory, size_t size);
 void unwind_cache_clear(struct cache *cache);
@@ -94,5 +97,9 @@ void unwind_cache_clear(struct cache *cache);
 /* Entries move: a pointer is good until the next call of either. */
 const struct cache_entry *unwind_cache_find(struct cache *cache, uint32_t address, uint32_t tag);
 struct cache_entry *unwind_cache_add(struct cache *cache, uint32_t address, uint32_t tag);
+
+/* Moves nothing, so several readers may use it at once. */
+const struct cache_entry *unwind_cache_peek(const struct cache *cache, uint32_t address,
+					    uint32_t tag);
 
 #endif

@@ -23,7 +23,7 @@ enum cache_key {
 	KEY_SAVED_AT_EXACT,
 	KEY_FIRST_CALLER, /* no rule: words[0] follows the first call of this function */
 	KEY_NEXT_CALLER, /* no rule: words[0] follows the next call with this one's callee */
-	KEY_NEAR_CALL, /* no rule: words[0] is a distance from LR at which this PC may still use it */
+	KEY_NEAR_CALL, /* no rule: rule.sp is a distance from LR at which this PC may still use it */
 	KEY_MISSED, /* no rule: words[0] counts the live walks that stopped here */
 	KEY_IN_SPACE = 16, /* added to a key: a run-time address and a space's id */
 };

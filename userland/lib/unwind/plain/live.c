@@ -125,7 +125,7 @@ static uint32_t step_interrupted(struct live_walk *walk, const struct unwind_reg
 {
 	uint32_t pc = exact_address(regs), lr = regs->r[LR];
 	const struct rule *rule = find_rule(walk, pc, KEY_EXACT);
-	bool near;
+	struct rule copy;
 
 	if (rule && rule->kind == RULE_EITHER_WAY)
 		rule = find_rule(walk, pc,
@@ -139,14 +139,17 @@ static uint32_t step_interrupted(struct live_walk *walk, const struct unwind_reg
 		add_frame(walk, pc & ~THUMB, walk->sp | 1);
 		return UNWIND_LIVE_WHOLE;
 	}
-	near = may_have_just_called(rule, pc, lr);
-	if (!step(walk, rule))
-		return UNWIND_LIVE_DECLINED;
-	if (near) {
-		rule = find_rule(walk, pc, KEY_NEAR_CALL);
-		if (!rule || rule->sp != pc - (lr & ~THUMB))
+	if (may_have_just_called(rule, pc, lr)) {
+		const struct rule *near;
+
+		copy = *rule;
+		rule = &copy;
+		near = find_rule(walk, pc, KEY_NEAR_CALL);
+		if (!near || near->sp != pc - (lr & ~THUMB))
 			return UNWIND_LIVE_UNKNOWN;
 	}
+	if (!step(walk, rule))
+		return UNWIND_LIVE_DECLINED;
 	add_frame(walk, pc & ~THUMB, walk->sp | 1);
 	return STEPPED;
 }
@@ -262,6 +265,10 @@ void unwind_live(const struct unwind_live *live, struct unwind_outcome *outcome)
 	walk.run.mask = live->recent_size - sizeof(struct cache_entry);
 	walk.run.next = live->frames;
 	walk.run.end = live->frames + live->max_frames;
+	walk.run.at.pc = exact_address(live->regs);
+	walk.run.at.sp = live->regs->r[SP];
+	walk.run.at.r7 = live->regs->r[R7];
+	walk.run.at.r11 = live->regs->r[R11];
 	walk.signal_sp = 0;
 	if (space && live->max_frames) {
 		/* Walks on other CPUs can only store the same. */
@@ -278,12 +285,6 @@ void unwind_live(const struct unwind_live *live, struct unwind_outcome *outcome)
 	progress->nr_frames = (uint32_t)(walk.run.next - live->frames);
 	if (verdict <= UNWIND_LIVE_FULL)
 		return;
-	if (!progress->nr_frames) {
-		walk.run.at.pc = exact_address(live->regs);
-		walk.run.at.sp = live->regs->r[SP];
-		walk.run.at.r7 = live->regs->r[R7];
-		walk.run.at.r11 = live->regs->r[R11];
-	}
 	progress->next = walk.run.at;
 	outcome->nr_lessons = live->store->nr_lessons;
 	outcome->repeats = count_miss(&walk.run, live->pid, walk.run.at.pc);

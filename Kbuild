@@ -11,7 +11,8 @@ endif
 
 obj-m := armstack.o
 armstack-y := $(addprefix module/,main.o device.o kernel_rules.o kernel_stack.o needs.o pages.o \
-	paging.o ring.o sample.o session.o symbols.o user_memory.o)
+	paging.o ring.o rules.o sample.o session.o symbols.o user_memory.o walk.o)
+armstack-y += $(addprefix userland/lib/unwind/plain/,cache.o check.o live.o rest.o run.o store.o)
 armstack-y += $(addprefix module/hooks/,copy.o drain.o fault.o hook.o mapping.o stubs.o switch.o \
 	task.o timer.o wakeup.o)
 armstack-$(CONFIG_EVENT_TRACING) += module/tracepoints.o
@@ -20,7 +21,7 @@ armstack-$(CONFIG_KPROBES) += $(addprefix module/probes/,fault.o fault_pool.o ha
 
 armstack-found := $(obj)/module/compat/found.h
 armstack-headers := $(if $(wildcard $(srctree)/include/linux/sched/task_stack.h),-DHAVE_SCHED_FOLDER)
-ccflags-y := -I$(src)/module $(armstack-headers) -include $(armstack-found)
+ccflags-y := -I$(src)/module -I$(src)/userland $(armstack-headers) -include $(armstack-found)
 
 # The compile tests get the flags of any other file, less those that name an object or their result.
 $(addprefix $(obj)/,$(armstack-y)): $(armstack-found)

@@ -4,7 +4,8 @@
  * ARMSTACK_ABI_VERSION, except for ARMSTACK_HELLO.
  *
  * One open file is one recording: HELLO, OPEN, any WATCH, START, and then poll(), COLLECT and
- * read() in turn. Closing the file ends it.
+ * read() in turn. write() takes lessons, from which the module learns to walk user stacks.
+ * Closing the file ends it.
  */
 #ifndef ARMSTACK_ABI_H
 #define ARMSTACK_ABI_H
@@ -12,16 +13,25 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define ARMSTACK_ABI_VERSION 1
+#include "lib/unwind/plain/live.h"
+
+#define ARMSTACK_ABI_VERSION 2
 
 #define ARMSTACK_MAX_RECORDERS 4
 #define ARMSTACK_MAX_STACK_SIZE 65528
 #define ARMSTACK_MAX_KERNEL_FRAMES 127
+#define ARMSTACK_MAX_USER_FRAMES UNWIND_MAX_LIVE_FRAMES
+#define ARMSTACK_MAX_PIECES 64
+#define ARMSTACK_MAX_RULES_SIZE (4 << 20)
+/* Each CPU also keeps the rules that it used last, in this part of that size. */
+#define ARMSTACK_RULES_PER_CPU 8
 #define ARMSTACK_MIN_RING_SIZE (128 << 10)
 #define ARMSTACK_MAX_RING_SIZE (256 << 20)
 #define ARMSTACK_MIN_CLOCK_PERIOD 10000
-/* A read() of this much always has room for the next record. */
-#define ARMSTACK_MAX_RECORD_SIZE (68 << 10)
+/* A read() of this much always has room for the next record. Large rings allow large copies. */
+#define ARMSTACK_LEAST_RECORD_LIMIT (84u << 10)
+#define ARMSTACK_RECORD_LIMIT(ring_size) \
+	(ARMSTACK_LEAST_RECORD_LIMIT + ((ring_size) < 2u << 20 ? (ring_size) / 8 : 256u << 10))
 
 enum armstack_type {
 	/* The events. Their records hold a sample, and "value" is as given here. */
@@ -69,18 +79,37 @@ struct armstack_record {
 	__u64 time;
 };
 
-#define ARMSTACK_NR_REGS 17 /* r0-r15 and the CPSR */
-
-/* The kernel's frames follow it, as __u32, and then the bytes from the user's SP up. */
+/*
+ * The kernel's frames follow it, as __u32. If it has registers, the user's frames come next, as
+ * struct unwind_frame, and then a miss if the verdict is one.
+ */
 struct armstack_sample {
 	struct armstack_record record;
 	__u64 duration; /* of a TIMED_FAULT */
 	__u16 nr_kernel_frames;
-	__u16 has_regs;
-	__u32 stack_size;
-	__u32 regs[ARMSTACK_NR_REGS];
-	__u32 reserved;
+	__u16 nr_user_frames;
+	__u32 verdict;
+	struct unwind_regs regs; /* all are known, or none */
 };
+
+/* The pieces of the stack follow it. */
+struct armstack_miss {
+	struct unwind_outcome outcome;
+	__u32 epoch; /* for the lessons that come of it */
+	__u32 nr_pieces;
+};
+
+/* The bytes follow it. */
+struct armstack_piece {
+	__u32 start, size; /* multiples of 4 */
+};
+
+/* The most that follows the kernel's frames, without ARMSTACK_LARGE_COPIES. */
+#define ARMSTACK_PIECES_SIZE(stack_size) \
+	((stack_size) + UNWIND_NEAR_FRAMES + ARMSTACK_MAX_PIECES * sizeof(struct armstack_piece))
+#define ARMSTACK_USER_SIZE(stack_size)                                                           \
+	(ARMSTACK_MAX_USER_FRAMES * sizeof(struct unwind_frame) + sizeof(struct armstack_miss) + \
+	 ARMSTACK_PIECES_SIZE(stack_size))
 
 struct armstack_name {
 	struct armstack_record record;
@@ -109,14 +138,17 @@ struct armstack_explain {
 
 #define ARMSTACK_ALL_PROCESSES 0x01
 #define ARMSTACK_DATA_MAPPINGS 0x02
+#define ARMSTACK_LARGE_COPIES 0x04 /* a miss may exceed stack_size, while there is room and time */
 
 struct armstack_open {
 	__u32 events; /* a bit for each */
 	__u32 flags;
-	__u32 stack_size; /* a multiple of 8 */
+	__u32 stack_size; /* the bytes that go with a miss: a multiple of 8 */
 	__u32 ring_size; /* for each CPU: a power of two */
 	__u64 clock_period; /* in nanoseconds */
 	__u64 fault_period; /* a sample for this many faults or copies */
+	__u32 rules_size; /* a power of two, from UNWIND_MIN_STORE; 0 for that */
+	__u32 reserved;
 };
 
 #define ARMSTACK_FROM_EXEC 0x01
@@ -144,6 +176,9 @@ struct armstack_collect {
 /* Adds an ARMSTACK_WAIT record of that thread, unless it is running. */
 #define ARMSTACK_LOOK _IOW(0xa5, 7, __u32)
 
-/* poll() gives POLLIN once a ring is filling, and POLLPRI once code has been mapped. */
+/*
+ * poll() gives POLLIN once a ring is filling or lessons are wanted,
+ * and POLLPRI once code has been mapped.
+ */
 
 #endif

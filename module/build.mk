@@ -3,7 +3,8 @@
 # armstack.ko, built against $(KERNEL). Kbuild writes beside the sources, so it gets a copy.
 
 MODULE := $(B)/armstack.ko
-MODULE_SOURCES := Kbuild module/compat/run-tests $(wildcard module/*.mk module/*.[ch] module/*/*.[chS])
+MODULE_SOURCES := Kbuild module/compat/run-tests $(wildcard module/*.mk module/*.[ch] module/*/*.[chS]) \
+	$(wildcard userland/lib/unwind/plain/*.[ch])
 
 # $(call kbuild-module,FOLDER,KERNEL[,VARIABLES]) is a recipe that builds FOLDER/armstack.ko.
 kbuild-module = rm -rf $(1) && mkdir -p $(1) && cp --parents $(MODULE_SOURCES) $(1) && \

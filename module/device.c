@@ -64,12 +64,17 @@ static int explain(struct armstack_explain *explain)
 static bool is_valid(const struct armstack_open *asked)
 {
 	BUILD_BUG_ON(sizeof(struct armstack_sample) + ARMSTACK_MAX_KERNEL_FRAMES * sizeof(u32) +
-			     ARMSTACK_MAX_STACK_SIZE >
-		     ARMSTACK_MAX_RECORD_SIZE);
+			     ARMSTACK_USER_SIZE(ARMSTACK_MAX_STACK_SIZE) >
+		     ARMSTACK_LEAST_RECORD_LIMIT);
 	return asked->events && !(asked->events >> ARMSTACK_NR_EVENTS) &&
-	       !(asked->flags & ~(ARMSTACK_ALL_PROCESSES | ARMSTACK_DATA_MAPPINGS)) &&
-	       asked->stack_size <= ARMSTACK_MAX_STACK_SIZE && !(asked->stack_size % 8) &&
-	       is_power_of_2(asked->ring_size) && asked->ring_size >= ARMSTACK_MIN_RING_SIZE &&
+	       !(asked->flags &
+		 ~(ARMSTACK_ALL_PROCESSES | ARMSTACK_DATA_MAPPINGS | ARMSTACK_LARGE_COPIES)) &&
+	       (!asked->rules_size ||
+		(is_power_of_2(asked->rules_size) && asked->rules_size >= UNWIND_MIN_STORE &&
+		 asked->rules_size <= ARMSTACK_MAX_RULES_SIZE)) &&
+	       !asked->reserved && asked->stack_size <= ARMSTACK_MAX_STACK_SIZE &&
+	       !(asked->stack_size % 8) && is_power_of_2(asked->ring_size) &&
+	       asked->ring_size >= ARMSTACK_MIN_RING_SIZE &&
 	       asked->ring_size <= ARMSTACK_MAX_RING_SIZE && asked->fault_period &&
 	       (!(asked->events & BIT(ARMSTACK_CLOCK)) ||
 		(asked->clock_period >= ARMSTACK_MIN_CLOCK_PERIOD &&
@@ -225,6 +230,19 @@ static ssize_t on_read(struct file *file, char __user *to, size_t size, loff_t *
 	return result;
 }
 
+static ssize_t on_write(struct file *file, const char __user *from, size_t size, loff_t *position)
+{
+	struct recorder *recorder = file->private_data;
+	ssize_t result = -ENXIO;
+
+	if (mutex_lock_killable(&recorder->lock))
+		return -EINTR;
+	if (recorder->session)
+		result = armstack_rules_learn(&recorder->session->rules, from, size);
+	mutex_unlock(&recorder->lock);
+	return result;
+}
+
 static __poll_t on_poll(struct file *file, poll_table *table)
 {
 	struct recorder *recorder = file->private_data;
@@ -270,6 +288,7 @@ static const struct file_operations operations = {
 	.release = on_release,
 	.unlocked_ioctl = on_ioctl,
 	.read = on_read,
+	.write = on_write,
 	.poll = on_poll,
 	.llseek = no_llseek,
 };

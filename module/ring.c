@@ -7,7 +7,7 @@
 int armstack_ring_create(struct ring *ring, u32 size)
 {
 	ring->size = size;
-	ring->data = vzalloc(size + ARMSTACK_MAX_RECORD_SIZE);
+	ring->data = vzalloc(size + ARMSTACK_RECORD_LIMIT(size));
 	return ring->data ? 0 : -ENOMEM;
 }
 

@@ -2,7 +2,7 @@
 #include "hooks/task.h"
 #include "kernel_stack.h"
 #include "sample.h"
-#include "user_memory.h"
+#include "walk.h"
 
 static unsigned int add_kernel_frames(u32 *frames, const struct sighting *seen)
 {
@@ -19,39 +19,14 @@ static unsigned int add_kernel_frames(u32 *frames, const struct sighting *seen)
 	return nr + armstack_frames_from_here(frames + nr, max - nr);
 }
 
-/* The bytes above the SP that can hold frames. */
-static unsigned long live_size(const struct sighting *seen, unsigned long sp)
-{
-	unsigned long tls = tls_of(seen->task), end = TASK_SIZE;
-
-	/* The vectors of arguments, above the first SP, prove where a process's stack starts. */
-	if (sp <= seen->mm->start_stack)
-		end = max(seen->mm->start_stack, seen->mm->arg_start);
-	/* Old bionic has the main thread's TLS among its frames. */
-	if (sp < tls && tls < end && !thread_group_leader(seen->task))
-		end = tls;
-	return round_down(end - sp, sizeof(u64)) + sizeof(u64);
-}
-
-static void add_user_state(struct armstack_sample *sample, void *stack, u32 room,
-			   const struct sighting *seen)
-{
-	const struct pt_regs *regs = task_pt_regs(seen->task);
-	unsigned long sp;
-
-	memcpy(sample->regs, regs->uregs, sizeof(sample->regs));
-	sample->has_regs = true;
-	sp = sample->regs[13];
-	if (sp < TASK_SIZE)
-		sample->stack_size = armstack_read_user(
-			stack, seen->mm, sp, min_t(unsigned long, room, live_size(seen, sp)));
-}
-
 struct armstack_record *armstack_begin_sample(struct session *session, const struct sighting *seen)
 {
-	u32 room = session->asked.stack_size, *frames;
+	/* A mapping that this has counted is thus before the sample among the records. */
+	u32 epoch = unwind_store_epoch(session->rules.store), *frames;
+	u32 room = ARMSTACK_USER_SIZE(session->asked.stack_size);
 	bool with_user = seen->mm;
 	struct armstack_sample *sample;
+	void *end;
 
 	/* With the mappings that the recorder has, it could name the wrong file. */
 	if (with_user && test_bit(seen->task->tgid, session->stale)) {
@@ -74,13 +49,17 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	sample->record.value = seen->value;
 	sample->duration = seen->duration;
 	sample->nr_kernel_frames = add_kernel_frames(frames, seen);
-	sample->has_regs = false;
-	sample->stack_size = 0;
-	sample->reserved = 0;
+	sample->nr_user_frames = 0;
+	sample->verdict = UNWIND_LIVE_WHOLE;
+	sample->regs.known = 0;
+	end = frames + sample->nr_kernel_frames;
 	if (with_user)
-		add_user_state(sample, frames + sample->nr_kernel_frames, room, seen);
-	sample->record.size =
-		sizeof(*sample) + sample->nr_kernel_frames * sizeof(u32) + sample->stack_size;
+		end = armstack_walk(session, seen, epoch, sample, end);
+	if (!end) {
+		armstack_count_loss(session);
+		return NULL;
+	}
+	sample->record.size = end - (void *)sample;
 	return &sample->record;
 }
 

@@ -9,6 +9,8 @@
 
 /* Long enough not to have passed by the time that the timer is set. */
 #define DOORBELL_DELAY (50 * NSEC_PER_USEC)
+/* This many misses cost about as much as waking the recorder, whose lessons will end them. */
+#define REPEATS_TO_CALL 8
 
 /* Bare locks, since they are taken inside the scheduler's, and are never held while waiting. */
 struct cpu_lock {
@@ -144,9 +146,13 @@ void armstack_ring_doorbell(struct session *session)
 
 void armstack_call_recorder(struct session *session)
 {
+	struct rules_cpu *walks = &session->rules.cpus[raw_smp_processor_id()];
 	struct ring *ring = own_ring(session);
 
-	if (ring_used(ring) >= ring->size / 8 && !test_and_set_bit(NEWS_FILLING, &session->news))
+	if (ring_used(ring) < ring->size / 8 && walks->repeats < REPEATS_TO_CALL)
+		return;
+	walks->repeats = 0;
+	if (!test_and_set_bit(NEWS_FILLING, &session->news))
 		armstack_ring_doorbell(session);
 }
 
@@ -235,7 +241,7 @@ static bool replace(struct session *old, struct session *new)
 struct session *armstack_session_create(const struct armstack_open *asked)
 {
 	struct session *session = vzalloc(sizeof(*session));
-	int cpu, error = 0;
+	int cpu, error;
 
 	if (!session)
 		return ERR_PTR(-ENOMEM);
@@ -251,6 +257,7 @@ struct session *armstack_session_create(const struct armstack_open *asked)
 	session->doorbell.function = on_doorbell;
 	armstack_clocks_init(session);
 
+	error = armstack_rules_create(&session->rules, asked->rules_size ?: UNWIND_MIN_STORE);
 	for (cpu = 0; !error && cpu < nr_cpu_ids; cpu++)
 		error = armstack_ring_create(&session->rings[cpu], asked->ring_size);
 	if (!error && !replace(NULL, session))
@@ -273,5 +280,6 @@ void armstack_session_destroy(struct session *session)
 	hrtimer_cancel(&session->doorbell);
 	for (cpu = 0; cpu < nr_cpu_ids; cpu++)
 		armstack_ring_destroy(&session->rings[cpu]);
+	armstack_rules_destroy(&session->rules);
 	vfree(session);
 }

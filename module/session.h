@@ -9,6 +9,7 @@
 
 #include "compat/files.h"
 #include "ring.h"
+#include "rules.h"
 
 /* Bits of session.news: why the recorder should collect. */
 #define NEWS_FILLING 0
@@ -34,6 +35,7 @@ struct session {
 	unsigned long news;
 	wait_queue_head_t readers;
 	struct hrtimer doorbell;
+	struct rules rules;
 	struct ring rings[NR_CPUS];
 	struct session_cpu cpus[NR_CPUS];
 	/* By process. A fork sets both bits anew, so an exit need not clear them. */
@@ -100,7 +102,8 @@ bool armstack_add_record(struct session *session, enum armstack_type type,
 			 const struct task_struct *task, u8 flags, u32 value);
 
 /*
- * Has the recorder woken soon: in any case, or if this CPU's ring is filling. They read the time,
+ * Has the recorder woken soon: in any case, or if this CPU's ring is filling or its walks keep
+ * missing. They read the time,
  * so they are not for wake-ups, which can come while it is being set or is suspended.
  */
 void armstack_ring_doorbell(struct session *session);

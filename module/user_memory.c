@@ -74,47 +74,49 @@ static bool is_readable(pte_t pte)
  * A cache with aliases may hold newer bytes under the user's address than under the kernel's, and
  * must not keep the kernel's afterwards. Such CPUs have no others beside them.
  */
-static void flush_aliases(unsigned long address, void *mapped, size_t size)
+static void flush_aliases(unsigned long address, void *mapped)
 {
 	if (cache_is_vivt()) {
-		__cpuc_flush_user_range(address & PAGE_MASK, PAGE_ALIGN(address + size), 0);
-		__cpuc_flush_dcache_area((void *)((unsigned long)mapped & PAGE_MASK), PAGE_SIZE);
+		__cpuc_flush_user_range(address, address + PAGE_SIZE, 0);
+		__cpuc_flush_dcache_area(mapped, PAGE_SIZE);
 	} else if (cache_is_vipt_aliasing()) {
 		__cpuc_flush_kern_all();
 	}
 }
 
-/* Through the kernel's own mapping, which does not mind if the page is aged. */
-static bool read_piece(void *to, struct mm_struct *mm, unsigned long address, size_t size,
-		       pte_t pte)
+static void leave_page(struct user_window *window)
 {
-	struct page *page = pte_page(pte);
-	void *mapped = map_page(page);
-
-	flush_aliases(address, mapped, size);
-	memcpy(to, mapped + offset_in_page(address), size);
-	flush_aliases(address, mapped, size);
-	unmap_page(page, mapped);
+	flush_aliases(window->address, window->mapped);
+	unmap_page(window->page, window->mapped);
+	window->mapped = NULL;
 	smp_rmb(); /* a page is unmapped before it is reused */
-	return !((pte_val(armstack_peek_pte(mm, address)) ^ pte_val(pte)) &
-		 ~(L_PTE_YOUNG | L_PTE_DIRTY | L_PTE_RDONLY));
+	if ((pte_val(armstack_peek_pte(window->mm, window->address)) ^ pte_val(window->pte)) &
+	    ~(L_PTE_YOUNG | L_PTE_DIRTY | L_PTE_RDONLY))
+		window->spoiled = true;
 }
 
-size_t armstack_read_user(void *to, struct mm_struct *mm, unsigned long address, size_t size)
+/* Through the kernel's own mapping, which does not mind if the page is aged. */
+const void *armstack_window_move(struct user_window *window, unsigned long address)
 {
-	size_t copied = 0, at, piece;
+	if (window->mapped && window->address == (address & PAGE_MASK))
+		return window->mapped + offset_in_page(address);
+	if (window->mapped)
+		leave_page(window);
+	if (address >= TASK_SIZE)
+		return NULL;
+	window->address = address & PAGE_MASK;
+	window->pte = armstack_peek_pte(window->mm, address);
+	if (!is_readable(window->pte))
+		return NULL;
+	window->page = pte_page(window->pte);
+	window->mapped = map_page(window->page);
+	flush_aliases(window->address, window->mapped);
+	return window->mapped + offset_in_page(address);
+}
 
-	for (at = 0; at < size && address + at < TASK_SIZE; at += piece) {
-		pte_t pte = armstack_peek_pte(mm, address + at);
-
-		piece = min_t(size_t, PAGE_SIZE - offset_in_page(address + at), size - at);
-		if (pte_none(pte))
-			continue;
-		if (!is_readable(pte) || !read_piece(to + at, mm, address + at, piece, pte))
-			break;
-		if (at > copied)
-			memset(to + copied, 0, at - copied);
-		copied = at + piece;
-	}
-	return copied;
+bool armstack_window_close(struct user_window *window)
+{
+	if (window->mapped)
+		leave_page(window);
+	return !window->spoiled;
 }

@@ -124,6 +124,9 @@ static void tell_mapping(struct telling *telling, struct vm_area_struct *vma)
 			telling->failed |= BIT(i);
 			mark_stale(session, telling->task->tgid);
 		}
+		if (code)
+			armstack_rules_remap(&session->rules, telling->task->tgid, vma->vm_start,
+					     vma->vm_end);
 		/* The recorder should open the file while it is still there. */
 		if (code && vma->vm_file && !test_and_set_bit(NEWS_CODE, &session->news))
 			armstack_ring_doorbell(session);

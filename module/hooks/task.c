@@ -82,10 +82,12 @@ static void tell_birth_to(struct session *session, struct task_struct *parent,
 	session->names[child->pid] = told && !late ? session->names[parent->pid] : 0;
 	if (thread)
 		return;
-	if (!told || late || test_bit(parent->tgid, session->stale))
+	if (!told || late || test_bit(parent->tgid, session->stale)) {
 		mark_stale(session, child->tgid);
-	else
-		clear_bit(child->tgid, session->stale);
+		return;
+	}
+	armstack_rules_fork(&session->rules, parent->tgid, child->tgid);
+	clear_bit(child->tgid, session->stale);
 }
 
 static void tell_birth(struct task_struct *parent, struct task_struct *child, bool late)

@@ -26,6 +26,7 @@ void armstack_tell_exec(struct session *session);
 /* Until its mappings have been told again, a process's samples count as lost. */
 static inline void mark_stale(struct session *session, pid_t pid)
 {
+	armstack_rules_remap(&session->rules, pid, 0, ~0u);
 	set_bit(pid, session->stale);
 	set_bit(NEWS_STALE, &session->news);
 }

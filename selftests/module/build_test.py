@@ -46,6 +46,7 @@ def copy_of_source():
     copy = guest.scratch()
     shutil.copy(SOURCE / "Kbuild", copy)
     shutil.copytree(SOURCE / "module", copy / "module")
+    shutil.copytree(SOURCE / "userland/lib/unwind/plain", copy / "userland/lib/unwind/plain")
     return copy
 
 

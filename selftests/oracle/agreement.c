@@ -61,7 +61,7 @@ void agreement_check(struct unwinder *unwinder, const struct unwind_request *req
 void agreement_remap(uint32_t start, uint32_t size)
 {
 	if (partners && size)
-		unwind_store_remap(partners->live.store, 0, start, start + size, partners->time);
+		unwind_store_remap(partners->live.store, 0, start, start + size);
 }
 
 void agreement_alternate_stack(uint32_t start, uint32_t size)

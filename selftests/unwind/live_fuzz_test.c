@@ -117,13 +117,12 @@ static bool run_round(uint32_t stack)
 		for (int lessons = i ? 2 : 500; lessons--;) {
 			struct unwind_lesson lesson;
 
-			nonsense.time++;
+			nonsense.epoch = unwind_store_epoch(live.store) - i % 3;
 			lesson = nonsense_lesson(&nonsense);
 			nr_refused += !unwind_store_learn(live.store, &lesson);
 		}
 		if (i % 100 == 99)
-			unwind_store_fork(live.store, nonsense.pid, nonsense_word(&nonsense) % 64,
-					  nonsense.time);
+			unwind_store_fork(live.store, nonsense.pid, nonsense_word(&nonsense) % 64);
 		right &= walk_once(live);
 	}
 	free(live.store);

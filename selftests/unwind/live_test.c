@@ -175,7 +175,7 @@ static bool misses_and_learns(void)
 
 static void remap(uint32_t start, uint32_t end)
 {
-	unwind_store_remap(partners->live.store, partners->live.pid, start, end, partners->time);
+	unwind_store_remap(partners->live.store, partners->live.pid, start, end);
 }
 
 static void replace_file(void)
@@ -352,7 +352,7 @@ static bool a_child_starts_with_its_parents_mappings(void)
 	call(IN_SMALL, 3);
 	if (!misses_and_learns())
 		return false;
-	unwind_store_fork(partners->live.store, PID, PID + 1, partners->time);
+	unwind_store_fork(partners->live.store, PID, PID + 1);
 	partners->live.pid = PID + 1;
 	if (!is_right(UNWIND_LIVE_WHOLE))
 		return false;
@@ -370,7 +370,7 @@ static bool a_reused_pid_gets_no_old_mapping(void)
 	call(IN_SMALL, 3);
 	if (!misses_and_learns())
 		return false;
-	unwind_store_fork(partners->live.store, 1, PID, partners->time);
+	unwind_store_fork(partners->live.store, 1, PID);
 	fixture->mapping.image = &images[1];
 	become(PID, 0);
 	call(IN_SMALL, 3);

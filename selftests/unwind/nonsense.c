@@ -81,7 +81,7 @@ static struct unwind_file_rule some_rule(struct nonsense *nonsense)
 
 struct unwind_lesson nonsense_lesson(struct nonsense *nonsense)
 {
-	struct unwind_lesson lesson = { UNWIND_LESSON_RULE, 1, nonsense->time,
+	struct unwind_lesson lesson = { UNWIND_LESSON_RULE, 1, nonsense->epoch,
 					.as.rule = some_rule(nonsense) };
 	uint32_t choice = below(nonsense, 64);
 

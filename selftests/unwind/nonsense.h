@@ -12,7 +12,7 @@ struct nonsense {
 	uint64_t seed;
 	uint32_t calm; /* below NONSENSE_MAX_CALM; the higher, the fewer oddities */
 	uint32_t pid;
-	uint64_t time;
+	uint32_t epoch;
 	uint32_t code; /* a page's start */
 	uint32_t stack, stack_size;
 };

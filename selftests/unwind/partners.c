@@ -87,8 +87,8 @@ static uint32_t copy_span(struct partners *partners, struct unwind_span span,
 static struct unwind_result finish(struct partners *partners, struct unwinder *unwinder,
 				   struct unwind_request request)
 {
-	struct unwind_miss miss = { partners->live.pid, partners->time, &partners->outcome,
-				    .request = &request };
+	struct unwind_miss miss = { partners->live.pid, unwind_store_epoch(partners->live.store),
+				    &partners->outcome, .request = &request };
 	struct unwind_range pieces[MAX_PIECES];
 	struct unwind_span spans[2];
 	uint32_t nr_spans =
@@ -112,7 +112,6 @@ struct unwind_result partners_walk(struct partners *partners, struct unwinder *u
 {
 	const struct unwind_outcome *outcome = &partners->outcome;
 
-	partners->time++;
 	partners->nr_copied = 0;
 	partners->live.regs = request->regs;
 	partners->live.frames = request->frames;

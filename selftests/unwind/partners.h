@@ -11,7 +11,6 @@ struct partners {
 	/* The caller fills in its page, context and pid. */
 	struct unwind_live live;
 	struct unwind_bounds bounds;
-	uint64_t time;
 	struct unwind_outcome outcome; /* of the last walk */
 	uint32_t nr_copied; /* the stack bytes that went with it */
 	struct unwind_teacher teacher;

@@ -81,6 +81,9 @@ struct source_ops {
 	 */
 	void (*look)(struct source *source, pid_t tid);
 
+	/* For a source that walks stacks itself, or NULL. A lesson may wait for the next sleep. */
+	void (*teach)(struct source *source, const struct unwind_lesson *lesson);
+
 	void (*stop)(struct source *source);
 
 	/* Once all records have been taken: leaves the losses not yet told of to be collected. */

@@ -5,7 +5,7 @@
 #include "lib/unwind/chain.h"
 #include "timeline/stacks.h"
 
-#define MAX_USER_FRAMES 2048
+#define MAX_USER_FRAMES UNWIND_MAX_LIVE_FRAMES
 /* Half of the caches is for the unwinder's rules, which come after its other state. */
 #define UNWINDER_STATE (32 << 10)
 /* Threads share at most this many histories, so that memory does not grow with their number. */
@@ -26,13 +26,15 @@ struct stacks {
 	struct kernel_names names;
 	uint32_t stack_size;
 	struct unwinder *unwinder;
+	struct unwind_teacher *teacher;
 	struct history histories[MAX_HISTORIES];
 	int nr_histories;
 	struct unwind_frame frames[MAX_USER_FRAMES];
 	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
 };
 
-struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size)
+struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size,
+			  struct unwind_teacher *teacher)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 	size_t size = UNWINDER_STATE + cache_size / 2;
@@ -45,6 +47,7 @@ struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32
 	stacks->nr_histories =
 		min_u64(cache_size / 2 / unwind_history_size(MAX_USER_FRAMES), MAX_HISTORIES);
 	stacks->names = names;
+	stacks->teacher = teacher;
 	stacks->stack_size = stack_size;
 	stacks->unwinder = unwind_init(memory, size);
 	return stacks;
@@ -147,11 +150,25 @@ int sampled_syscall(const struct thread *thread, const struct sample *sample)
 	return -1;
 }
 
-static void add_user_frames(struct stacks *stacks, struct stack *stack, struct thread *thread,
-			    const struct sample *sample)
+static struct unwind_result finish_walk(struct stacks *stacks, struct unwind_request *request,
+					pid_t pid, const struct source_walk *walk)
 {
-	struct unwind_space space = { thread->task.process->layout, find_code,
-				      thread->task.process };
+	struct unwind_miss miss = { pid, walk->epoch, walk->outcome, .request = request };
+
+	memcpy(stacks->frames, walk->frames, walk->nr_frames * sizeof(*walk->frames));
+	request->stacks = walk->stacks;
+	request->nr_stacks = walk->nr_stacks;
+	request->progress = &walk->outcome->progress;
+	miss.result = unwind(stacks->unwinder, request);
+	unwind_teach(stacks->teacher, stacks->unwinder, &miss);
+	return miss.result;
+}
+
+static struct unwind_result unwind_sample(struct stacks *stacks, struct thread *thread,
+					  const struct sample *sample)
+{
+	struct process *process = thread->task.process;
+	struct unwind_space space = { process->layout, find_code, process };
 	struct unwind_request request = {
 		.space = &space,
 		.regs = &sample->regs,
@@ -159,15 +176,39 @@ static void add_user_frames(struct stacks *stacks, struct stack *stack, struct t
 		.nr_stacks = 1,
 		.max_frames = MAX_USER_FRAMES,
 		.frames = stacks->frames,
-		.history = history_of(stacks, thread),
 		.dump_limit = stacks->stack_size,
 	};
-	struct unwind_result result = unwind(stacks->unwinder, &request);
+
+	if (sample->walk)
+		return finish_walk(stacks, &request, process->pid, sample->walk);
+	request.history = history_of(stacks, thread);
+	return unwind(stacks->unwinder, &request);
+}
+
+static void append_frames(struct stacks *stacks, struct stack *stack,
+			  const struct unwind_frame *frames, uint32_t count)
+{
 	uint64_t *entry = stacks->callchain + stack->nr;
 
 	*entry++ = PERF_CONTEXT_USER;
-	store_frames(entry, stacks->frames, result.nr_frames);
-	stack->nr += 1 + result.nr_frames;
+	store_frames(entry, frames, count);
+	stack->nr += 1 + count;
+}
+
+static void add_user_frames(struct stacks *stacks, struct stack *stack, struct thread *thread,
+			    const struct sample *sample)
+{
+	const struct source_walk *walk = sample->walk;
+	struct unwind_result result;
+
+	if (walk && walk->verdict <= UNWIND_LIVE_FULL) {
+		append_frames(stacks, stack, walk->frames, walk->nr_frames);
+		stack->stop =
+			walk->verdict == UNWIND_LIVE_WHOLE ? UNWIND_WHOLE : UNWIND_DEPTH_LIMIT;
+		return;
+	}
+	result = unwind_sample(stacks, thread, sample);
+	append_frames(stacks, stack, stacks->frames, result.nr_frames);
 	stack->stop = result.stop;
 	stack->completed = result.nr_borrowed;
 }
@@ -198,7 +239,7 @@ static bool add_frames_of_last_wait(struct stacks *stacks, struct stack *stack,
 /* For when the kernel's frames do not say so: an old kernel's walk ends in assembly. */
 static bool is_in_exec(struct thread *thread, const struct sample *sample, bool in_kernel)
 {
-	if (!in_kernel || sample->stack.size)
+	if (!in_kernel || sample->stack.size || sample->walk)
 		thread->renamed = false;
 	return thread->renamed;
 }

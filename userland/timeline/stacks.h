@@ -3,6 +3,7 @@
 #ifndef TIMELINE_STACKS_H
 #define TIMELINE_STACKS_H
 
+#include "lib/unwind/teach.h"
 #include "timeline/kernel_frames.h"
 
 struct stack {
@@ -15,8 +16,9 @@ struct stack {
 	enum perfdata_wait reason;
 };
 
-/* stack_size is where the source cuts its copies. */
-struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size);
+/* stack_size is where the source cuts its copies. The teacher is for one that walks stacks itself. */
+struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size,
+			  struct unwind_teacher *teacher);
 
 /* With no thread, the kernel frames alone. Writes the kernel symbols that it meets first. */
 struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each record to the steps that it concerns. Each step sees only its own state. */
+#include "timeline/lessons.h"
 #include "timeline/reasons.h"
 #include "timeline/threads.h"
 #include "timeline/waits.h"
@@ -35,7 +36,9 @@ struct timeline *timeline_new(const struct timeline_setup *setup)
 			     .machine = setup->machine,
 			     .data_mappings = setup->data_mappings,
 			     .hides_execs = setup->hides_execs },
-		.stacks = stacks_new(names, setup->stack_size, setup->cache_size),
+		.stacks =
+			stacks_new(names, setup->stack_size, setup->cache_size,
+				   setup->teach ? teacher_new(setup->teach, setup->context) : NULL),
 		.events = setup->events,
 	};
 	return timeline;

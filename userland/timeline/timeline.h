@@ -33,6 +33,8 @@ struct timeline_setup {
 	bool hides_execs; /* the source gives no user registers during an exec */
 	/* Takes the recording's records, in time order. */
 	void (*write)(void *context, const struct perfdata_record *record);
+	/* Takes what the source should learn, if it walks stacks itself; or NULL. */
+	void (*teach)(void *context, const struct unwind_lesson *lesson);
 	void *context;
 };
 

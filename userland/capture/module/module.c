@@ -10,12 +10,14 @@
 #include "capture/clock.h"
 #include "capture/kernel_symbols.h"
 #include "capture/module/events.h"
+#include "capture/module/lessons.h"
 #include "capture/module/records.h"
 #include "capture/thinning.h"
 #include "lib/heap/names.h"
 
 #define SAMPLES_IN_RING 128
-#define READ_SIZE (2 * ARMSTACK_MAX_RECORD_SIZE)
+/* Each read() asks for this much more than the largest record. */
+#define READ_SIZE (64 << 10)
 
 struct module {
 	struct source source;
@@ -27,6 +29,7 @@ struct module {
 	char *buffer, *at, *end; /* what has been read, and not yet given */
 	bool may_have_more;
 	bool code_changed, stopped, is_ending;
+	struct lessons lessons;
 	struct thinning thinning;
 	uint64_t kept, lost; /* samples */
 	uint64_t untold; /* losses that no ring holds */
@@ -41,13 +44,22 @@ static void tell_module(const struct module *module, unsigned int request, void 
 
 static uint64_t memory_of(const struct armstack_open *asked)
 {
-	return (uint64_t)(asked->ring_size + ARMSTACK_MAX_RECORD_SIZE) *
+	return (uint64_t)(asked->ring_size + ARMSTACK_RECORD_LIMIT(asked->ring_size)) *
 	       sysconf(_SC_NPROCESSORS_CONF);
+}
+
+static size_t buffer_size(const struct module *module)
+{
+	return READ_SIZE + ARMSTACK_RECORD_LIMIT(module->asked.ring_size);
 }
 
 static void choose_sizes(struct armstack_open *asked, const struct source_request *request)
 {
 	asked->stack_size = request->stack_size ?: DEFAULT_STACK_SIZE;
+	if (!request->stack_size)
+		asked->flags |= ARMSTACK_LARGE_COPIES;
+	/* With this source, the recorder does not use the half that is for earlier stacks. */
+	asked->rules_size = request->memory.caches / 2;
 	asked->ring_size = request->buffer_size ?: 1 << 20;
 	while (!request->buffer_size && asked->ring_size < asked->stack_size * SAMPLES_IN_RING)
 		asked->ring_size *= 2;
@@ -131,7 +143,7 @@ static struct source *module_open(const struct source_request *request)
 	error = request->command ? watch_process(module, request->command, ARMSTACK_FROM_EXEC) : 0;
 	if (error)
 		errx(1, "cannot record the command: %s", strerror(error));
-	module->buffer = xmalloc(READ_SIZE);
+	module->buffer = xmalloc(buffer_size(module));
 	module->missed_before = missed_faults();
 	measure_clock_step(read_clock, source);
 	return source;
@@ -148,19 +160,20 @@ static void module_wait(struct source *source, uint64_t timeout, const sigset_t 
 	struct pollfd file = { module->fd, module->code_changed ? POLLIN : POLLIN | POLLPRI, 0 };
 	uint64_t longest = module->code_changed ? TASKS_INTERVAL : LONGEST_SLEEP;
 
+	lessons_flush(&module->lessons, module->fd);
 	ppoll(&file, 1, &(struct timespec){ 0, min_u64(timeout, longest) }, signals);
 	module->code_changed = file.revents & POLLPRI;
 }
 
 static void read_more(struct module *module)
 {
-	ssize_t size = read(module->fd, module->buffer, READ_SIZE);
+	ssize_t size = read(module->fd, module->buffer, buffer_size(module));
 
 	if (size < 0)
 		err(1, "cannot read armstack.ko's records");
 	module->at = module->buffer;
 	module->end = module->buffer + size;
-	module->may_have_more = size > READ_SIZE - ARMSTACK_MAX_RECORD_SIZE;
+	module->may_have_more = size > READ_SIZE;
 }
 
 /* Thinning goes by how full the rings are now. What came since the last collection can wait. */
@@ -179,6 +192,7 @@ static const struct armstack_record *take(struct module *module)
 	if (module->at == module->end && module->may_have_more) {
 		if (module->collected.time < module->thinning.until)
 			look_at_rings(module);
+		lessons_flush(&module->lessons, module->fd);
 		read_more(module);
 	}
 	record = (const void *)module->at;
@@ -236,6 +250,13 @@ static void module_look(struct source *source, pid_t tid)
 	ioctl(((struct module *)source)->fd, ARMSTACK_LOOK, &tid);
 }
 
+static void module_teach(struct source *source, const struct unwind_lesson *lesson)
+{
+	struct module *module = (struct module *)source;
+
+	lessons_add(&module->lessons, module->fd, lesson);
+}
+
 static void module_stop(struct source *source)
 {
 	struct module *module = (struct module *)source;
@@ -263,6 +284,7 @@ const struct source_ops module_source = {
 	.collect = module_collect,
 	.next = module_next,
 	.look = module_look,
+	.teach = module_teach,
 	.stop = module_stop,
 	.tell_losses = module_tell_losses,
 };

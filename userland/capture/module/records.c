@@ -2,6 +2,33 @@
 #include "capture/module/events.h"
 #include "capture/module/records.h"
 
+static void take_miss(const struct armstack_miss *miss, struct source_walk *walk)
+{
+	static struct unwind_range stacks[ARMSTACK_MAX_PIECES];
+	const struct armstack_piece *piece = (const void *)(miss + 1);
+
+	for (uint32_t i = 0; i < miss->nr_pieces; i++) {
+		stacks[i] = (struct unwind_range){ piece + 1, piece->start, piece->size };
+		piece = (const void *)((const char *)(piece + 1) + piece->size);
+	}
+	walk->outcome = &miss->outcome;
+	walk->epoch = miss->epoch;
+	walk->stacks = stacks;
+	walk->nr_stacks = miss->nr_pieces;
+}
+
+static const struct source_walk *take_walk(const struct armstack_sample *from, const void *frames)
+{
+	static struct source_walk walk;
+
+	walk.frames = frames;
+	walk.nr_frames = from->nr_user_frames;
+	walk.verdict = from->verdict;
+	if (walk.verdict > UNWIND_LIVE_FULL)
+		take_miss((const void *)(walk.frames + walk.nr_frames), &walk);
+	return &walk;
+}
+
 static void take_sample(const struct armstack_sample *from, struct sample *sample)
 {
 	static uint64_t callchain[1 + ARMSTACK_MAX_KERNEL_FRAMES] = { PERF_CONTEXT_KERNEL };
@@ -12,19 +39,14 @@ static void take_sample(const struct armstack_sample *from, struct sample *sampl
 		callchain[1 + i] = frames[i];
 	sample->callchain = callchain;
 	sample->nr = nr ? 1 + nr : 0;
-	sample->ip = nr ? frames[0] : from->regs[UNWIND_PC];
+	sample->ip = nr ? frames[0] : from->regs.r[UNWIND_PC];
 	sample->address = from->record.value;
 	sample->period = 0;
 	sample->raw = NULL;
 	sample->raw_size = 0;
-	if (from->has_regs) {
-		memcpy(sample->regs.r, from->regs, sizeof(from->regs));
-		sample->regs.known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
-	} else {
-		sample->regs = (struct unwind_regs){};
-	}
-	sample->stack =
-		(struct unwind_range){ frames + nr, sample->regs.r[UNWIND_SP], from->stack_size };
+	sample->regs = from->regs.known ? from->regs : (struct unwind_regs){};
+	sample->stack = (struct unwind_range){};
+	sample->walk = from->regs.known ? take_walk(from, frames + nr) : NULL;
 }
 
 static void take_event(const struct armstack_record *from, const struct source *source,

@@ -94,6 +94,7 @@ bool read_sample(const struct perf_event_header *header, uint64_t sample_type,
 	sample->raw = NULL;
 	sample->raw_size = 0;
 	sample->stack = (struct unwind_range){};
+	sample->walk = NULL;
 	if (sample_type & PERF_SAMPLE_PERIOD)
 		sample->period = take_u64(&cursor);
 	if (sample_type & PERF_SAMPLE_CALLCHAIN) {

@@ -76,6 +76,13 @@ static void write_record(void *context, const struct perfdata_record *record)
 	perfdata_write(&session->writer, record);
 }
 
+static void teach_source(void *context, const struct unwind_lesson *lesson)
+{
+	struct session *session = context;
+
+	session->ops->teach(session->source, lesson);
+}
+
 /* One ring of samples can be larger than the file may be, so this follows each record. */
 static void end_if_full(struct session *session, uint64_t time)
 {
@@ -194,6 +201,7 @@ static struct timeline *open_timeline(struct session *session)
 		.data_mappings = source->data_mappings,
 		.hides_execs = source->hides_execs,
 		.write = write_record,
+		.teach = session->ops->teach ? teach_source : NULL,
 		.context = session,
 	});
 }

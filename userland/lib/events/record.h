@@ -4,6 +4,7 @@
 #define EVENTS_RECORD_H
 
 #include "lib/procfs/procfs.h"
+#include "lib/unwind/plain/live.h"
 
 enum record_type {
 	RECORD_NONE,
@@ -28,6 +29,18 @@ enum record_type {
 	RECORD_GAP, /* forks and mappings may have been missed too */
 };
 
+/* What a source that walks user stacks itself has made of one. */
+struct source_walk {
+	const struct unwind_frame *frames;
+	uint32_t nr_frames;
+	enum unwind_verdict verdict;
+	/* Of a miss. */
+	const struct unwind_outcome *outcome;
+	uint32_t epoch;
+	const struct unwind_range *stacks;
+	uint32_t nr_stacks;
+};
+
 struct sample {
 	uint64_t ip;
 	uint64_t address;
@@ -38,6 +51,7 @@ struct sample {
 	uint32_t raw_size;
 	struct unwind_regs regs; /* none is known in a kernel thread */
 	struct unwind_range stack;
+	const struct source_walk *walk; /* in place of that copy, or NULL */
 };
 
 #define WATCH_ALL (-1)

@@ -23,7 +23,7 @@ struct unwind_teacher {
 
 struct unwind_miss {
 	uint32_t pid;
-	uint64_t time;
+	uint32_t epoch; /* the store's, from before the sample took its place among the records */
 	const struct unwind_outcome *outcome;
 	const struct unwind_request *request; /* of the unwinder's last walk */
 	struct unwind_result result;

@@ -36,7 +36,7 @@ enum unwind_lesson_type {
 struct unwind_lesson {
 	uint32_t type;
 	uint32_t owner; /* of a rule, its file; of the others, their process */
-	uint64_t time; /* at which the process's mappings were so */
+	uint32_t epoch; /* the store's, at a time when the process's mappings were so */
 	union {
 		struct unwind_file_rule rule;
 		struct unwind_place place;

@@ -9,6 +9,8 @@
 #include "lib/unwind/plain/store.h"
 
 #define UNWIND_PAGE 4096u
+/* The depth limit of a recording, which the module and the recorder must agree on. */
+#define UNWIND_MAX_LIVE_FRAMES 2048
 
 /* Frames that leave the inner loops: those that cross a page, or whose rule is not at hand. */
 #define UNWIND_MAX_SLOW_STEPS 1024
@@ -59,6 +61,12 @@ struct unwind_bounds {
 
 /* The most addresses that one span covers. Pages that were never touched need no copy. */
 #define UNWIND_MAX_SPAN (2u << 20)
+
+/*
+ * The first span may start this far below the miss, since assembly may keep its frame in a
+ * register that a small inner frame has saved.
+ */
+#define UNWIND_NEAR_FRAMES 512
 
 struct unwind_span {
 	uint32_t start, end;

@@ -3,8 +3,6 @@
 #include "lib/unwind/plain/apply.h"
 #include "lib/unwind/plain/live.h"
 
-/* Assembly may keep its frame in a register that a small inner frame has saved. */
-#define NEAR_FRAMES 512
 #define LARGEST_STACK (8u << 20)
 /* From a ucontext to the top of its stack: itself, and two or four words of code. */
 #define UCONTEXT_SIZE 744
@@ -67,9 +65,9 @@ uint32_t unwind_live_rest(const struct unwind_live *live, const struct unwind_ou
 
 	spans[0] = span_above(bounds, sp, is_hopeless);
 	/* The last frame may turn out to be past the start of the process. */
-	if (sp - lowest > NEAR_FRAMES && nr_frames)
+	if (sp - lowest > UNWIND_NEAR_FRAMES && nr_frames)
 		lowest = unwind_frame_sp(&live->frames[nr_frames - 1]);
-	if (sp - lowest <= NEAR_FRAMES)
+	if (sp - lowest <= UNWIND_NEAR_FRAMES)
 		spans[0].start = lowest & ~3u;
 	if (is_on_alternate(bounds, sp) && (!other || is_on_alternate(bounds, other)))
 		other = sp_before_signal(live, bounds);

@@ -20,7 +20,6 @@ struct space {
 };
 
 struct change {
-	uint64_t time;
 	uint32_t pid, start, end;
 };
 
@@ -32,8 +31,6 @@ struct unwind_store {
 	uint32_t nr_lessons;
 	/* A lesson is about the past, so it is checked against what has happened since. */
 	uint32_t nr_changes;
-	uint64_t last_change; /* the latest time in the log */
-	uint64_t forgotten; /* the latest time that the log has lost */
 	struct change changes[NR_CHANGES];
 };
 

@@ -59,17 +59,16 @@ static void drop_places(struct unwind_store *store, struct space *space, uint32_
 	space->nr_places = kept;
 }
 
-void unwind_store_remap(struct unwind_store *store, uint32_t pid, uint32_t start, uint32_t end,
-			uint64_t time)
+uint32_t unwind_store_epoch(const struct unwind_store *store)
+{
+	return store->nr_changes;
+}
+
+void unwind_store_remap(struct unwind_store *store, uint32_t pid, uint32_t start, uint32_t end)
 {
 	struct change *change = &store->changes[store->nr_changes++ % NR_CHANGES];
 	struct space *space = find_space(store, pid);
 
-	/* The log stays in order, though callers on two CPUs may not come in order. */
-	if (time > store->last_change)
-		store->last_change = time;
-	store->forgotten = change->time;
-	change->time = store->last_change;
 	change->pid = pid;
 	change->start = start;
 	change->end = end;
@@ -80,12 +79,12 @@ void unwind_store_remap(struct unwind_store *store, uint32_t pid, uint32_t start
 		space->id = 0;
 }
 
-void unwind_store_fork(struct unwind_store *store, uint32_t parent, uint32_t pid, uint64_t time)
+void unwind_store_fork(struct unwind_store *store, uint32_t parent, uint32_t pid)
 {
 	const struct space *from;
 	struct space *space;
 
-	unwind_store_remap(store, pid, 0, ~0u, time);
+	unwind_store_remap(store, pid, 0, ~0u);
 	from = find_space(store, parent);
 	if (!from)
 		return;
@@ -94,22 +93,20 @@ void unwind_store_fork(struct unwind_store *store, uint32_t parent, uint32_t pid
 		space->places[space->nr_places] = from->places[space->nr_places];
 }
 
-/* A clock may be coarse, so a change at the lesson's own time counts. */
 static bool has_changed_since(const struct unwind_store *store, const struct unwind_lesson *lesson,
 			      uint32_t start, uint32_t end)
 {
-	uint32_t back;
+	uint32_t epoch = lesson->epoch;
 
-	for (back = 1; back <= NR_CHANGES; back++) {
-		const struct change *change =
-			&store->changes[(store->nr_changes - back) % NR_CHANGES];
+	if (store->nr_changes - epoch > NR_CHANGES)
+		return true;
+	for (; epoch != store->nr_changes; epoch++) {
+		const struct change *change = &store->changes[epoch % NR_CHANGES];
 
-		if (change->time < lesson->time)
-			return false;
 		if (change->pid == lesson->owner && change->start < end && start < change->end)
 			return true;
 	}
-	return store->forgotten >= lesson->time;
+	return false;
 }
 
 static bool is_same_place(const struct unwind_place *a, const struct unwind_place *b)

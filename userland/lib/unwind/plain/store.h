@@ -23,14 +23,13 @@ struct unwind_store *unwind_store_init(void *zeroed_memory, size_t size);
  */
 bool unwind_store_learn(struct unwind_store *store, const struct unwind_lesson *lesson);
 
-/*
- * The process has new code from start to end. The time is no earlier than that of the record which
- * tells the recorder so. For an exec, give every address.
- */
-void unwind_store_remap(struct unwind_store *store, uint32_t pid, uint32_t start, uint32_t end,
-			uint64_t time);
+/* It counts the changes below. It may be read at any time, and is then never ahead. */
+uint32_t unwind_store_epoch(const struct unwind_store *store);
+
+/* The process has new code from start to end. For an exec, give every address. */
+void unwind_store_remap(struct unwind_store *store, uint32_t pid, uint32_t start, uint32_t end);
 
 /* A new process has its parent's mappings. */
-void unwind_store_fork(struct unwind_store *store, uint32_t parent, uint32_t pid, uint64_t time);
+void unwind_store_fork(struct unwind_store *store, uint32_t parent, uint32_t pid);
 
 #endif

@@ -53,7 +53,7 @@ static void hand_in(const struct teaching *teaching, struct unwind_lesson *lesso
 {
 	lesson->type = type;
 	lesson->owner = owner;
-	lesson->time = teaching->miss->time;
+	lesson->epoch = teaching->miss->epoch;
 	teaching->teacher->nr_lessons++;
 	teaching->teacher->hand_in(teaching->teacher->context, lesson);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/moduleparam.h>
+#include <linux/module.h>
 
 #include "compat/timers.h"
 #include "user_memory.h"

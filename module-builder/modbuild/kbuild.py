@@ -126,8 +126,9 @@ class Build:
         module = self.work / "module"
         if module.exists():
             shutil.rmtree(module)
-        shutil.copytree(ARMSTACK / "module", module / "module",
-                        ignore=shutil.ignore_patterns("*.o", ".*", "found.h"))
+        for folder in "module", "userland/lib/unwind/plain":
+            shutil.copytree(ARMSTACK / folder, module / folder,
+                            ignore=shutil.ignore_patterns("*.o", ".*", "found.h"))
         shutil.copy(ARMSTACK / "Kbuild", module)
 
     def checksums(self) -> dict[str, int]:

@@ -3,7 +3,7 @@
 #
 # bench.sh [PART...]: what armstack and its peers cost, by the clock. In the counting guest a
 # nanosecond is an instruction. On a board, run it as root from a writable copy of its folder.
-# PEERS=0 leaves perf out.
+# PEERS=0 leaves perf out. SOURCES names those of armstack's sources that are measured.
 set -u
 
 cd "$(dirname "$0")" || exit
@@ -11,13 +11,19 @@ PATH=$PWD:$PATH
 # So that each run of Python does the same work.
 export PYTHONDONTWRITEBYTECODE=1 PYTHONHASHSEED=1
 LIVE_STACK=/sys/module/kernel/parameters/perf_live_stack
+LONGEST_WALK=/sys/module/armstack/parameters/longest_walk
 
 calc() {
 	awk "BEGIN { printf \"$1\", $2 }"
 }
 
+has_perf_events() {
+	[ -e /proc/sys/kernel/perf_event_paranoid ]
+}
+
 has() {
 	[ "$1" != perf ] || [ "${PEERS:-1}" != 0 ] || return
+	[ "$1" != perf ] || has_perf_events || return
 	command -v "$1" >/dev/null || { echo "  skipped: $1 is not installed"; false; }
 }
 
@@ -51,8 +57,10 @@ row() {
 }
 
 with_armstack() {
-	timed 'armstack record -o data --' "$@"
-	row armstack "$(summary 1)" "$(summary 2)% whole, $(summary 3) lost"
+	for source in $SOURCES; do
+		timed "armstack record --source $source -o data --" "$@"
+		row "armstack, $source" "$(summary 1)" "$(summary 2)% whole, $(summary 3) lost"
+	done
 }
 
 with_perf() {
@@ -102,8 +110,10 @@ part_frames() {
 
 part_burst() {
 	echo "10,000 page faults under 100 frames"
-	timed 'armstack record -e page-faults -o data --' deep faults
-	echo "  armstack           $(summary 1) samples, $(summary 2)% whole, $(summary 3) lost"
+	for source in $SOURCES; do
+		timed "armstack record --source $source -e page-faults -o data --" deep faults
+		echo "  armstack, $source  $(summary 1) samples, $(summary 2)% whole, $(summary 3) lost"
+	done
 	has perf || return
 	for size in 8192 32768; do
 		timed "perf record -N -B -e page-faults -c 1 --call-graph dwarf,$size -o data --" deep faults
@@ -112,13 +122,35 @@ part_burst() {
 	done
 }
 
+# usage: waits_row 'OPTIONS' COMMAND...
+waits_row() {
+	options=$1
+	shift
+	timed "armstack record $options -o data --" "$@"
+	waits=$(awk '$1 == "context-switches" { print $2 }' log)
+	echo "  record $options: $waits waits, $(calc %.0f "$waits * 1e9 / $elapsed") a second," \
+		"$(summary 3) lost, $(calc %.0f "($elapsed - $base) / $waits") a wait"
+}
+
 part_switches() {
 	baseline relay
-	for options in '' --no-wakers; do
-		timed "armstack record -a $options -o data --" relay
-		waits=$(awk '$1 == "context-switches" { print $2 }' log)
-		echo "  record -a $options: $(calc %.0f "$waits * 1e9 / $elapsed") waits a second," \
-			"$(summary 3) lost, $(calc %.0f "($elapsed - $base) / $waits") a wait"
+	for source in $SOURCES; do
+		waits_row "--source $source -a" relay
+		waits_row "--source $source -a --no-wakers" relay
+	done
+	baseline relay hurried
+	for source in $SOURCES; do
+		waits_row "--source $source -a" relay hurried
+	done
+}
+
+part_interrupts() {
+	[ -e $LONGEST_WALK ] || { echo "  skipped: armstack.ko is not loaded"; return; }
+	echo "the longest that one sample keeps interrupts off"
+	for shape in ordinary deep large paged; do
+		echo 0 >$LONGEST_WALK
+		timed 'armstack record --source module -o data --' shapes $shape
+		printf '  %-10s %8s  %s%% whole\n' $shape "$(cat $LONGEST_WALK)" "$(summary 2)"
 	done
 }
 
@@ -156,6 +188,7 @@ dump_row() {
 }
 
 part_kernel() {
+	has_perf_events || { echo "  skipped: the kernel has no perf events"; return; }
 	baseline deep still
 	dump_row 'no stack' 0 deep still
 	dump_row '512 B' 512 deep still
@@ -166,7 +199,15 @@ part_kernel() {
 	dump_row 'frame pointers' fp deep-fp still
 }
 
-[ $# -gt 0 ] || set -- synthetic stock frames burst switches system kernel
+[ $# -gt 0 ] || set -- synthetic stock frames burst switches interrupts system kernel
+[ -e $LONGEST_WALK ] || [ ! -e /armstack.ko ] || insmod /armstack.ko
+if [ -z "${SOURCES-}" ]; then
+	SOURCES=
+	for source in module perf; do
+		! armstack record --source $source -o /dev/null -- true 2>/dev/null ||
+			SOURCES="$SOURCES $source"
+	done
+fi
 sleep 5 # until the work that follows a boot has died down
 echo "Linux $(uname -r)"
 [ ! -e $LIVE_STACK ] || echo "dumps bounded to the live stack: $(cat $LIVE_STACK)"

@@ -90,7 +90,7 @@ const char *device_open(int *fd)
 	if (minor < 0)
 		return fix_for_absence();
 	node = node_of(makedev(MISC_MAJOR, minor));
-	*fd = node ? open(node, O_RDONLY | O_CLOEXEC) : -1;
+	*fd = node ? open(node, O_RDWR | O_CLOEXEC) : -1;
 	if (*fd < 0)
 		return fix_for(errno);
 	fix = greet(*fd);

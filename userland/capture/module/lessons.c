@@ -7,10 +7,14 @@
 
 void lessons_flush(struct lessons *lessons, int fd)
 {
-	ssize_t size = lessons->count * sizeof(lessons->waiting[0]);
+	const char *at = (const char *)lessons->waiting;
 
-	if (size && write(fd, lessons->waiting, size) != size)
-		errx(1, "armstack.ko has refused a rule for unwinding");
+	for (ssize_t left = lessons->count * sizeof(lessons->waiting[0]), size; left; left -= size) {
+		size = write(fd, at, left);
+		if (size <= 0)
+			err(1, "armstack.ko has refused a rule for unwinding");
+		at += size;
+	}
 	lessons->count = 0;
 }
 

@@ -67,7 +67,7 @@ uint32_t unwind_live_rest(const struct unwind_live *live, const struct unwind_ou
 	/* The last frame may turn out to be past the start of the process. */
 	if (sp - lowest > UNWIND_NEAR_FRAMES && nr_frames)
 		lowest = unwind_frame_sp(&live->frames[nr_frames - 1]);
-	if (sp - lowest <= UNWIND_NEAR_FRAMES)
+	if (lowest <= sp && sp - lowest <= UNWIND_NEAR_FRAMES)
 		spans[0].start = lowest & ~3u;
 	if (is_on_alternate(bounds, sp) && (!other || is_on_alternate(bounds, other)))
 		other = sp_before_signal(live, bounds);

@@ -21,7 +21,8 @@ armstack-$(CONFIG_KPROBES) += $(addprefix module/probes/,fault.o fault_pool.o ha
 
 armstack-found := $(obj)/module/compat/found.h
 armstack-headers := $(if $(wildcard $(srctree)/include/linux/sched/task_stack.h),-DHAVE_SCHED_FOLDER)
-ccflags-y := -I$(src)/module -I$(src)/userland $(armstack-headers) -include $(armstack-found)
+# Vendors often build for size, which makes each sample dearer.
+ccflags-y := -O2 -I$(src)/module -I$(src)/userland $(armstack-headers) -include $(armstack-found)
 
 # The compile tests get the flags of any other file, less those that name an object or their result.
 $(addprefix $(obj)/,$(armstack-y)): $(armstack-found)

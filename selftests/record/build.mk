@@ -63,7 +63,7 @@ $(RECORD_TESTS)/culprits: $(KSELFTEST)/module/culprits
 	$(copy)
 
 SOURCE_TESTS += $(patsubst %,selftests/record/%_test.py, \
-	core waits reasons follow starts bursts hotplug memory hooks suspend swap)
+	core walks waits reasons follow starts bursts hotplug memory hooks suspend swap)
 HOST_TESTS += $(B)/san/record_test \
 	$(filter-out $(SOURCE_TESTS),$(wildcard selftests/record/*_test.py))
 PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross golang-go

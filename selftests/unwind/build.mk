@@ -30,6 +30,25 @@ HOST_TESTS += $(UNWIND_TESTS) selftests/unwind/freestanding_test.py
 HOST_TEST_FILES += $(addprefix $(B)/unwind/,cases static-c static-c++)
 PACKAGES_test += libelf-dev libcapstone-dev gcc-$(TRIPLE_armhf) g++-$(TRIPLE_armhf)
 
+WALKED := $(KSELFTEST)/record
+$(WALKED)/shapes: selftests/unwind/shapes.c | setup
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(TRIPLE_$(GUEST_ABI))-gcc -O2 -pthread -D_GNU_SOURCE -Wall -Wextra -Werror -o $@ $<
+
+$(WALKED)/lodger-%.so: selftests/unwind/lodger.S | setup
+	$(call say,AS,$@)
+	@mkdir -p $(@D)
+	$(Q)$(TRIPLE_$(GUEST_ABI))-gcc -shared -nostdlib -Wl,-z,noexecstack -DSIZE=$* -DNAME=lodger_$* \
+		-o $@ $<
+
+$(WALKED)/wrong_rules: $(call objects,arm,$(addprefix selftests/unwind/,wrong_rules.c nonsense.c)) \
+		$(HELPER_PARTS_arm)
+	$(call link,arm,$(HELPER_LIBS_arm))
+
+# For selftests/record/walks_test.py.
+SOURCE_TEST_FILES += $(addprefix $(WALKED)/,shapes wrong_rules lodger-8.so lodger-24.so)
+
 FUZZ_SECONDS ?= 300
 PACKAGES_fuzz-unwind += clang libclang-rt-dev
 

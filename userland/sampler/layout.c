@@ -66,6 +66,7 @@ static struct layout_entry *add_entry(struct layout *layout, const struct placem
 		return NULL;
 	}
 	layout->nr_entries++;
+	layout->can_unload |= placement->file->nr_marks != 0;
 	*entry = (struct layout_entry){ .placement = *placement };
 	return entry;
 }
@@ -106,6 +107,7 @@ bool layout_reset(struct layout *layout)
 	layout->nr_entries = 0;
 	layout->nr_visited = 0;
 	layout->outdated = false;
+	layout->can_unload = false;
 	return wrapped;
 }
 

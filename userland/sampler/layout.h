@@ -29,6 +29,7 @@ struct layout {
 	struct layout_entry entries[LAYOUT_ENTRIES];
 	uint32_t nr_entries;
 	bool outdated;
+	bool can_unload; /* one of the entries can */
 	struct layout_gap gaps[8];
 	uint32_t next_gap;
 	uint32_t visit;

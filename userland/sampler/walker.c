@@ -108,7 +108,7 @@ static void forget_layout(struct walker *walker)
 }
 
 struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
-				 struct stack_bounds *stack, uint32_t max_frames)
+				 struct stack_bounds *stack, uint32_t max_frames, bool list_files)
 {
 	struct stacks stacks = { .count = 0 };
 	struct unwind_request request = {
@@ -136,7 +136,8 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 		/* The walk may have ended on an address that an unloaded file once had. */
 		if (result.stop == UNWIND_BAD_RETURN)
 			layout_check_all(&walker->layout);
-		if (layout_check(&walker->layout, walker->frames, result.nr_frames))
+		if ((!list_files && !walker->layout.can_unload && !walker->layout.outdated) ||
+		    layout_check(&walker->layout, walker->frames, result.nr_frames))
 			return result;
 		forget_layout(walker);
 	}

@@ -39,9 +39,9 @@ void walkers_reclaim(void);
 
 void regs_from_context(struct unwind_regs *regs, const ucontext_t *context);
 
-/* Fills walker->frames and the layout's visited files. stack may be NULL. */
+/* Fills walker->frames, and if asked, the layout's visited files. stack may be NULL. */
 struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
-				 struct stack_bounds *stack, uint32_t max_frames);
+				 struct stack_bounds *stack, uint32_t max_frames, bool list_files);
 
 /* The same for a lone address. */
 void walker_place(struct walker *walker, uint32_t address);

@@ -25,7 +25,10 @@ static HOT void run_plain(struct run *run)
 		const struct cache_entry *entry = cache_home(entries, mask, pc, tag);
 		uint32_t address = entry->address, owner = entry->tag, size = entry->plain_size;
 
-		if (address != pc || owner != tag || size > room)
+		if (address != pc || owner != tag)
+			break;
+		SEPARATE(size);
+		if (size > room)
 			break;
 		room -= size;
 		next->pc = pc;
@@ -34,7 +37,7 @@ static HOT void run_plain(struct run *run)
 		sp += size;
 		pc = *(const target_u32 *)(below + sp);
 		if (__builtin_expect(entry->as.rule.r7_depth || entry->as.rule.r11_depth, 0))
-			restore_frame_pointers(&run->at, &entry->as.rule, below + sp + 4);
+			restore_frame_pointers(&run->at, &entry->as.rule, run->copy + sp);
 	}
 	run->at.pc = pc;
 	run->at.sp = sp;

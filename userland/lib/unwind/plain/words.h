@@ -15,6 +15,9 @@
 #include "lib/unwind/compiler.h"
 #endif
 
+/* Keeps the compiler from merging tests of the value with those before, which costs more. */
+#define SEPARATE(value) __asm__ __volatile__("" : "+r"(value))
+
 /* Bit 0 of a code address, as the processor uses it. */
 #define THUMB 1u
 #define CPSR_THUMB 0x20

@@ -105,7 +105,8 @@ int main(int argc, char **argv)
 	else if (!strcmp(shape, "large"))
 		large_frames(1, LARGE, innermost);
 	else if (!strcmp(shape, "thread"))
-		MUST(!pthread_create(&thread, NULL, in_thread, NULL) && !pthread_join(thread, NULL));
+		MUST(!pthread_create(&thread, NULL, in_thread, NULL) &&
+		     !pthread_join(thread, NULL));
 	else if (!strcmp(shape, "untouched"))
 		large_frames(3, 0, innermost);
 	else if (!strcmp(shape, "paged"))

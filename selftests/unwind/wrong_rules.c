@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "../record/programs/program.h"
@@ -106,7 +107,8 @@ static void take_records(int fd)
 
 		for (ssize_t at = 0; at < size; at += record->size) {
 			record = (const void *)((const char *)buffer + at);
-			MUST(record->size >= sizeof(*record) && record->size <= (size_t)(size - at));
+			MUST(record->size >= sizeof(*record) &&
+			     record->size <= (size_t)(size - at));
 			if (record->type < ARMSTACK_NR_EVENTS)
 				check_sample((const void *)record);
 		}
@@ -143,8 +145,7 @@ static int start_session(pid_t child)
 	MUST(write(fd, &lesson, sizeof(lesson)) < 0 && errno == ENXIO);
 	MUST(!ioctl(fd, ARMSTACK_OPEN, &asked));
 	MUST(write(fd, &lesson, sizeof(lesson) - 1) < 0 && errno == EINVAL);
-	MUST(write(fd, (void *)sizeof(lesson), sizeof(lesson)) < 0 &&
-	     errno == EFAULT);
+	MUST(syscall(SYS_write, fd, NULL, sizeof(lesson)) < 0 && errno == EFAULT);
 	MUST(!ioctl(fd, ARMSTACK_WATCH, &(struct armstack_watch){ child, 0 }));
 	MUST(!ioctl(fd, ARMSTACK_START));
 	return fd;

@@ -81,7 +81,8 @@ static void walk_context(struct batch *batch)
 	struct unwind_regs regs;
 
 	regs_from_context(&regs, batch->context);
-	result = walker_walk(batch->walker, &regs, &batch->thread->stack, recording.max_depth, true);
+	result =
+		walker_walk(batch->walker, &regs, &batch->thread->stack, recording.max_depth, true);
 	batch->nr = build_callchain(batch, result.nr_frames, &batch->thread->labels);
 	batch->stop = result.stop;
 }

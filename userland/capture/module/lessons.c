@@ -9,7 +9,8 @@ void lessons_flush(struct lessons *lessons, int fd)
 {
 	const char *at = (const char *)lessons->waiting;
 
-	for (ssize_t left = lessons->count * sizeof(lessons->waiting[0]), size; left; left -= size) {
+	for (ssize_t left = lessons->count * sizeof(lessons->waiting[0]), size; left;
+	     left -= size) {
 		size = write(fd, at, left);
 		if (size <= 0)
 			err(1, "armstack.ko has refused a rule for unwinding");

@@ -28,10 +28,10 @@
 #define ARMSTACK_MIN_RING_SIZE (128 << 10)
 #define ARMSTACK_MAX_RING_SIZE (256 << 20)
 #define ARMSTACK_MIN_CLOCK_PERIOD 10000
-/* A read() of this much always has room for the next record. Large rings allow large copies. */
-#define ARMSTACK_LEAST_RECORD_LIMIT (84u << 10)
+/* A read() of this much has room for the next record; with ARMSTACK_LARGE_COPIES, of the second. */
+#define ARMSTACK_MAX_RECORD_SIZE (84u << 10)
 #define ARMSTACK_RECORD_LIMIT(ring_size) \
-	(ARMSTACK_LEAST_RECORD_LIMIT + ((ring_size) < 2u << 20 ? (ring_size) / 8 : 256u << 10))
+	(ARMSTACK_MAX_RECORD_SIZE + ((ring_size) < 2u << 20 ? (ring_size) / 8 : 256u << 10))
 
 enum armstack_type {
 	/* The events. Their records hold a sample, and "value" is as given here. */

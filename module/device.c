@@ -65,7 +65,7 @@ static bool is_valid(const struct armstack_open *asked)
 {
 	BUILD_BUG_ON(sizeof(struct armstack_sample) + ARMSTACK_MAX_KERNEL_FRAMES * sizeof(u32) +
 			     ARMSTACK_USER_SIZE(ARMSTACK_MAX_STACK_SIZE) >
-		     ARMSTACK_LEAST_RECORD_LIMIT);
+		     ARMSTACK_MAX_RECORD_SIZE);
 	return asked->events && !(asked->events >> ARMSTACK_NR_EVENTS) &&
 	       !(asked->flags &
 		 ~(ARMSTACK_ALL_PROCESSES | ARMSTACK_DATA_MAPPINGS | ARMSTACK_LARGE_COPIES)) &&

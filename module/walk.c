@@ -67,14 +67,14 @@ static void copy_span(struct copying *copying, struct unwind_span span, u32 most
 static u32 spare_size(struct session *session, struct rules_cpu *own, u64 now)
 {
 	const struct ring *ring = &session->rings[raw_smp_processor_id()];
-	u32 used = ring_used(ring) + ARMSTACK_LEAST_RECORD_LIMIT, half = ring->size / 2;
+	u32 used = ring_used(ring) + ARMSTACK_MAX_RECORD_SIZE, half = ring->size / 2;
 
 	if (!(session->asked.flags & ARMSTACK_LARGE_COPIES) || used >= half)
 		return 0;
 	own->credit = min_t(u64, own->credit + ((now - own->credited) >> CREDIT_SHIFT), MAX_CREDIT);
 	own->credited = now;
 	return min3(own->credit, half - used,
-		    ARMSTACK_RECORD_LIMIT(ring->size) - ARMSTACK_LEAST_RECORD_LIMIT) &
+		    ARMSTACK_RECORD_LIMIT(ring->size) - ARMSTACK_MAX_RECORD_SIZE) &
 	       ~3u;
 }
 
@@ -82,7 +82,8 @@ static void find_bounds(struct unwind_bounds *bounds, const struct sighting *see
 {
 	struct task_struct *task = seen->task;
 
-	bounds->arguments = seen->mm->arg_start;
+	/* The vectors of arguments, above the first SP, prove where a process's stack starts. */
+	bounds->arguments = max(seen->mm->start_stack, seen->mm->arg_start);
 	/* Old bionic has the main thread's TLS among its frames. */
 	bounds->thread_pointer = thread_group_leader(task) ? 0 : tls_of(task);
 	bounds->alternate_start = task->sas_ss_sp;

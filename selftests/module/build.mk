@@ -26,7 +26,7 @@ SOURCE_TEST_FILES += $(B)/test-modules/stamp
 $(B)/test-modules/stamp: $(TEST_MODULE_SOURCES) $(B)/kernel.stamp | $(B)/module.stamp
 	$(call say,MODULE,$(@D))
 	$(Q)rm -rf $(@D) $(KSELFTEST)/record/*.ko && mkdir -p $(@D) $(KSELFTEST)/record
-	$(Q)cp $(TEST_MODULE_SOURCES) $(@D)
+	$(Q)cp $(TEST_MODULE_SOURCES) $(@D) && cp --parents $(UNWIND)/plain/*.h $(@D)
 	+$(Q)[ ! -f $(MODULE) ] || { $(MAKE) -s -C $(KERNEL) M=$(@D) ARCH=arm \
 		CROSS_COMPILE=$(KERNEL_CROSS_COMPILE) modules >&2 && cp $(@D)/*.ko $(KSELFTEST)/record; }
 	$(Q)touch $@

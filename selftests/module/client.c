@@ -56,8 +56,9 @@ static void check_sample(const struct armstack_sample *sample)
 {
 	EXPECT(sample->record.size >= sizeof(*sample), true);
 	EXPECT(sample->nr_kernel_frames <= ARMSTACK_MAX_KERNEL_FRAMES, true);
-	EXPECT(sample->stack_size <= ARMSTACK_MAX_STACK_SIZE, true);
-	EXPECT(sizeof(*sample) + 4 * sample->nr_kernel_frames + sample->stack_size <=
+	EXPECT(sample->nr_user_frames <= ARMSTACK_MAX_USER_FRAMES, true);
+	EXPECT(sizeof(*sample) + 4 * sample->nr_kernel_frames +
+			       sizeof(struct unwind_frame) * sample->nr_user_frames <=
 		       sample->record.size,
 	       true);
 }
@@ -73,7 +74,9 @@ void tally_records(const void *bytes, size_t size, struct tally *tally)
 		const struct armstack_record *record = bytes;
 
 		EXPECT(size >= sizeof(*record) && record->size >= sizeof(*record), true);
-		EXPECT(record->size <= size && record->size <= ARMSTACK_MAX_RECORD_SIZE, true);
+		EXPECT(record->size <= size &&
+			       record->size <= ARMSTACK_RECORD_LIMIT(ARMSTACK_MAX_RING_SIZE),
+		       true);
 		EXPECT(record->size % 8, 0);
 		EXPECT(record->type < ARRAY_SIZE(tally->of_type), true);
 		if (record->type < ARMSTACK_NR_EVENTS) {

@@ -149,7 +149,11 @@ static void bad_requests(void)
 	EXPECT_REFUSED(fd, events, 1 << ARMSTACK_NR_EVENTS);
 	EXPECT_REFUSED(fd, events, 0);
 	EXPECT_REFUSED(fd, events, ~0U);
-	EXPECT_REFUSED(fd, flags, 4);
+	EXPECT_REFUSED(fd, flags, 8);
+	EXPECT_REFUSED(fd, rules_size, UNWIND_MIN_STORE / 2);
+	EXPECT_REFUSED(fd, rules_size, UNWIND_MIN_STORE * 3);
+	EXPECT_REFUSED(fd, rules_size, ARMSTACK_MAX_RULES_SIZE * 2);
+	EXPECT_REFUSED(fd, reserved, 1);
 	EXPECT_REFUSED(fd, stack_size, 12);
 	EXPECT_REFUSED(fd, stack_size, ARMSTACK_MAX_STACK_SIZE + 8);
 	EXPECT_REFUSED(fd, stack_size, -8U);

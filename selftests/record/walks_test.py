@@ -17,7 +17,8 @@ LODGERS = [f"/kselftest/record/lodger-{size}.so" for size in (8, 24, 8)]
 def boot():
     if not (guest.ROOT / "armstack.ko").exists():
         raise tap.Skip((guest.ROOT / "armstack.ko.missing").read_text().strip())
-    root = recordings.root_with("shapes", "wrong_rules", "lodger-8.so", "lodger-24.so")
+    root = recordings.root_with("shapes", "wrong_rules", "lodger-8.so", "lodger-24.so",
+                                "stale-start", "loader.so")
     return recordings.run(f"""
         export ARMSTACK_SOURCE=module
         for shape in {" ".join(SHAPES)}; do
@@ -25,6 +26,7 @@ def boot():
         done
         record small-copies -s 512 -- shapes deep
         record lodgers -- shapes lodgers {" ".join(LODGERS)}
+        record stale -e cpu-clock -- stale-start
         step wrong wrong_rules 5000
         """, module=True, overlay=root)
 
@@ -79,6 +81,15 @@ def test_a_new_file_at_an_old_address_gets_its_own_rules():
     for event in EVENTS:
         found = {tuple(callers(stack, "main")) for stack, _ in innermost_stacks("lodgers", event)}
         assert found == {("visit_lodgers", "lodger_8"), ("visit_lodgers", "lodger_24")}, found
+
+
+def test_a_stale_lr_is_no_caller():
+    recordings.succeeded(boot(), "stale")
+    stacks = [stack for stack, _ in recordings.stacks(boot(), "stale", "cpu-clock")
+              if "work" in stack]
+    print("#", stacks)
+    assert len({tuple(stack[:stack.index("work")]) for stack in stacks}) == 2
+    assert not [name for stack in stacks for name in stack if re.search("loader|incomplete", name)]
 
 
 def test_wrong_rules_and_stacks_do_no_harm():

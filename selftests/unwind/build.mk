@@ -46,8 +46,16 @@ $(WALKED)/wrong_rules: $(call objects,arm,$(addprefix selftests/unwind/,wrong_ru
 		$(HELPER_PARTS_arm)
 	$(call link,arm,$(HELPER_LIBS_arm))
 
+$(WALKED)/loader.so: $(ORACLE)/loader.so
+	$(copy)
+
+$(WALKED)/stale-start: $(ORACLE_SOURCES)/stale_starts.S $(WALKED)/loader.so
+	$(call say,AS,$@)
+	$(Q)$(freestanding) -DENTRY_IN_C -DROUNDS=4000000 -no-pie -Wl,--no-as-needed \
+		-Wl,--dynamic-linker=/kselftest/record/loader.so $^
+
 # For selftests/record/walks_test.py.
-SOURCE_TEST_FILES += $(addprefix $(WALKED)/,shapes wrong_rules lodger-8.so lodger-24.so)
+SOURCE_TEST_FILES += $(addprefix $(WALKED)/,shapes wrong_rules lodger-8.so lodger-24.so stale-start)
 
 FUZZ_SECONDS ?= 300
 PACKAGES_fuzz-unwind += clang libclang-rt-dev

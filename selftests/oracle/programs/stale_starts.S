@@ -8,7 +8,9 @@
 #define NR_SCHED_YIELD 158
 #define NR_EXIT_GROUP 248
 #define THREAD_FLAGS 0x50f00
+#ifndef ROUNDS
 #define ROUNDS 10000
+#endif
 
 	.syntax unified
 	.arm

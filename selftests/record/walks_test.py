@@ -87,9 +87,8 @@ def test_a_stale_lr_is_no_caller():
     recordings.succeeded(boot(), "stale")
     stacks = [stack for stack, _ in recordings.stacks(boot(), "stale", "cpu-clock")
               if "work" in stack]
-    print("#", stacks)
-    assert len({tuple(stack[:stack.index("work")]) for stack in stacks}) == 2
-    assert not [name for stack in stacks for name in stack if re.search("loader|incomplete", name)]
+    assert {tuple(stack[1:stack.index("work")]) for stack in stacks} == \
+        {("thread",), ("_start", "initialise")}, stacks
 
 
 def test_wrong_rules_and_stacks_do_no_harm():

@@ -4,7 +4,7 @@
  *
  *   ordinary   100 small frames
  *   deep       2,030 of them
- *   large      two frames of 100 KB that are in use, as the main thread
+ *   large      two frames of 100 KB that are in use
  *   thread     the same in another thread
  *   untouched  four such frames whose pages are never touched
  *   paged      1,100 frames of a page each, which is the most work that a walk can be

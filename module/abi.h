@@ -58,6 +58,7 @@ enum armstack_type {
 
 /* A record's flags, by its type. */
 #define ARMSTACK_RUNNABLE 0x01 /* SWITCH_OUT, WAIT */
+#define ARMSTACK_SHORT 0x80 /* WAIT, WAKEUP: within min_wait, so with no user frames */
 #define ARMSTACK_IN_INTERRUPT 0x01 /* WAKEUP */
 #define ARMSTACK_OUTSIDER 0x02 /* WAKEUP: by a thread that is not recorded */
 #define ARMSTACK_ANON 0x01 /* COW */
@@ -147,6 +148,7 @@ struct armstack_open {
 	__u32 ring_size; /* for each CPU: a power of two */
 	__u64 clock_period; /* in nanoseconds */
 	__u64 fault_period; /* a sample for this many faults or copies */
+	__u64 min_wait; /* in nanoseconds: see ARMSTACK_SHORT */
 	__u32 rules_size; /* a power of two, from UNWIND_MIN_STORE; 0 for that */
 	__u32 reserved;
 };

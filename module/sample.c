@@ -10,6 +10,8 @@ static unsigned int add_kernel_frames(u32 *frames, const struct sighting *seen)
 
 	if (seen->type == ARMSTACK_WAIT)
 		return armstack_frames_of_waiting(frames, max, seen->task);
+	if (seen->flags & ARMSTACK_SHORT)
+		return 0;
 	if (seen->interrupted)
 		return user_mode(seen->interrupted) ?
 			       0 :
@@ -53,7 +55,12 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	sample->verdict = UNWIND_LIVE_WHOLE;
 	sample->regs.known = 0;
 	end = frames + sample->nr_kernel_frames;
-	if (with_user)
+	if (with_user) {
+		/* The walk reads this copy, which no other CPU can change. */
+		memcpy(sample->regs.r, task_pt_regs(seen->task)->uregs, sizeof(sample->regs.r));
+		sample->regs.known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
+	}
+	if (with_user && !(seen->flags & ARMSTACK_SHORT))
 		end = armstack_walk(session, seen, epoch, sample, end);
 	if (!end) {
 		armstack_count_loss(session);

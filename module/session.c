@@ -3,7 +3,6 @@
 #include <linux/mutex.h>
 #include <linux/vmalloc.h>
 
-#include "compat/timers.h"
 #include "hooks/timer.h"
 #include "session.h"
 
@@ -260,6 +259,10 @@ struct session *armstack_session_create(const struct armstack_open *asked)
 	error = armstack_rules_create(&session->rules, asked->rules_size ?: UNWIND_MIN_STORE);
 	for (cpu = 0; !error && cpu < nr_cpu_ids; cpu++)
 		error = armstack_ring_create(&session->rings[cpu], asked->ring_size);
+	if (!error && asked->min_wait) {
+		session->wait_starts = vzalloc(PID_MAX_LIMIT * sizeof(*session->wait_starts));
+		error = session->wait_starts ? 0 : -ENOMEM;
+	}
 	if (!error && !replace(NULL, session))
 		error = -EUSERS;
 	if (!error)
@@ -281,5 +284,6 @@ void armstack_session_destroy(struct session *session)
 	for (cpu = 0; cpu < nr_cpu_ids; cpu++)
 		armstack_ring_destroy(&session->rings[cpu]);
 	armstack_rules_destroy(&session->rules);
+	vfree(session->wait_starts);
 	vfree(session);
 }

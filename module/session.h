@@ -8,6 +8,7 @@
 #include <linux/wait.h>
 
 #include "compat/files.h"
+#include "compat/timers.h"
 #include "ring.h"
 #include "rules.h"
 
@@ -36,6 +37,7 @@ struct session {
 	wait_queue_head_t readers;
 	struct hrtimer doorbell;
 	struct rules rules;
+	u64 *wait_starts; /* by thread, if there is a min_wait */
 	struct ring rings[NR_CPUS];
 	struct session_cpu cpus[NR_CPUS];
 	/* By process. A fork sets both bits anew, so an exit need not clear them. */
@@ -88,6 +90,13 @@ static inline bool records(const struct session *session, const struct task_stru
 	return session->started && test_bit(task->tgid, session->watched);
 }
 
+/* Whether the task left the CPU less than min_wait ago. */
+static inline bool has_just_left(const struct session *session, const struct task_struct *task)
+{
+	return session->wait_starts &&
+	       local_clock() - session->wait_starts[task->pid] < session->asked.min_wait;
+}
+
 /*
  * Room for a record of at most that size, with its header filled in. Returns NULL, and counts the
  * loss, if the ring is too full for its type. A record that is not finished is not there.
@@ -103,8 +112,8 @@ bool armstack_add_record(struct session *session, enum armstack_type type,
 
 /*
  * Has the recorder woken soon: in any case, or if this CPU's ring is filling or its walks keep
- * missing. They read the time,
- * so they are not for wake-ups, which can come while it is being set or is suspended.
+ * missing. They read the time, so they are not for wake-ups, which can come while it is being set
+ * or is suspended.
  */
 void armstack_ring_doorbell(struct session *session);
 void armstack_call_recorder(struct session *session);

@@ -148,9 +148,6 @@ void *armstack_walk(struct session *session, const struct sighting *seen, u32 ep
 	struct user_window window;
 	struct unwind_live live;
 
-	/* The walk reads this copy, which no other CPU can change. */
-	memcpy(sample->regs.r, task_pt_regs(seen->task)->uregs, sizeof(sample->regs.r));
-	sample->regs.known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
 	armstack_window_open(&window, seen->mm);
 	live.store = session->rules.store;
 	live.recent = own->recent;

@@ -14,12 +14,21 @@
 #include "hooks/timer.h"
 #include "sample.h"
 
+static void switch_out(struct session *session, struct task_struct *task)
+{
+	if (session->wait_starts)
+		session->wait_starts[task->pid] = local_clock();
+	armstack_add_record(session, ARMSTACK_SWITCH_OUT, task,
+			    is_runnable(task) ? ARMSTACK_RUNNABLE : 0, 0);
+}
+
 static void switch_in(struct session *session, struct task_struct *task)
 {
 	struct sighting seen = { .type = ARMSTACK_WAIT };
 
 	seen.task = task;
 	seen.mm = user_mm_of(task);
+	seen.flags = has_just_left(session, task) ? ARMSTACK_SHORT : 0;
 	if (!has_never_run(task))
 		armstack_add_sample(session, &seen);
 	armstack_add_record(session, ARMSTACK_SWITCH_IN, task, 0, 0);
@@ -41,8 +50,7 @@ static void on_switch(struct task_struct *next)
 		if (!wants(session, ARMSTACK_WAIT))
 			continue;
 		if (records(session, current))
-			armstack_add_record(session, ARMSTACK_SWITCH_OUT, current,
-					    is_runnable(current) ? ARMSTACK_RUNNABLE : 0, 0);
+			switch_out(session, current);
 		if (records(session, next))
 			switch_in(session, next);
 		if (cpu_online(raw_smp_processor_id()))

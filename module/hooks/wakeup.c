@@ -49,6 +49,8 @@ static void tell_wakeup(const struct task_struct *woken)
 			seen.flags = ARMSTACK_OUTSIDER;
 		else
 			seen.mm = user_mm_of(current);
+		if (seen.mm && has_just_left(session, woken))
+			seen.flags = ARMSTACK_SHORT;
 		armstack_add_sample(session, &seen);
 	}
 	armstack_leave(flags);

@@ -10,7 +10,7 @@ static const char *const kernel_functions[] = {
 	"__schedule",	      "futex_wait", "io_schedule", "do_page_fault", "hrtimer_nanosleep",
 	"do_sys_poll",	      "pipe_read",  "pipe_write",  "do_wait",	    "n_tty_read",
 	"try_to_wake_up",     "do_exit",    "ptrace_stop", "copy_process",  "do_fork",
-	"finish_task_switch", "_etext",
+	"finish_task_switch", "scheduler_ipi", "_etext",
 };
 
 static struct kallsyms kallsyms;
@@ -101,7 +101,7 @@ static void keep(void *context __always_unused, const struct perfdata_record *re
 		written->callchain[i] = record->callchain[i];
 }
 
-void replay_begin(pid_t command)
+void replay_begin_with_min_wait(pid_t command, uint64_t milliseconds)
 {
 	static const struct machine machine = { machine_stat, machine_maps, machine_open_file,
 						machine_code, machine_update_symbols };
@@ -121,12 +121,18 @@ void replay_begin(pid_t command)
 		.kallsyms = &kallsyms,
 		.events = events,
 		.waits_id = WAITS_ID,
+		.min_wait = milliseconds * NSEC_PER_MSEC,
 		.write = keep,
 	});
 	*APPEND(timelines, nr_timelines) = replay.timeline;
 	timeline_start(replay.timeline, START, command);
 	if (command)
 		timeline_met_all(replay.timeline);
+}
+
+void replay_begin(pid_t command)
+{
+	replay_begin_with_min_wait(command, 0);
 }
 
 void feed(uint64_t time, struct thread_id id, struct record record)

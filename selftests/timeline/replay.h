@@ -51,6 +51,7 @@ extern struct replay replay;
 
 /* With a command, that is what is recorded; with 0, the whole system. */
 void replay_begin(pid_t command);
+void replay_begin_with_min_wait(pid_t command, uint64_t milliseconds);
 
 void feed(uint64_t time, struct thread_id id, struct record record);
 #define FEED(time, id, ...) feed(time, id, (struct record){ __VA_ARGS__ })

@@ -301,6 +301,59 @@ static void waker_outside_the_recording_gets_a_name_and_no_time(void)
 	EXPECT(!nth(PERFDATA_SPAN, 7, 0) && !nth(PERF_RECORD_SAMPLE, 7, 0));
 }
 
+static void relayed_wakeup_blames_nobody(void)
+{
+	start(0, APP, WORKER);
+	block(10, APP, in_kernel("__schedule pipe_read"));
+	FEED(20, WORKER, .type = RECORD_WAKEUP, .other.tid = 100, .in_interrupt = true,
+	     .sample = in_kernel("scheduler_ipi"));
+	switch_in(23, APP);
+
+	EXPECT(!nth(PERFDATA_WAKER, 0, 0));
+	EXPECT_EQ(timeline_relayed_wakeups(replay.timeline), 1);
+	EXPECT_EQ(WAIT(100, 0)->trailer.runnable, MS(3));
+}
+
+static void stack_that_comes_late_keeps_the_waker(void)
+{
+	start(0, APP, WORKER);
+	FEED(10, APP, .type = RECORD_BLOCKED);
+	EXPECT_EQ(timeline_next_bare_wait(replay.timeline, 0, false), 100);
+	wake(20, WORKER, 100, RECORD_WAKEUP);
+	FEED(25, APP, .type = RECORD_WAITED, .runnable = true,
+	     .sample = in_kernel("__schedule pipe_read"));
+	EXPECT_EQ(timeline_next_bare_wait(replay.timeline, 0, false), 0);
+	switch_in(25, APP);
+
+	EXPECT_WAIT(100, 0, 10, 25, IPC);
+	EXPECT_EQ(WAIT(100, 0)->trailer.runnable, MS(5));
+	EXPECT_EQ(NTH(PERFDATA_WAKER, 100, 0)->waker.tid, 101);
+}
+
+static void short_wait_keeps_all_but_its_stacks(void)
+{
+	replay_begin_with_min_wait(APP.pid, 5);
+	start(0, APP, WORKER);
+	block(10, APP, in_kernel("__schedule pipe_read"));
+	wake(13, WORKER, 100, RECORD_WAKEUP);
+	switch_in(14, APP);
+	block(20, APP, in_kernel("__schedule futex_wait"));
+	wake(25, WORKER, 100, RECORD_WAKEUP);
+	switch_in(25, APP);
+	block(30, APP, in_kernel("__schedule do_wait"));
+	finish(31);
+
+	EXPECT_WAIT(100, 0, 10, 14, IPC);
+	EXPECT_EQ(WAIT(100, 0)->trailer.stop, PERFDATA_STOP_SHORT_WAIT);
+	EXPECT_EQ(NTH(PERF_RECORD_SAMPLE, 100, 0)->record.nr, 0);
+	EXPECT_EQ(NTH(PERFDATA_WAKER, 100, 0)->waker.tid, 101);
+	EXPECT_EQ(NTH(PERFDATA_WAKER, 100, 0)->waker.nr, 0);
+	EXPECT_EQ(NTH(PERF_RECORD_SAMPLE, 100, 1)->record.nr, 3);
+	EXPECT(NTH(PERFDATA_WAKER, 100, 1)->waker.nr >= 3);
+	/* It had not ended, so it may be long. */
+	EXPECT_EQ(NTH(PERF_RECORD_SAMPLE, 100, 2)->record.nr, 3);
+}
+
 static void new_thread_is_runnable_until_it_first_runs(void)
 {
 	FEED(10, APP, .type = RECORD_FORK, .other = WORKER);
@@ -516,6 +569,9 @@ static const struct {
 	TEST(wakeup_that_ties_with_the_switch_yields_to_a_later_one),
 	TEST(interrupt_is_not_blamed_on_the_thread_that_it_met),
 	TEST(waker_outside_the_recording_gets_a_name_and_no_time),
+	TEST(relayed_wakeup_blames_nobody),
+	TEST(stack_that_comes_late_keeps_the_waker),
+	TEST(short_wait_keeps_all_but_its_stacks),
 	TEST(new_thread_is_runnable_until_it_first_runs),
 	TEST(fork_copies_the_mappings_and_exec_drops_them),
 	TEST(sample_in_exec_has_no_frame_of_the_old_program),

@@ -23,6 +23,7 @@ struct source_request {
 	pid_t command; /* with neither of those: a process to record from its coming exec */
 	uint32_t stack_size;
 	uint32_t buffer_size; /* for each CPU's samples */
+	uint64_t min_wait; /* shorter waits need no stacks */
 	bool no_wakers;
 	struct memory_budget memory;
 };

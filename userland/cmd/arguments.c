@@ -19,13 +19,23 @@ uint64_t parse_integer(const char *option, const char *text, uint64_t min, uint6
 	return value;
 }
 
-uint64_t parse_seconds(const char *option, const char *text)
+static uint64_t parse_time(const char *option, const char *text, const char *units, uint64_t unit)
 {
 	char *end;
-	double seconds = strtod(text, &end);
+	double number = strtod(text, &end);
 
-	if (end == text || *end || !(seconds >= 0 && seconds <= 1e9))
-		errx(EXIT_USAGE, "%s takes a number of seconds, such as 2.5, not '%s'", option,
+	if (end == text || *end || !(number >= 0 && number <= 1e9))
+		errx(EXIT_USAGE, "%s takes a number of %s, such as 2.5, not '%s'", option, units,
 		     text);
-	return seconds * NSEC_PER_SEC;
+	return number * unit;
+}
+
+uint64_t parse_seconds(const char *option, const char *text)
+{
+	return parse_time(option, text, "seconds", NSEC_PER_SEC);
+}
+
+uint64_t parse_milliseconds(const char *option, const char *text)
+{
+	return parse_time(option, text, "milliseconds", NSEC_PER_MSEC);
 }

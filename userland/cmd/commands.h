@@ -13,5 +13,6 @@ int cmd_report(int argc, char **argv);
 /* The argument of an option, or an exit with a message that names the option and the range. */
 uint64_t parse_integer(const char *option, const char *text, uint64_t min, uint64_t max);
 uint64_t parse_seconds(const char *option, const char *text);
+uint64_t parse_milliseconds(const char *option, const char *text);
 
 #endif

@@ -47,6 +47,7 @@ struct output {
 	void (*write)(void *context, const struct perfdata_record *record);
 	void *context;
 	uint64_t waits_id; /* 0 if waits are not recorded */
+	uint64_t min_wait; /* shorter waits are written without their stacks */
 	/* The time of the record in hand. It never goes back, so the file is in order. */
 	uint64_t time;
 };

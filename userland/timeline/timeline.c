@@ -30,7 +30,7 @@ struct timeline *timeline_new(const struct timeline_setup *setup)
 				      setup->machine->update_symbols, 0 };
 
 	*timeline = (struct timeline){
-		.out = { setup->write, setup->context, setup->waits_id, 0 },
+		.out = { setup->write, setup->context, setup->waits_id, setup->min_wait, 0 },
 		.threads = { .tasks = tasks_new(release_thread),
 			     .out = &timeline->out,
 			     .machine = setup->machine,
@@ -137,6 +137,9 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 	/* The kernel may hide a thread's registers, and it then looks like a kernel thread. */
 	if (found && regs->known && !regs->r[UNWIND_SP])
 		stack.stop = PERFDATA_STOP_NO_REGISTERS;
+	if (walk_was_skipped(&record->sample))
+		stack = (struct stack){ stack.callchain, 0, PERFDATA_STOP_SHORT_WAIT,
+					.reason = stack.reason };
 	if (record->type == RECORD_WAITED)
 		wait_sampled_late(thread, &stack, record->runnable);
 	else
@@ -169,7 +172,7 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 	struct thread *woken = task_find(&threads->tasks, record->other.tid), *thread = NULL;
 	struct perfdata_waker waker = { .time = timeline->out.time,
 					.woken_tid = record->other.tid };
-	bool from_outside = record->type == RECORD_OUTSIDE_WAKEUP;
+	bool from_outside = record->type == RECORD_OUTSIDE_WAKEUP, is_short;
 	struct stack stack;
 
 	if (!woken || !thread_woken(woken, waker.time))
@@ -190,14 +193,15 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 			return;
 		}
 	}
-	stack = stack_of(timeline, thread, &record->sample);
+	is_short = walk_was_skipped(&record->sample) || is_short_so_far(&timeline->out, woken);
+	stack = stack_of(timeline, is_short ? NULL : thread, &record->sample);
 	timeline->relayed += stack.relays_wakeup;
 	if (stack.relays_wakeup)
 		return;
 	woken->wait.has_waker = true;
-	waker.stop = waker.stop ?: stack.stop;
-	waker.nr = stack.nr;
-	EMIT(&timeline->out, NULL, PERFDATA_WAKER, .callchain = stack.callchain, .nr = stack.nr,
+	waker.stop = is_short ? PERFDATA_STOP_SHORT_WAIT : waker.stop ?: stack.stop;
+	waker.nr = is_short ? 0 : stack.nr;
+	EMIT(&timeline->out, NULL, PERFDATA_WAKER, .callchain = stack.callchain, .nr = waker.nr,
 	     .waker = &waker);
 }
 

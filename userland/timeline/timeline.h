@@ -27,6 +27,7 @@ struct timeline_setup {
 	struct kallsyms *kallsyms;
 	const struct perfdata_event *events;
 	uint64_t waits_id; /* of context-switches; 0 if waits are not recorded */
+	uint64_t min_wait; /* shorter waits keep their time and reason, and get no stack */
 	uint32_t stack_size; /* at which the source cuts a user stack */
 	uint32_t cache_size; /* for rules and earlier stacks: a power of two, of 128 KiB or more */
 	bool data_mappings; /* whether the recording holds those too */

@@ -49,11 +49,15 @@ static void write_wait(const struct output *out, const struct thread *thread, ui
 {
 	const struct wait *wait = &thread->wait;
 	struct perfdata_trailer trailer = wait->trailer;
+	bool is_short = !(flags & PERFDATA_STILL_WAITING) && is_short_so_far(out, thread);
 
+	if (is_short)
+		trailer.stop = PERFDATA_STOP_SHORT_WAIT;
 	trailer.flags = flags | (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
 	trailer.runnable = wait->woken ? out->time - wait->woken : 0;
 	EMIT(out, thread, type, .stamp.id = out->waits_id, .callchain = wait->callchain,
-	     .nr = wait->nr, .sample = { .period = out->time - thread->since, .trailer = trailer });
+	     .nr = is_short ? 0 : wait->nr,
+	     .sample = { .period = out->time - thread->since, .trailer = trailer });
 }
 
 static void write_span(const struct output *out, const struct thread *thread)

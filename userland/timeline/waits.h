@@ -12,6 +12,12 @@
 
 #define LONG_WAIT (NSEC_PER_SEC / 2)
 
+/* A wait that began before the recording may have any length. */
+static inline bool is_short_so_far(const struct output *out, const struct thread *thread)
+{
+	return thread->state == THREAD_WAITING && out->time - thread->since < out->min_wait;
+}
+
 /* The thread is about to be switched out here, or was found blocked here. */
 void wait_sampled(struct thread *thread, const struct stack *stack);
 

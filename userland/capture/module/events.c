@@ -173,6 +173,7 @@ void choose_events(const struct source_request *request, struct source *source,
 		if (known->type == ARMSTACK_CLOCK)
 			asked->clock_period = event.period;
 	}
+	asked->min_wait = request->min_wait;
 	asked->fault_period = request->period ?: 1;
 	if (source->waits_id && !request->no_wakers)
 		ask_wakers(asked);

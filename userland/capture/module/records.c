@@ -24,6 +24,7 @@ static const struct source_walk *take_walk(const struct armstack_sample *from, c
 	walk.frames = frames;
 	walk.nr_frames = from->nr_user_frames;
 	walk.verdict = from->verdict;
+	walk.skipped = from->record.flags & ARMSTACK_SHORT;
 	if (walk.verdict > UNWIND_LIVE_FULL)
 		take_miss((const void *)(walk.frames + walk.nr_frames), &walk);
 	return &walk;

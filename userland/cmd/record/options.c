@@ -30,6 +30,7 @@ static const char usage[] =
 	"  -z, --compress        compress the records with zstd, as perf does\n"
 	"  -s, --stack-size N    bytes of user stack in each sample (16384, at most 65528)\n"
 	"  -m, --mmap-pages N    pages in each CPU's ring of samples, a power of two\n"
+	"      --min-wait MS     shorter waits keep their time and reason, but get no stack\n"
 	"      --no-wakers       do not record who woke each thread\n"
 	"      --source NAME     module (armstack.ko), perf, or auto: the best that can give what\n"
 	"                        is asked. The default is $ARMSTACK_SOURCE, or else auto\n"
@@ -42,6 +43,7 @@ static const char usage[] =
 
 enum {
 	OPTION_NO_WAKERS = CHAR_MAX + 1,
+	OPTION_MIN_WAIT,
 	OPTION_SOURCE,
 };
 
@@ -56,6 +58,7 @@ static const struct option long_options[] = {
 	{ "compress", no_argument, NULL, 'z' },
 	{ "stack-size", required_argument, NULL, 's' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "min-wait", required_argument, NULL, OPTION_MIN_WAIT },
 	{ "no-wakers", no_argument, NULL, OPTION_NO_WAKERS },
 	{ "source", required_argument, NULL, OPTION_SOURCE },
 	{ "help", no_argument, NULL, 'h' },
@@ -120,6 +123,9 @@ static void take_option(struct record_options *options, int option)
 		break;
 	case 'm':
 		request->buffer_size = parse_ring_size(optarg);
+		break;
+	case OPTION_MIN_WAIT:
+		request->min_wait = parse_milliseconds("--min-wait", optarg);
 		break;
 	case OPTION_NO_WAKERS:
 		request->no_wakers = true;

@@ -196,6 +196,7 @@ static struct timeline *open_timeline(struct session *session)
 		.kallsyms = &source->kallsyms,
 		.events = source->events,
 		.waits_id = source->waits_id,
+		.min_wait = session->options.request.min_wait,
 		.stack_size = source->stack_size,
 		.cache_size = session->options.request.memory.caches,
 		.data_mappings = source->data_mappings,

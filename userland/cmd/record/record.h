@@ -57,6 +57,7 @@ struct summary {
 	const struct source *source;
 	const char *source_name;
 	struct event_totals totals[MAX_EVENTS];
+	uint64_t short_waits; /* which are not among those */
 	uint64_t lost;
 	bool source_lost; /* the rest are switches on a CPU that was coming or going */
 	uint64_t duration;
@@ -68,7 +69,10 @@ struct summary {
 /* Every record of the file passes through here, so that the totals match it. */
 static inline void summary_count(struct summary *summary, const struct perfdata_record *record)
 {
-	if (record->type == PERF_RECORD_SAMPLE) {
+	if (record->type == PERF_RECORD_SAMPLE &&
+	    record->sample.trailer.stop == PERFDATA_STOP_SHORT_WAIT) {
+		summary->short_waits++;
+	} else if (record->type == PERF_RECORD_SAMPLE) {
 		summary->totals[record->stamp.id - 1].samples++;
 		summary->totals[record->stamp.id - 1].whole += !record->sample.trailer.stop;
 	} else if (record->type == PERF_RECORD_LOST) {

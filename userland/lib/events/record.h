@@ -34,6 +34,7 @@ struct source_walk {
 	const struct unwind_frame *frames;
 	uint32_t nr_frames;
 	enum unwind_verdict verdict;
+	bool skipped; /* since the wait is shorter than the least that was asked for */
 	/* Of a miss. */
 	const struct unwind_outcome *outcome;
 	uint32_t epoch;
@@ -53,6 +54,11 @@ struct sample {
 	struct unwind_range stack;
 	const struct source_walk *walk; /* in place of that copy, or NULL */
 };
+
+static inline bool walk_was_skipped(const struct sample *sample)
+{
+	return sample->walk && sample->walk->skipped;
+}
 
 #define WATCH_ALL (-1)
 

@@ -88,6 +88,8 @@ struct perfdata_stamp {
 #define PERFDATA_STOP_NO_REGISTERS 128
 /* Of any user stack from a kernel that cannot dump one, and can only follow frame pointers. */
 #define PERFDATA_STOP_NO_DUMP 129
+/* Of a wait or a waker that has no frames, because the wait was shorter than --min-wait. */
+#define PERFDATA_STOP_SHORT_WAIT 130
 
 enum perfdata_wait {
 	PERFDATA_WAIT_NONE, /* the sample is no wait */

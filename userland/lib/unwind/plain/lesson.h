@@ -21,6 +21,13 @@ struct unwind_file_rule {
 	uint32_t sp, pc, r7, r11;
 };
 
+/* The rule for exact PCs at some halfwords of a stretch. It is always a step. */
+struct unwind_file_stretch {
+	uint32_t offset; /* with the Thumb bit */
+	uint32_t halfwords;
+	uint32_t sp, pc, r7, r11;
+};
+
 /* A stack starts with the frame at inner, if that has the return address pc. */
 struct unwind_start {
 	uint32_t inner, pc;
@@ -30,15 +37,17 @@ struct unwind_start {
 enum unwind_lesson_type {
 	UNWIND_LESSON_RULE = 1,
 	UNWIND_LESSON_PLACE,
-	UNWIND_LESSON_START
+	UNWIND_LESSON_START,
+	UNWIND_LESSON_STRETCH
 };
 
 struct unwind_lesson {
 	uint32_t type;
-	uint32_t owner; /* of a rule, its file; of the others, their process */
+	uint32_t owner; /* of a rule or a stretch, its file; of the others, their process */
 	uint32_t epoch; /* the store's, at a time when the process's mappings were so */
 	union {
 		struct unwind_file_rule rule;
+		struct unwind_file_stretch stretch;
 		struct unwind_place place;
 		struct unwind_start start;
 	} as;

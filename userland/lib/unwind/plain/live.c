@@ -4,6 +4,7 @@
 #include "lib/unwind/plain/live.h"
 #include "lib/unwind/plain/run.h"
 #include "lib/unwind/plain/spaces.h"
+#include "lib/unwind/plain/stretch.h"
 
 #define NO_PAGE 1u
 /* Not a verdict: there is another frame. */
@@ -88,15 +89,20 @@ static NOINLINE const struct rule *fetch_rule(struct live_walk *walk, struct cac
 					      uint32_t address, uint32_t key)
 {
 	const struct unwind_place *place = find_place(walk->space, address);
+	const struct cache *rules = &walk->live->store->rules;
 	const struct cache_entry *entry;
+	const struct rule *shared;
+	uint32_t offset;
 
 	walk->lacking = place && !place->file ? UNWIND_LIVE_NO_CODE : UNWIND_LIVE_UNKNOWN;
 	if (!place || !place->file)
 		return NULL;
-	entry = unwind_cache_peek(&walk->live->store->rules, address - place->start + place->offset,
-				  cache_tag(place->file, key));
+	offset = address - place->start + place->offset;
+	shared = key == KEY_EXACT ? unwind_stretch_find(rules, place->file, offset) : NULL;
+	entry = shared ? NULL : unwind_cache_peek(rules, offset, cache_tag(place->file, key));
+	/* Such a PC is seldom sampled twice, and would only push out other rules. */
 	if (!entry)
-		return NULL;
+		return shared;
 	*home = *entry;
 	home->address = address;
 	home->tag = cache_tag(walk->space->id, key);
@@ -287,6 +293,6 @@ void unwind_live(const struct unwind_live *live, struct unwind_outcome *outcome)
 		return;
 	progress->next = walk.run.at;
 	outcome->nr_lessons = live->store->nr_lessons;
-	outcome->repeats = count_miss(&walk.run, live->pid, walk.run.at.pc);
+	outcome->repeats = count_miss(&walk.run, live->pid, walk.run.at.pc / (STRETCH_SIZE / 2));
 	outcome->signal_sp = walk.signal_sp;
 }

@@ -43,7 +43,7 @@ struct unwind_outcome {
 	struct unwind_progress progress;
 	/* Of a miss. */
 	uint32_t nr_lessons; /* that the store had been given */
-	uint32_t repeats; /* earlier misses at this address, as far as they are remembered */
+	uint32_t repeats; /* earlier misses near this address, as far as they are remembered */
 	uint32_t signal_sp; /* if it lies just past a signal frame: the interrupted SP; else 0 */
 };
 

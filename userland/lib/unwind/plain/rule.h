@@ -142,6 +142,11 @@ static inline bool rule_equal(const struct rule *a, const struct rule *b)
 	return a->kind == b->kind && a->sp == b->sp && a->pc == b->pc;
 }
 
+static inline bool rule_same_values(const struct rule *a, const struct rule *b)
+{
+	return a->sp == b->sp && a->pc == b->pc && a->r7 == b->r7 && a->r11 == b->r11;
+}
+
 static inline bool condition_holds(uint32_t cond, uint32_t cpsr)
 {
 	/* For each even condition, the values of NZCV that pass it. */

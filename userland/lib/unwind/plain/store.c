@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "lib/unwind/plain/spaces.h"
+#include "lib/unwind/plain/stretch.h"
 
 #define MAX_STORE (16u << 20)
 
@@ -154,6 +155,18 @@ static bool learn_rule(struct unwind_store *store, const struct unwind_lesson *l
 	return true;
 }
 
+static bool learn_stretch(struct unwind_store *store, const struct unwind_lesson *lesson)
+{
+	const struct unwind_file_stretch *given = &lesson->as.stretch;
+	struct rule rule = { given->sp, given->pc, given->r7, given->r11, RULE_STEP, 0, 0, 0, 0 };
+	struct unwind_file_rule each = { 0, KEY_EXACT, RULE_STEP, rule.sp, rule.pc, rule.r7, rule.r11 };
+
+	if (lesson->owner - 1 >= MAX_ID || !unwind_rule_is_allowed(&each))
+		return false;
+	unwind_stretch_add(&store->rules, lesson->owner, given->offset, &rule, given->halfwords);
+	return true;
+}
+
 /* Only a change to a place renews the space's id, so the lesson must rest on places alone. */
 static bool rests_on_place(const struct unwind_store *store, const struct unwind_lesson *lesson,
 			   const struct space *space, uint32_t address)
@@ -186,6 +199,8 @@ bool unwind_store_learn(struct unwind_store *store, const struct unwind_lesson *
 	switch (lesson->type) {
 	case UNWIND_LESSON_RULE:
 		return learn_rule(store, lesson);
+	case UNWIND_LESSON_STRETCH:
+		return learn_stretch(store, lesson);
 	case UNWIND_LESSON_PLACE:
 		return learn_place(store, lesson);
 	case UNWIND_LESSON_START:

@@ -11,6 +11,7 @@
 #define NR_VISITED 1024
 #define MAX_WAYPOINTS 256
 #define COND_NONE 0xff
+#define FRAME_REGS (REG(R7) | REG(R11) | REG(SP) | REG(LR) | REG(PC))
 
 /* What is known of the flags where a search starts. */
 struct conditions {
@@ -78,6 +79,9 @@ enum event unwind_explore(struct explorer *explorer);
 
 /* fast_forward.c: moves the path over Thumb instructions that cannot touch the frame, up to the goal. */
 void unwind_fast_forward(const struct unwind_range *code, struct path *path, uint32_t goal);
+
+/* The same for a bare PC: gives the first instruction from there that may need decoding. */
+uint32_t unwind_skip_plain(const struct unwind_range *code, uint32_t pc, uint32_t goal);
 
 /* Marks the waypoints of the path that gave the last event. */
 void unwind_explore_confirm(struct explorer *explorer);

@@ -6,7 +6,6 @@
 #include "lib/unwind/rules/explore.h"
 
 #define MAX_DISTANCE 256
-#define FRAME_REGS (REG(R7) | REG(R11) | REG(SP) | REG(LR) | REG(PC))
 
 /* What the top five bits of a first halfword say. */
 enum {
@@ -46,20 +45,22 @@ static inline ALWAYS_INLINE uint32_t mixed_writes(uint32_t half)
 	return half >> 8 == 0x44 ? rd : half >> 8 == 0x45 ? 0 : FRAME_REGS;
 }
 
-void unwind_fast_forward(const struct unwind_range *code, struct path *path, uint32_t goal)
+/* Gives the new PC. The machine may be NULL. */
+static inline ALWAYS_INLINE uint32_t skip(const struct unwind_range *code, uint32_t pc,
+					  uint32_t goal, struct machine *machine)
 {
 	static const uint8_t classes[32] = {
 		LOW,  LOW,   LOW,  LOW,	  HIGH, COMPARE, HIGH, HIGH,	    MIXED, HIGH, INDEXED,
 		LOW,  STORE, LOW,  STORE, LOW,	STORE,	 LOW,  STACK_STORE, HIGH,  HIGH, HIGH,
 		STOP, STOP,  STOP, STOP,  STOP, STOP,	 STOP, WIDE,	    WIDE,  WIDE,
 	};
-	uint32_t at = path->pc - THUMB, written = 0;
+	uint32_t at = pc - THUMB, written = 0;
 	const target_u16 *start, *next, *end;
 
 	if (at & 1 || !range_has(code, at, MAX_DISTANCE + 2))
-		return;
+		return pc;
 	start = range_bytes(code, at);
-	end = start + (goal - path->pc < MAX_DISTANCE ? goal - path->pc : MAX_DISTANCE) / 2;
+	end = start + (goal - pc < MAX_DISTANCE ? goal - pc : MAX_DISTANCE) / 2;
 	for (next = start; next < end; next++) {
 		uint32_t half = *next, class = classes[half >> 11], regs = 0;
 
@@ -71,8 +72,8 @@ void unwind_fast_forward(const struct unwind_range *code, struct path *path, uin
 			regs = mixed_writes(half);
 		else if (class == WIDE)
 			regs = wide_writes(half, next[1]);
-		else if (class == COMPARE)
-			path->machine.compared = (half & 0xff) + 1;
+		else if (class == COMPARE && machine)
+			machine->compared = (half & 0xff) + 1;
 		else if (class == INDEXED)
 			regs = half >= 0x5600 ? REG(half & 7) : 0;
 		else if (class == STACK_STORE)
@@ -82,6 +83,17 @@ void unwind_fast_forward(const struct unwind_range *code, struct path *path, uin
 		written |= regs;
 		next += class == WIDE;
 	}
-	path->pc += 2 * (uint32_t)(next - start);
-	unwind_machine_clobber(&path->machine, written);
+	if (machine)
+		unwind_machine_clobber(machine, written);
+	return pc + 2 * (uint32_t)(next - start);
+}
+
+void unwind_fast_forward(const struct unwind_range *code, struct path *path, uint32_t goal)
+{
+	path->pc = skip(code, path->pc, goal, &path->machine);
+}
+
+uint32_t unwind_skip_plain(const struct unwind_range *code, uint32_t pc, uint32_t goal)
+{
+	return pc < goal ? skip(code, pc, goal, NULL) : pc;
 }

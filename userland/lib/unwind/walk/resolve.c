@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A run-time address -> its rule, from the cache or else from its image. */
 #include "lib/unwind/walk/resolve.h"
+#include "lib/unwind/plain/stretch.h"
 
 static bool find_mapping(const struct unwind_space *space, uint32_t address,
 			 struct unwind_mapping *mapping)
@@ -44,6 +45,7 @@ static NOINLINE bool rule_from_image(struct unwinder *unwinder, const struct unw
 				     uint32_t address, enum cache_key key, struct rule *rule)
 {
 	const struct cache_entry *entry;
+	const struct rule *known;
 	struct unwind_mapping mapping;
 	struct site site;
 	uint32_t tag;
@@ -56,8 +58,11 @@ static NOINLINE bool rule_from_image(struct unwinder *unwinder, const struct unw
 		return false;
 	tag = cache_tag(mapping.image->id, key);
 	entry = unwind_cache_find(&unwinder->cache, site.pc, tag);
-	if (entry) {
-		*rule = entry->as.rule;
+	known = entry ? &entry->as.rule : NULL;
+	if (!known && key == KEY_EXACT)
+		known = unwind_stretch_find(&unwinder->cache, mapping.image->id, site.pc);
+	if (known) {
+		*rule = *known;
 		return true;
 	}
 	unwind_choose_rule(&site, key, rule);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "lib/unwind/plain/spaces.h"
+#include "lib/unwind/rules/spread.h"
 #include "lib/unwind/teach.h"
 #include "lib/unwind/walk/walk.h"
 
@@ -112,11 +113,42 @@ static inline ALWAYS_INLINE void teach_return(const struct teaching *teaching, u
 			unwind_resolve(teaching->unwinder, teaching->space, address, KEY_RETURN));
 }
 
-static const struct rule *teach_exact(const struct teaching *teaching, uint32_t pc, uint32_t key)
+/* Returns false if the PC needs a lesson of its own. */
+static NOINLINE bool teach_stretches(const struct teaching *teaching, uint32_t pc, const struct rule *rule)
+{
+	struct unwind_lesson lesson;
+	struct unwind_place place;
+	struct spread spread;
+	struct site site;
+
+	if (!unwind_locate(teaching->unwinder, teaching->space, pc, false, &site) ||
+	    !teach_place(teaching, pc, &place) || place.file == UNWIND_KERNEL_PAGE)
+		return false;
+	pc += place.offset - place.start;
+	if ((pc - site.pc) % STRETCH_SIZE)
+		return false;
+	unwind_spread_rule(&site, rule, &spread);
+	for (uint32_t left = spread.grown; left; left &= left - 1) {
+		uint32_t index = lowest_bit(left);
+
+		lesson.as.stretch = (struct unwind_file_stretch){
+			pc - site.pc + spread.start + index * STRETCH_SIZE,
+			spread.halfwords[index], rule->sp, rule->pc, rule->r7, rule->r11
+		};
+		hand_in(teaching, &lesson, UNWIND_LESSON_STRETCH, place.file);
+	}
+	return spread.grown;
+}
+
+static const struct rule *teach_exact(const struct teaching *teaching, uint32_t pc, uint32_t key, struct rule *copy)
 {
 	const struct rule *rule = unwind_resolve(teaching->unwinder, teaching->space, pc, key);
 
-	if (is_due(teaching, pc, key))
+	if (rule) {
+		*copy = *rule;
+		rule = copy;
+	}
+	if (is_due(teaching, pc, key) && (!rule || key != KEY_EXACT || !teach_stretches(teaching, pc, rule)))
 		teach_rule(teaching, pc, key, rule);
 	return rule;
 }
@@ -125,12 +157,13 @@ static void teach_interrupted(const struct teaching *teaching, const struct unwi
 			      bool has_caller)
 {
 	uint32_t pc = exact_address(regs), lr = regs->r[LR];
-	const struct rule *rule = teach_exact(teaching, pc, KEY_EXACT);
+	struct rule copy;
+	const struct rule *rule = teach_exact(teaching, pc, KEY_EXACT, &copy);
 
 	if (rule && rule->kind == RULE_EITHER_WAY)
 		rule = teach_exact(teaching, pc,
 				   condition_holds(rule->sp, regs->r[UNWIND_CPSR]) ? KEY_IF_TRUE :
-										     KEY_IF_FALSE);
+										     KEY_IF_FALSE, &copy);
 	/* Within a page, the call is at the same place in every process that maps the file. */
 	if (rule && has_caller && may_have_just_called(rule, pc, lr) && (pc ^ lr) < UNWIND_PAGE &&
 	    !((pc ^ lr) & THUMB) && is_due(teaching, pc, KEY_NEAR_CALL)) {

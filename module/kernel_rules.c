@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "kernel_rules.h"
+#include "symbols.h"
 
 static int stop_at_second(struct stackframe *frame, void *count)
 {
@@ -39,12 +40,14 @@ enum rule_kind {
 	RULE_END,
 	RULE_FROM_SP,
 	RULE_FROM_FP,
+	RULE_PLAIN, /* from SP, with the saved LR as the PC, and all inside the frame */
 };
 
 struct rule {
 	u32 address;
 	u8 kind;
-	bool loads_sp; /* as a return from an exception does */
+	bool loads_sp : 1; /* as a return from an exception does */
+	bool is_shown : 1; /* the module's own frames are not */
 	s16 sp, pc, lr, fp; /* offsets from the base register */
 };
 
@@ -81,6 +84,13 @@ static bool learn_offset(s16 *offset, unsigned long value, unsigned long kept, u
 	return value == kept || (!(distance % sizeof(long)) && abs(distance) < MAX_FRAME_SIZE);
 }
 
+static bool is_plain(const struct rule *rule)
+{
+	return rule->kind == RULE_FROM_SP && !rule->loads_sp && rule->pc != KEPT &&
+	       rule->lr == rule->pc && rule->pc >= 0 && rule->pc < rule->sp && rule->fp >= 0 &&
+	       rule->fp < rule->sp;
+}
+
 static noinline void learn(struct rule *rule, u32 address)
 {
 	unsigned long fp = dummy + DUMMY_FP, base;
@@ -93,6 +103,7 @@ static noinline void learn(struct rule *rule, u32 address)
 	frame.lr = DUMMY_LR;
 	frame.pc = address;
 	rule->address = address;
+	rule->is_shown = is_kernel_code(address);
 	rule->kind = RULE_END;
 	if (!armstack_step_slowly(&frame))
 		return;
@@ -106,6 +117,25 @@ static noinline void learn(struct rule *rule, u32 address)
 	    !learn_offset(&rule->lr, frame.lr, DUMMY_LR, base) ||
 	    !learn_offset(&rule->fp, frame.fp, fp, base))
 		rule->kind = RULE_SLOW;
+	if (is_plain(rule))
+		rule->kind = RULE_PLAIN;
+}
+
+static u32 index_of(u32 address)
+{
+	return address * 0x9e3779b1 >> (32 - RULE_BITS);
+}
+
+/* Two addresses with one index share a pair of entries, with the later one in front. */
+static const struct rule *find_rule(u32 address)
+{
+	struct rule *all = rules[raw_smp_processor_id()], *rule = &all[index_of(address)];
+
+	if (rule->address != address)
+		swap(*rule, all[index_of(address) ^ 1]);
+	if (rule->address != address)
+		learn(rule, address);
+	return rule;
 }
 
 /* Returns false if the word is not in the part of the stack that is in use. */
@@ -122,13 +152,10 @@ static __always_inline bool load(unsigned long *value, unsigned long base, int o
 
 bool armstack_step_quickly(struct stackframe *frame)
 {
-	struct rule *rule =
-		&rules[raw_smp_processor_id()][(u32)frame->pc * 0x9e3779b1 >> (32 - RULE_BITS)];
+	const struct rule *rule = find_rule(frame->pc);
 	unsigned long sp = frame->sp, used = -sp % THREAD_SIZE, base, caller_sp;
 	unsigned long fp = frame->fp, lr = frame->lr, pc = lr;
 
-	if (rule->address != frame->pc)
-		learn(rule, frame->pc);
 	if (rule->kind == RULE_END)
 		return false;
 
@@ -146,6 +173,37 @@ bool armstack_step_quickly(struct stackframe *frame)
 	frame->lr = lr;
 	frame->pc = pc;
 	return true;
+}
+
+u32 *armstack_walk_plain(struct stackframe *frame, u32 *frames, const u32 *end)
+{
+	const struct rule *all = rules[raw_smp_processor_id()];
+	unsigned long pc = frame->pc, sp = frame->sp, used = -sp % THREAD_SIZE;
+
+	if (sp % sizeof(long))
+		return frames;
+	while (frames != end) {
+		const struct rule *rule = &all[index_of(pc)];
+		unsigned long caller;
+
+		if (rule->address != pc || rule->kind != RULE_PLAIN || rule->sp >= used)
+			break;
+		caller = *(unsigned long *)(sp + rule->pc);
+		if (caller == pc)
+			break;
+		if (rule->fp != KEPT)
+			frame->fp = *(unsigned long *)(sp + rule->fp);
+		*frames = pc;
+		frames += rule->is_shown;
+		pc = caller;
+		sp += rule->sp;
+		used -= rule->sp;
+	}
+	if (sp != frame->sp)
+		frame->lr = pc;
+	frame->sp = sp;
+	frame->pc = pc;
+	return frames;
 }
 
 #endif

@@ -13,12 +13,12 @@ static bool step_in_module(struct stackframe *frame, struct module *module)
 
 static unsigned int walk_from(struct stackframe *frame, u32 *frames, unsigned int max)
 {
+	u32 *next = frames, *end = frames + max;
 	struct module *module;
-	unsigned int nr = 0;
 
-	while (max--) {
+	while (max-- && (next = armstack_walk_plain(frame, next, end)) != end) {
 		if (is_kernel_code(frame->pc)) {
-			frames[nr++] = frame->pc;
+			*next++ = frame->pc;
 			if (!armstack_step_quickly(frame))
 				break;
 			continue;
@@ -26,11 +26,11 @@ static unsigned int walk_from(struct stackframe *frame, u32 *frames, unsigned in
 		module = within_module_core(frame->pc, THIS_MODULE) ? THIS_MODULE :
 								      armstack_module_at(frame->pc);
 		if (module && module != THIS_MODULE)
-			frames[nr++] = frame->pc;
+			*next++ = frame->pc;
 		if (!module || !step_in_module(frame, module))
 			break;
 	}
-	return nr;
+	return next - frames;
 }
 
 unsigned int armstack_frames_from(u32 *frames, unsigned int max, const struct pt_regs *regs)
@@ -47,10 +47,11 @@ unsigned int armstack_frames_from(u32 *frames, unsigned int max, const struct pt
 
 noinline unsigned int armstack_frames_from_here(u32 *frames, unsigned int max)
 {
-	struct pt_regs regs;
+	struct stackframe frame;
 
-	fetch_own_regs(&regs);
-	return armstack_frames_from(frames, max, &regs);
+	begin_frame(&frame, current);
+	fetch_own_place(&frame.pc, &frame.sp, &frame.fp);
+	return walk_from(&frame, frames, max);
 }
 
 unsigned int armstack_frames_of_waiting(u32 *frames, unsigned int max, struct task_struct *task)

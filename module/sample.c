@@ -21,6 +21,19 @@ static unsigned int add_kernel_frames(u32 *frames, const struct sighting *seen)
 	return nr + armstack_frames_from_here(frames + nr, max - nr);
 }
 
+/* The walk reads this copy, which no other CPU can change. */
+static void copy_regs(struct unwind_regs *to, const struct pt_regs *from)
+{
+	/* This much the compiler copies without a call. */
+	struct sixteen {
+		u32 words[16];
+	};
+
+	*(struct sixteen *)to->r = *(const struct sixteen *)from->uregs;
+	to->r[UNWIND_CPSR] = from->ARM_cpsr;
+	to->known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
+}
+
 struct armstack_record *armstack_begin_sample(struct session *session, const struct sighting *seen)
 {
 	/* A mapping that this has counted is thus before the sample among the records. */
@@ -55,11 +68,8 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	sample->verdict = UNWIND_LIVE_WHOLE;
 	sample->regs.known = 0;
 	end = frames + sample->nr_kernel_frames;
-	if (with_user) {
-		/* The walk reads this copy, which no other CPU can change. */
-		memcpy(sample->regs.r, task_pt_regs(seen->task)->uregs, sizeof(sample->regs.r));
-		sample->regs.known = UNWIND_KNOWN_R0_R15 | UNWIND_KNOWN(UNWIND_CPSR);
-	}
+	if (with_user)
+		copy_regs(&sample->regs, task_pt_regs(seen->task));
 	if (with_user && !(seen->flags & ARMSTACK_SHORT))
 		end = armstack_walk(session, seen, epoch, sample, end);
 	if (!end) {
@@ -70,12 +80,14 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	return &sample->record;
 }
 
-void armstack_add_sample(struct session *session, const struct sighting *seen)
+u32 armstack_add_sample(struct session *session, const struct sighting *seen)
 {
 	struct armstack_record *record = armstack_begin_sample(session, seen);
 
-	if (record)
-		armstack_finish_record(session, record, record->size);
+	if (!record)
+		return 0;
+	armstack_finish_record(session, record, record->size);
+	return record->size;
 }
 
 void armstack_sample_fault(struct sighting *seen)

@@ -17,10 +17,25 @@ struct sighting {
 	const void *returned_from; /* a kernel function to put before those, or NULL */
 };
 
+/* Each field is set apart, since an initializer costs a call of memset(). */
+static inline void begin_sighting(struct sighting *seen, enum armstack_type type,
+				  struct task_struct *task, struct mm_struct *mm)
+{
+	seen->type = type;
+	seen->flags = 0;
+	seen->value = 0;
+	seen->duration = 0;
+	seen->task = task;
+	seen->mm = mm;
+	seen->interrupted = NULL;
+	seen->returned_from = NULL;
+}
+
 /* Returns the record, still to be finished with its size, or NULL if it was lost. */
 struct armstack_record *armstack_begin_sample(struct session *session, const struct sighting *seen);
 
-void armstack_add_sample(struct session *session, const struct sighting *seen);
+/* Returns its size, or 0 if it was lost. */
+u32 armstack_add_sample(struct session *session, const struct sighting *seen);
 
 /* An event of the current task, for each session that wants it. This one enters by itself. */
 void armstack_sample_fault(struct sighting *seen);

@@ -20,7 +20,7 @@
 
 static inline void begin_frame(struct stackframe *frame, struct task_struct *task)
 {
-	memset(frame, 0, sizeof(*frame));
+	__builtin_memset(frame, 0, sizeof(*frame));
 #ifdef HAVE_FRAME_TASK
 	frame->tsk = task;
 #endif
@@ -51,6 +51,12 @@ static inline bool can_unwind_in(struct module *module, unsigned long pc)
 #endif
 }
 
+static __always_inline void fetch_own_place(unsigned long *pc, unsigned long *sp, unsigned long *fp)
+{
+	asm volatile("mov %0, pc\n\tmov %1, sp" : "=r"(*pc), "=r"(*sp));
+	*fp = (unsigned long)__builtin_frame_address(0);
+}
+
 /*
  * The registers that a sample is unwound from. For a tracepoint, old kernels leave them zero, and
  * newer ones pair one frame's PC with another's SP, which unwind tables cannot start from.
@@ -58,8 +64,8 @@ static inline bool can_unwind_in(struct module *module, unsigned long pc)
 static __always_inline void fetch_own_regs(struct pt_regs *regs)
 {
 	memset(regs, 0, sizeof(*regs));
-	asm volatile("mov %0, pc\n\tmov %1, sp" : "=r"(regs->ARM_pc), "=r"(regs->ARM_sp));
-	regs->ARM_fp = (unsigned long)__builtin_frame_address(0);
+	fetch_own_place((unsigned long *)&regs->ARM_pc, (unsigned long *)&regs->ARM_sp,
+			(unsigned long *)&regs->ARM_fp);
 	regs->ARM_r7 = regs->ARM_fp;
 	regs->ARM_cpsr = SVC_MODE;
 }

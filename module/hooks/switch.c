@@ -24,10 +24,9 @@ static void switch_out(struct session *session, struct task_struct *task)
 
 static void switch_in(struct session *session, struct task_struct *task)
 {
-	struct sighting seen = { .type = ARMSTACK_WAIT };
+	struct sighting seen;
 
-	seen.task = task;
-	seen.mm = user_mm_of(task);
+	begin_sighting(&seen, ARMSTACK_WAIT, task, user_mm_of(task));
 	seen.flags = has_just_left(session, task) ? ARMSTACK_SHORT : 0;
 	if (!has_never_run(task))
 		armstack_add_sample(session, &seen);

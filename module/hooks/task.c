@@ -15,11 +15,12 @@ static __u32 *birth_of(struct thread_info *thread)
 
 static u32 hash_name(const char *name)
 {
-	u32 words[TASK_COMM_LEN / sizeof(u32)], hash = 1;
+	const u32 *words = (const u32 *)name;
+	u32 hash = 1;
 	int i;
 
-	memcpy(words, name, sizeof(words));
-	for (i = 0; i < ARRAY_SIZE(words); i++)
+	BUILD_BUG_ON(offsetof(struct task_struct, comm) % sizeof(*words));
+	for (i = 0; i < TASK_COMM_LEN / sizeof(*words); i++)
 		hash = (ror32(hash, 15) ^ words[i]) * 0x9e3779b1;
 	return hash;
 }

@@ -15,6 +15,8 @@
 /* After a sample, the CPU is left alone for this many times as long as the sample took. */
 #define REST_FACTOR 3
 #define LONGEST_REST NSEC_PER_MSEC
+/* One of these takes a small part of that on any CPU, so it need not be timed. */
+#define SMALL_SAMPLE 1024
 
 static ktime_t period_of(const struct session *session)
 {
@@ -32,26 +34,27 @@ static bool stops_when_unneeded(const struct session *session)
 	return session->asked.clock_period < 2 * TICK_NSEC;
 }
 
-static bool sample(struct session_cpu *own)
+/* Returns the bytes of the sample, or a negative number if the task is not recorded. */
+static int sample(struct session_cpu *own)
 {
-	struct sighting seen = { .type = ARMSTACK_CLOCK };
 	struct session *session = own->session;
+	struct sighting seen;
 	unsigned long flags;
+	int size = 0;
 
+	begin_sighting(&seen, ARMSTACK_CLOCK, current, user_mm_of(current));
 	seen.value = 1 + own->periods_skipped;
-	seen.task = current;
-	seen.mm = user_mm_of(current);
 	seen.interrupted = get_irq_regs();
 	own->periods_skipped = 0;
 	if (!records(session, current))
-		return false;
+		return -1;
 	if (armstack_enter(&flags)) {
 		if (seen.interrupted)
-			armstack_add_sample(session, &seen);
+			size = armstack_add_sample(session, &seen);
 		armstack_call_recorder(session);
 		armstack_leave(flags);
 	}
-	return true;
+	return size;
 }
 
 /* An old kernel goes by a time that can be a tick old, and may then leave a tick out. */
@@ -62,7 +65,7 @@ static enum hrtimer_restart on_tick(struct session_cpu *own)
 	own->periods_skipped = now - own->last_tick == 2;
 	own->last_tick = now;
 	hrtimer_set_expires(&own->clock, ktime_add_ns(ktime_get(), 1));
-	return sample(own) ? HRTIMER_RESTART : HRTIMER_NORESTART;
+	return sample(own) >= 0 ? HRTIMER_RESTART : HRTIMER_NORESTART;
 }
 
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
@@ -70,6 +73,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	struct session_cpu *own = container_of(timer, struct session_cpu, clock);
 	ktime_t period = period_of(own->session), start, end;
 	u64 rest;
+	int size;
 
 	/* The kernel has moved it from a CPU that went off line. */
 	if (own->cpu != raw_smp_processor_id() || !own->session->started)
@@ -79,8 +83,11 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 
 	start = ktime_get();
 	hrtimer_forward(timer, start, period);
-	if (!sample(own))
+	size = sample(own);
+	if (size < 0)
 		return stops_when_unneeded(own->session) ? HRTIMER_NORESTART : HRTIMER_RESTART;
+	if (size && size < SMALL_SAMPLE && own->session->asked.clock_period >= LONGEST_REST)
+		return HRTIMER_RESTART;
 	end = ktime_get();
 	rest = min_t(u64, REST_FACTOR * ktime_to_ns(ktime_sub(end, start)), LONGEST_REST);
 	own->periods_skipped = hrtimer_forward(timer, ktime_add_ns(end, rest), period);

@@ -37,11 +37,11 @@ static void tell_wakeup(const struct task_struct *woken)
 	if (!armstack_enter(&flags))
 		return;
 	for_each_session(session, i) {
-		struct sighting seen = { .type = ARMSTACK_WAKEUP };
+		struct sighting seen;
 
 		if (!wants(session, ARMSTACK_WAKEUP) || !records(session, woken))
 			continue;
-		seen.task = current;
+		begin_sighting(&seen, ARMSTACK_WAKEUP, current, NULL);
 		seen.value = woken->pid;
 		if (interrupt)
 			seen.flags = ARMSTACK_IN_INTERRUPT;

@@ -27,6 +27,11 @@ static uint16_t mark_of(const char *name)
 	return mark;
 }
 
+static struct known_frame *known_frame(struct kernel_names *names, uint32_t address)
+{
+	return &names->known[address / 4 % NR_KNOWN_FRAMES];
+}
+
 /* An unknown address may be in a module that has just been loaded. */
 static struct kernel_symbol *find_symbol(struct kernel_names *names, uint32_t address)
 {
@@ -37,6 +42,7 @@ static struct kernel_symbol *find_symbol(struct kernel_names *names, uint32_t ad
 		return symbol;
 	names->updated = names->out->time;
 	names->update(names->kallsyms);
+	memset(names->known, 0, sizeof(names->known));
 	return kallsyms_at(names->kallsyms, address);
 }
 
@@ -52,36 +58,49 @@ static uint16_t meet_symbol(struct kernel_names *names, struct kernel_symbol *sy
 	return symbol->mark;
 }
 
+/* Writes the symbol if it is new. An address that has one is kept at hand. */
+static __attribute__((noinline)) struct known_frame meet_frame(struct kernel_names *names,
+							       uint32_t address, bool exact)
+{
+	struct kernel_symbol *symbol = find_symbol(names, address);
+	struct known_frame frame = { address, meet_symbol(names, symbol) };
+
+	if (symbol && (address != symbol->start || frame.mark & MARK_RESUMED_AT_START))
+		*known_frame(names, address) = frame;
+	/* A call that never returns may end its function, and "return" to the next. */
+	else if (symbol && !exact)
+		frame.mark = meet_symbol(names, find_symbol(names, --frame.address));
+	return frame;
+}
+
 struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct sample *sample,
 					uint64_t *callchain)
 {
-	const record_u64 *frames;
-	uint32_t nr = sample_frames(sample, PERF_CONTEXT_KERNEL, &frames);
-	struct kernel_frames taken = {};
-	bool exact = true;
+	const record_u64 *frames = sample->callchain, *end = frames + sample->nr;
+	enum perfdata_wait reason = PERFDATA_WAIT_NONE;
+	uint32_t marks = 0, last_mark = MARK_EXCEPTION;
+	uint64_t *next = callchain + 1;
 
+	if (frames == end || *frames++ != (uint64_t)PERF_CONTEXT_KERNEL)
+		return (struct kernel_frames){};
 	/* Some kernels store the PC, and then walk from it. */
-	if (nr > 1 && frames[0] == frames[1]) {
+	if (end - frames > 1 && frames[0] == frames[1])
 		frames++;
-		nr--;
-	}
-	if (nr)
-		callchain[taken.nr++] = PERF_CONTEXT_KERNEL;
+	if (end - frames > MAX_KERNEL_FRAMES)
+		end = frames + MAX_KERNEL_FRAMES;
 
-	for (uint32_t i = 0; i < nr && i < MAX_KERNEL_FRAMES && frames[i]; i++) {
-		uint32_t address = frames[i];
-		struct kernel_symbol *symbol = find_symbol(names, address);
-		uint16_t mark = meet_symbol(names, symbol);
+	for (; frames != end && *frames && *frames <= UINT32_MAX; frames++) {
+		struct known_frame frame = *known_frame(names, *frames);
 
-		/* A call that never returns may end its function, and "return" to the next. */
-		if (!exact && symbol && address == symbol->start && !(mark & MARK_RESUMED_AT_START))
-			mark = meet_symbol(names, find_symbol(names, --address));
-		callchain[taken.nr++] = address;
-		taken.reason = outer_reason(taken.reason, mark & MARK_REASON);
-		taken.drops_user_space |= !!(mark & MARK_DROPS_USER_SPACE);
-		taken.ends_switch |= !!(mark & MARK_ENDS_SWITCH);
-		taken.relays_wakeup |= !!(mark & MARK_RELAYS_WAKEUP);
-		exact = mark & MARK_EXCEPTION;
+		if (frame.address != (uint32_t)*frames)
+			frame = meet_frame(names, *frames, last_mark & MARK_EXCEPTION);
+		*next++ = frame.address;
+		reason = outer_reason(reason, frame.mark & MARK_REASON);
+		marks |= frame.mark;
+		last_mark = frame.mark;
 	}
-	return taken;
+	*callchain = PERF_CONTEXT_KERNEL;
+	return (struct kernel_frames){ next > callchain + 1 ? next - callchain : 0, reason,
+				       marks & MARK_DROPS_USER_SPACE, marks & MARK_ENDS_SWITCH,
+				       marks & MARK_RELAYS_WAKEUP };
 }

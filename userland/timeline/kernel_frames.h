@@ -8,12 +8,19 @@
 #include "timeline/thread.h"
 
 #define MAX_KERNEL_FRAMES 255
+#define NR_KNOWN_FRAMES 1024
+
+struct known_frame {
+	uint32_t address;
+	uint32_t mark; /* of its symbol */
+};
 
 struct kernel_names {
 	const struct output *out;
 	struct kallsyms *kallsyms;
 	void (*update)(struct kallsyms *kallsyms);
 	uint64_t updated;
+	struct known_frame known[NR_KNOWN_FRAMES];
 };
 
 struct kernel_frames {

@@ -15,13 +15,18 @@ static void *value_of(splay_tree_node node)
 	return node ? (void *)node->value : NULL;
 }
 
-/* A thread's records come in runs, and the last one found is at the root. */
-void *task_find(const struct tasks *tasks, pid_t tid)
+static struct task **recent_task(struct tasks *tasks, pid_t tid)
 {
-	splay_tree_node root = tasks->by_tid->root;
+	return &tasks->recent[(uint32_t)tid % ARRAY_SIZE(tasks->recent)];
+}
 
-	return value_of(root && (pid_t)root->key == tid ? root :
-							  splay_tree_lookup(tasks->by_tid, tid));
+void *task_find(struct tasks *tasks, pid_t tid)
+{
+	struct task **recent = recent_task(tasks, tid);
+
+	if (!*recent || (*recent)->tid != tid)
+		*recent = value_of(splay_tree_lookup(tasks->by_tid, tid));
+	return *recent;
 }
 
 void *task_after(const struct tasks *tasks, pid_t tid)
@@ -55,6 +60,7 @@ void task_free(struct tasks *tasks, struct task *task)
 	if (tasks->release)
 		tasks->release(task);
 	splay_tree_remove(tasks->by_tid, task->tid);
+	*recent_task(tasks, task->tid) = NULL;
 	task->process->nr_tasks--;
 	task_revive(task);
 	free_if_unused(tasks, task->process);

@@ -28,6 +28,7 @@ struct task {
 
 struct tasks {
 	splay_tree by_tid, by_pid;
+	struct task *recent[16]; /* by the low bits of their ids; a tree is slow */
 	uint32_t last_layout;
 	void (*release)(struct task *task); /* or NULL; just before the task is freed */
 };
@@ -36,7 +37,7 @@ struct tasks tasks_new(void (*release)(struct task *task));
 
 /* These three give the caller's struct. A new one is zeroed, and replaces any with that tid. */
 void *task_add(struct tasks *tasks, pid_t pid, pid_t tid, size_t size);
-void *task_find(const struct tasks *tasks, pid_t tid);
+void *task_find(struct tasks *tasks, pid_t tid);
 void *task_after(const struct tasks *tasks, pid_t tid);
 
 /* A process is freed with its last task. */

@@ -16,7 +16,7 @@ enum thread_state {
 /* The wait that a thread is in, or is about to begin. */
 struct wait {
 	uint64_t *callchain;
-	uint32_t nr;
+	uint32_t nr, capacity;
 	bool has_stack;
 	bool has_waker;
 	bool announced; /* as a PERFDATA_OPEN_WAIT */
@@ -51,6 +51,22 @@ struct output {
 	/* The time of the record in hand. It never goes back, so the file is in order. */
 	uint64_t time;
 };
+
+/* For the frequent records, whose part of the union the caller sets: to zero it all costs more. */
+static inline void begin_record(struct perfdata_record *record, uint32_t type, uint64_t id,
+				const uint64_t *callchain, uint32_t nr)
+{
+	record->type = type;
+	record->offset = 0;
+	record->stamp.pid = 0;
+	record->stamp.tid = 0;
+	record->stamp.cpu = 0;
+	record->stamp.reserved = 0;
+	record->stamp.id = id;
+	record->text = NULL;
+	record->callchain = callchain;
+	record->nr = nr;
+}
 
 /* Stamps the record with the time, and with the thread if there is one, and writes it. */
 static inline void emit(const struct output *out, const struct thread *thread,

@@ -27,7 +27,7 @@ struct timeline *timeline_new(const struct timeline_setup *setup)
 {
 	struct timeline *timeline = xmalloc(sizeof(*timeline));
 	struct kernel_names names = { &timeline->out, setup->kallsyms,
-				      setup->machine->update_symbols, 0 };
+				      .update = setup->machine->update_symbols };
 
 	*timeline = (struct timeline){
 		.out = { setup->write, setup->context, setup->waits_id, setup->min_wait, 0 },
@@ -92,15 +92,16 @@ static void on_sample(struct timeline *timeline, struct thread *thread, const st
 {
 	const struct sample *sample = &record->sample;
 	struct stack stack = stack_of(timeline, thread, sample);
+	struct perfdata_record written;
 
-	EMIT(&timeline->out, thread, PERF_RECORD_SAMPLE, .stamp.id = record->stamp.id,
-	     .callchain = stack.callchain, .nr = stack.nr,
-	     .sample = { .extra_fields = timeline->events[record->stamp.id - 1].extra_fields,
-			 .period = sample->period,
-			 .address = sample->address,
-			 .raw = sample->raw,
-			 .raw_size = sample->raw_size,
-			 .trailer.stop = stack.stop });
+	begin_record(&written, PERF_RECORD_SAMPLE, record->stamp.id, stack.callchain, stack.nr);
+	written.sample.extra_fields = timeline->events[record->stamp.id - 1].extra_fields;
+	written.sample.period = sample->period;
+	written.sample.address = sample->address;
+	written.sample.raw = sample->raw;
+	written.sample.raw_size = sample->raw_size;
+	written.sample.trailer = (struct perfdata_trailer){ .stop = stack.stop };
+	emit(&timeline->out, thread, &written);
 }
 
 static enum perfdata_wait reason_of_call(const struct machine *machine, struct thread *thread,
@@ -132,6 +133,8 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 
 	if (stack.reason == WAIT_UNRELATED)
 		stack.reason = PERFDATA_WAIT_OTHER;
+	else if (record->type == RECORD_WAITED && was_preempted(thread))
+		stack.reason = PERFDATA_WAIT_RUNNABLE;
 	else if (stack.reason == PERFDATA_WAIT_NONE || stack.reason == PERFDATA_WAIT_OTHER)
 		stack.reason = reason_of_call(timeline->threads.machine, thread, record);
 	/* The kernel may hide a thread's registers, and it then looks like a kernel thread. */
@@ -173,6 +176,7 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 	struct perfdata_waker waker = { .time = timeline->out.time,
 					.woken_tid = record->other.tid };
 	bool from_outside = record->type == RECORD_OUTSIDE_WAKEUP, is_short;
+	struct perfdata_record written;
 	struct stack stack;
 
 	if (!woken || !thread_woken(woken, waker.time))
@@ -201,8 +205,9 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 	woken->wait.has_waker = true;
 	waker.stop = is_short ? PERFDATA_STOP_SHORT_WAIT : waker.stop ?: stack.stop;
 	waker.nr = is_short ? 0 : stack.nr;
-	EMIT(&timeline->out, NULL, PERFDATA_WAKER, .callchain = stack.callchain, .nr = waker.nr,
-	     .waker = &waker);
+	begin_record(&written, PERFDATA_WAKER, 0, stack.callchain, waker.nr);
+	written.waker = &waker;
+	emit(&timeline->out, NULL, &written);
 }
 
 /* The record's CPU may be that of whoever looked. */

@@ -3,17 +3,25 @@
 
 static void forget_stack(struct wait *wait)
 {
-	*wait = (struct wait){
-		.callchain = wait->callchain,
-		.trailer = { .stop = PERFDATA_STOP_NO_REGISTERS, .wait = PERFDATA_WAIT_OTHER },
-	};
+	wait->nr = 0;
+	wait->has_stack = false;
+	wait->has_waker = false;
+	wait->announced = false;
+	wait->woken = 0;
+	wait->stack_read = 0;
+	wait->trailer = (struct perfdata_trailer){ .stop = PERFDATA_STOP_NO_REGISTERS,
+						   .wait = PERFDATA_WAIT_OTHER };
 }
 
 static void keep_stack(struct wait *wait, const struct stack *stack)
 {
 	size_t size = stack->nr * sizeof(uint64_t);
 
-	wait->callchain = memcpy(xrealloc(wait->callchain, size), stack->callchain, size);
+	if (stack->nr > wait->capacity || !wait->callchain) {
+		wait->callchain = xrealloc(wait->callchain, size);
+		wait->capacity = stack->nr;
+	}
+	memcpy(wait->callchain, stack->callchain, size);
 	wait->nr = stack->nr;
 	wait->has_stack = true;
 	wait->trailer = (struct perfdata_trailer){ .stop = stack->stop, .wait = stack->reason };
@@ -21,7 +29,7 @@ static void keep_stack(struct wait *wait, const struct stack *stack)
 
 void wait_sampled(struct thread *thread, const struct stack *stack)
 {
-	thread->wait = (struct wait){ .callchain = thread->wait.callchain };
+	forget_stack(&thread->wait);
 	keep_stack(&thread->wait, stack);
 }
 
@@ -37,7 +45,7 @@ void wait_sampled_late(struct thread *thread, const struct stack *stack, bool ru
 
 	/* A thread that has been woken is runnable too, but that is not why it waited. */
 	if (thread->state == THREAD_WAITING)
-		runnable = wait->trailer.wait == PERFDATA_WAIT_RUNNABLE;
+		runnable = was_preempted(thread);
 	keep_stack(wait, stack);
 	if (runnable)
 		wait->trailer.wait = PERFDATA_WAIT_RUNNABLE;
@@ -50,14 +58,15 @@ static void write_wait(const struct output *out, const struct thread *thread, ui
 	const struct wait *wait = &thread->wait;
 	struct perfdata_trailer trailer = wait->trailer;
 	bool is_short = !(flags & PERFDATA_STILL_WAITING) && is_short_so_far(out, thread);
+	struct perfdata_record record;
 
 	if (is_short)
 		trailer.stop = PERFDATA_STOP_SHORT_WAIT;
 	trailer.flags = flags | (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
 	trailer.runnable = wait->woken ? out->time - wait->woken : 0;
-	EMIT(out, thread, type, .stamp.id = out->waits_id, .callchain = wait->callchain,
-	     .nr = is_short ? 0 : wait->nr,
-	     .sample = { .period = out->time - thread->since, .trailer = trailer });
+	begin_record(&record, type, out->waits_id, wait->callchain, is_short ? 0 : wait->nr);
+	record.sample = (struct perfdata_sample){ 0, out->time - thread->since, 0, NULL, 0, trailer };
+	emit(out, thread, &record);
 }
 
 static void write_span(const struct output *out, const struct thread *thread)
@@ -70,8 +79,11 @@ static void write_span(const struct output *out, const struct thread *thread)
 		.cpu = thread->cpu,
 		.state = thread->state == THREAD_STARTING ? PERFDATA_STARTING : PERFDATA_RUNNING,
 	};
+	struct perfdata_record record;
 
-	EMIT(out, NULL, PERFDATA_SPAN, .span = &span);
+	begin_record(&record, PERFDATA_SPAN, 0, NULL, 0);
+	record.span = &span;
+	emit(out, NULL, &record);
 }
 
 /* An unseen thread is waiting if /proc said so. */

@@ -12,6 +12,12 @@
 
 #define LONG_WAIT (NSEC_PER_SEC / 2)
 
+static inline bool was_preempted(const struct thread *thread)
+{
+	return thread->state == THREAD_WAITING &&
+	       thread->wait.trailer.wait == PERFDATA_WAIT_RUNNABLE;
+}
+
 /* A wait that began before the recording may have any length. */
 static inline bool is_short_so_far(const struct output *out, const struct thread *thread)
 {

@@ -45,7 +45,10 @@ static void take_sample(const struct armstack_sample *from, struct sample *sampl
 	sample->period = 0;
 	sample->raw = NULL;
 	sample->raw_size = 0;
-	sample->regs = from->regs.known ? from->regs : (struct unwind_regs){};
+	if (from->regs.known)
+		sample->regs = from->regs;
+	else
+		sample->regs = (struct unwind_regs){};
 	sample->stack = (struct unwind_range){};
 	sample->walk = from->regs.known ? take_walk(from, frames + nr) : NULL;
 }

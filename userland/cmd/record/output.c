@@ -55,6 +55,7 @@ void output_open(struct output *output, const char *name)
 	if (output->fd < 0)
 		err(1, "cannot write %s", output->name);
 	output->in_memory = is_kept_in_memory(output->fd);
+	output->next_look = output->in_memory ? 0 : UINT64_MAX;
 }
 
 void output_publish(struct output *output)
@@ -77,11 +78,8 @@ void output_publish(struct output *output)
 /* Killing the recorder would not free this memory, so the kernel would go on to kill others. */
 bool output_is_full(struct output *output, uint64_t size, const struct memory_budget *memory)
 {
-	uint64_t step;
+	uint64_t step = max_u64(BYTES_BETWEEN_LOOKS, memory->file / MOST_LOOKS);
 
-	if (!output->in_memory || size < output->next_look)
-		return false;
-	step = max_u64(BYTES_BETWEEN_LOOKS, memory->file / MOST_LOOKS);
 	output->next_look = min_u64(size + step, memory->file);
 	if (size < memory->file && can_spare_memory(step))
 		return false;

@@ -88,7 +88,7 @@ static void end_if_full(struct session *session, uint64_t time)
 {
 	uint64_t size = session->writer.written + session->writer.used;
 
-	if (session->is_full ||
+	if (size < session->output.next_look || session->is_full ||
 	    !output_is_full(&session->output, size, &session->options.request.memory))
 		return;
 	session->is_full = true;

@@ -40,7 +40,7 @@ struct output {
 void output_open(struct output *output, const char *name);
 void output_publish(struct output *output);
 
-/* Whether a file that is kept in memory must stop growing, at that size. If so, gives a notice. */
+/* Whether the file must stop growing, at a size from next_look on. If so, gives a notice. */
 bool output_is_full(struct output *output, uint64_t size, const struct memory_budget *memory);
 
 /* Returns the errno given, or else the one from closing. */

@@ -58,6 +58,7 @@ enum armstack_type {
 
 /* A record's flags, by its type. */
 #define ARMSTACK_RUNNABLE 0x01 /* SWITCH_OUT, WAIT */
+#define ARMSTACK_RESUMED 0x02 /* WAIT: it ends now, and this stands for its SWITCH_IN too */
 #define ARMSTACK_SHORT 0x80 /* WAIT, WAKEUP: within min_wait, so with no user frames */
 #define ARMSTACK_IN_INTERRUPT 0x01 /* WAKEUP */
 #define ARMSTACK_OUTSIDER 0x02 /* WAKEUP: by a thread that is not recorded */

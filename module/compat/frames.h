@@ -20,7 +20,12 @@
 
 static inline void begin_frame(struct stackframe *frame, struct task_struct *task)
 {
-	__builtin_memset(frame, 0, sizeof(*frame));
+	unsigned long *word = (unsigned long *)frame;
+	unsigned int i;
+
+	/* Its fields vary, and memset() would be a call. */
+	for (i = 0; i < sizeof(*frame) / sizeof(*word); i++)
+		*(volatile unsigned long *)&word[i] = 0;
 #ifdef HAVE_FRAME_TASK
 	frame->tsk = task;
 #endif

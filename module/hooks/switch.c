@@ -27,10 +27,9 @@ static void switch_in(struct session *session, struct task_struct *task)
 	struct sighting seen;
 
 	begin_sighting(&seen, ARMSTACK_WAIT, task, user_mm_of(task));
-	seen.flags = has_just_left(session, task) ? ARMSTACK_SHORT : 0;
-	if (!has_never_run(task))
-		armstack_add_sample(session, &seen);
-	armstack_add_record(session, ARMSTACK_SWITCH_IN, task, 0, 0);
+	seen.flags = ARMSTACK_RESUMED | (has_just_left(session, task) ? ARMSTACK_SHORT : 0);
+	if (has_never_run(task) || !armstack_add_sample(session, &seen))
+		armstack_add_record(session, ARMSTACK_SWITCH_IN, task, 0, 0);
 }
 
 /* The previous task is still the current one. */

@@ -220,7 +220,7 @@ static void add_user_frames(struct stacks *stacks, struct stack *stack, struct t
 static bool add_frames_of_last_wait(struct stacks *stacks, struct stack *stack,
 				    const struct thread *thread, const struct unwind_regs *regs)
 {
-	const uint64_t *callchain = thread->wait.callchain;
+	const uint64_t *callchain = thread->wait.copy;
 	uint32_t user = 0, nr = thread->last_wait.nr;
 
 	if (regs->r[UNWIND_PC] != thread->last_wait.pc ||

@@ -15,7 +15,8 @@ enum thread_state {
 
 /* The wait that a thread is in, or is about to begin. */
 struct wait {
-	uint64_t *callchain;
+	const uint64_t *callchain; /* in the copy, unless the wait is about to be written */
+	uint64_t *copy;
 	uint32_t nr, capacity;
 	bool has_stack;
 	bool has_waker;
@@ -35,7 +36,7 @@ struct thread {
 	uint64_t since;
 	uint32_t cpu;
 	struct wait wait;
-	/* The last wait that was sampled. Its nr entries are still in wait.callchain. */
+	/* The last wait that was sampled as it began. Its nr entries are still in wait.copy. */
 	struct {
 		uint32_t nr, pc, sp;
 		uint8_t stop;

@@ -20,7 +20,7 @@ static void release_thread(struct task *task)
 	struct thread *thread = (struct thread *)task;
 
 	stacks_forget_thread(thread);
-	free(thread->wait.callchain);
+	free(thread->wait.copy);
 }
 
 struct timeline *timeline_new(const struct timeline_setup *setup)
@@ -144,10 +144,10 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 		stack = (struct stack){ stack.callchain, 0, PERFDATA_STOP_SHORT_WAIT,
 					.reason = stack.reason };
 	if (record->type == RECORD_WAITED)
-		wait_sampled_late(thread, &stack, record->runnable);
+		wait_sampled_late(thread, &stack, record->runnable, record->resumed);
 	else
 		wait_sampled(thread, &stack);
-	thread->last_wait.nr = found ? 0 : stack.nr;
+	thread->last_wait.nr = record->type == RECORD_WAIT_STACK ? stack.nr : 0;
 	thread->last_wait.stop = stack.stop;
 	thread->last_wait.pc = regs->r[UNWIND_PC];
 	thread->last_wait.sp = regs->r[UNWIND_SP];
@@ -210,13 +210,17 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 	emit(&timeline->out, NULL, &written);
 }
 
-/* The record's CPU may be that of whoever looked. */
+/* Unless the thread has resumed, the record's CPU is that of whoever looked. */
 static void on_waited(struct timeline *timeline, struct thread_id id, const struct record *record)
 {
 	struct thread *thread = meet_watched(timeline, id, record->watch);
 
 	if (wait_lacks_stack(thread))
 		on_wait_stack(timeline, thread, record);
+	if (!record->resumed)
+		return;
+	thread->cpu = record->stamp.cpu;
+	thread_switched_in(&timeline->out, thread);
 }
 
 static void on_running(struct timeline *timeline, struct thread_id id, const struct record *record)

@@ -13,24 +13,30 @@ static void forget_stack(struct wait *wait)
 						   .wait = PERFDATA_WAIT_OTHER };
 }
 
-static void keep_stack(struct wait *wait, const struct stack *stack)
+static void use_stack(struct wait *wait, const struct stack *stack)
 {
-	size_t size = stack->nr * sizeof(uint64_t);
-
-	if (stack->nr > wait->capacity || !wait->callchain) {
-		wait->callchain = xrealloc(wait->callchain, size);
-		wait->capacity = stack->nr;
-	}
-	memcpy(wait->callchain, stack->callchain, size);
+	wait->callchain = stack->callchain;
 	wait->nr = stack->nr;
 	wait->has_stack = true;
 	wait->trailer = (struct perfdata_trailer){ .stop = stack->stop, .wait = stack->reason };
 }
 
+static void copy_stack(struct wait *wait)
+{
+	size_t size = wait->nr * sizeof(uint64_t);
+
+	if (wait->nr > wait->capacity || !wait->copy) {
+		wait->copy = xrealloc(wait->copy, size);
+		wait->capacity = wait->nr;
+	}
+	wait->callchain = memcpy(wait->copy, wait->callchain, size);
+}
+
 void wait_sampled(struct thread *thread, const struct stack *stack)
 {
 	forget_stack(&thread->wait);
-	keep_stack(&thread->wait, stack);
+	use_stack(&thread->wait, stack);
+	copy_stack(&thread->wait);
 }
 
 bool wait_lacks_stack(const struct thread *thread)
@@ -39,14 +45,16 @@ bool wait_lacks_stack(const struct thread *thread)
 	       !thread->wait.has_stack;
 }
 
-void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable)
+void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable, bool ends_now)
 {
 	struct wait *wait = &thread->wait;
 
 	/* A thread that has been woken is runnable too, but that is not why it waited. */
 	if (thread->state == THREAD_WAITING)
 		runnable = was_preempted(thread);
-	keep_stack(wait, stack);
+	use_stack(wait, stack);
+	if (!ends_now)
+		copy_stack(wait);
 	if (runnable)
 		wait->trailer.wait = PERFDATA_WAIT_RUNNABLE;
 }

@@ -216,7 +216,10 @@ static bool admit(struct module *module, struct record *record, bool is_sample)
 	    !thinning_keeps(&module->thinning, record, module->fullest,
 			    module->asked.ring_size / 4 * 3)) {
 		module->untold++;
-		return false;
+		if (record->type != RECORD_WAITED || !record->resumed)
+			return false;
+		record->type = RECORD_SWITCHED_IN;
+		return true;
 	}
 	module->kept++;
 	return true;

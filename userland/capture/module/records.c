@@ -62,6 +62,7 @@ static void take_event(const struct armstack_record *from, const struct source *
 	if (from->type == ARMSTACK_WAIT) {
 		record->type = RECORD_WAITED;
 		record->runnable = from->flags & ARMSTACK_RUNNABLE;
+		record->resumed = from->flags & ARMSTACK_RESUMED;
 	} else if (from->type == ARMSTACK_WAKEUP) {
 		record->type =
 			from->flags & ARMSTACK_OUTSIDER ? RECORD_OUTSIDE_WAKEUP : RECORD_WAKEUP;

@@ -117,6 +117,7 @@ static void drain(struct session *session, uint64_t now)
 			if (!counts_after_end(session, &record))
 				continue;
 			record.stamp.time = session->end;
+			record.resumed = false;
 		}
 		if ((record.type == RECORD_LOST || record.type == RECORD_GAP) && record.lost)
 			session->summary.source_lost = true;

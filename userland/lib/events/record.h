@@ -73,6 +73,7 @@ struct record {
 	struct thread_id other; /* of a woken thread, only the tid */
 	bool in_interrupt; /* a wake-up: the thread that was running had no part in it */
 	bool runnable; /* RECORD_WAITED: it is known to be waiting only for a CPU */
+	bool resumed; /* RECORD_WAITED: it stands for the RECORD_SWITCHED_IN too */
 	uint64_t inode; /* of a mapping, or 0 if it is not known */
 	union {
 		struct sample sample;

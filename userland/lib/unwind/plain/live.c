@@ -100,10 +100,10 @@ static NOINLINE const struct rule *fetch_rule(struct live_walk *walk, struct cac
 	offset = address - place->start + place->offset;
 	shared = key == KEY_EXACT ? unwind_stretch_find(rules, place->file, offset) : NULL;
 	entry = shared ? NULL : unwind_cache_peek(rules, offset, cache_tag(place->file, key));
-	/* Such a PC is seldom sampled twice, and would only push out other rules. */
-	if (!entry)
-		return shared;
-	*home = *entry;
+	if (!entry && !shared)
+		return NULL;
+	home->plain_size = entry ? entry->plain_size : NOT_PLAIN;
+	home->as.rule = entry ? entry->as.rule : *shared;
 	home->address = address;
 	home->tag = cache_tag(walk->space->id, key);
 	return &home->as.rule;

@@ -13,35 +13,76 @@ static inline ALWAYS_INLINE uint32_t room_for_frames(const struct run *run)
 	return room / 4 > count ? 4 * count : room;
 }
 
+struct cursor {
+	struct cache_entry *entries;
+	uint32_t mask, tag, room, pc, sp;
+	uintptr_t below;
+	struct unwind_frame *next;
+};
+
+/* Steps until it has left a frame that saved r7 or r11, and gives its rule; or else gives NULL. */
+static inline ALWAYS_INLINE const struct cache_entry *step_to_saved(struct cursor *at)
+{
+	const struct cache_entry *entry;
+#if defined(__arm__) && (!defined(__thumb__) || defined(__thumb2__))
+	/* The loop below. Compilers load a word at a time, and take a quarter more instructions. */
+	register uint32_t pc __asm__("r0") = at->pc;
+	register uint32_t sp __asm__("r1") = at->sp;
+
+	__asm__("1:	add	%[entry], r0, %[tag], lsr #10\n"
+		"	and	%[entry], %[mask], %[entry], lsl #4\n"
+		"	add	%[entry], %[entries], %[entry]\n"
+		"	ldmia	%[entry], {r2, r3, ip}\n"
+		"	cmp	r2, r0\n"
+#ifdef __thumb2__
+		"	it	eq\n"
+#endif
+		"	cmpeq	r3, %[tag]\n"
+		"	bne	2f\n"
+		"	subs	%[room], %[room], ip\n"
+		"	bcc	2f\n"
+		"	stmia	%[next]!, {r0, r1}\n"
+		"	add	r1, r1, ip\n"
+		"	ldr	r0, [%[below], r1]\n"
+		"	ldrh	r2, [%[entry], %[depths]]\n"
+		"	cmp	r2, #0\n"
+		"	beq	1b\n"
+		"	b	3f\n"
+		"2:	mov	%[entry], #0\n"
+		"3:"
+		: "+&r"(pc), "+&r"(sp), [entry] "=&r"(entry), [room] "+&r"(at->room),
+		  [next] "+&r"(at->next)
+		: [entries] "r"(at->entries), [mask] "r"(at->mask), [tag] "r"(at->tag),
+		  [below] "r"(at->below), [depths] "i"(offsetof(struct cache_entry, as.rule.r7_depth))
+		: "r2", "r3", "ip", "cc", "memory");
+	at->pc = pc;
+	at->sp = sp;
+#else
+	do {
+		entry = cache_home(at->entries, at->mask, at->pc, at->tag);
+		if (entry->address != at->pc || entry->tag != at->tag || entry->plain_size > at->room)
+			return NULL;
+		at->room -= entry->plain_size;
+		at->next->pc = at->pc;
+		at->next->sp = at->sp;
+		at->next++;
+		at->sp += entry->plain_size;
+		at->pc = *(const target_u32 *)(at->below + at->sp);
+	} while (!entry->as.rule.r7_depth && !entry->as.rule.r11_depth);
+#endif
+	return entry;
+}
+
 static HOT void run_plain(struct run *run)
 {
-	struct cache_entry *entries = run->entries;
-	uint32_t mask = run->mask, tag = run->tag, room = room_for_frames(run);
-	uint32_t pc = run->at.pc, sp = run->at.sp;
-	uintptr_t below = run->copy - 4;
-	struct unwind_frame *next = run->next;
+	struct cursor at = { run->entries, run->mask, run->tag, room_for_frames(run), run->at.pc, run->at.sp, run->copy - 4, run->next };
+	const struct cache_entry *entry;
 
-	for (;;) {
-		const struct cache_entry *entry = cache_home(entries, mask, pc, tag);
-		uint32_t address = entry->address, owner = entry->tag, size = entry->plain_size;
-
-		if (address != pc || owner != tag)
-			break;
-		SEPARATE(size);
-		if (size > room)
-			break;
-		room -= size;
-		next->pc = pc;
-		next->sp = sp;
-		next++;
-		sp += size;
-		pc = *(const target_u32 *)(below + sp);
-		if (__builtin_expect(entry->as.rule.r7_depth || entry->as.rule.r11_depth, 0))
-			restore_frame_pointers(&run->at, &entry->as.rule, run->copy + sp);
-	}
-	run->at.pc = pc;
-	run->at.sp = sp;
-	run->next = next;
+	while ((entry = step_to_saved(&at)))
+		restore_frame_pointers(&run->at, &entry->as.rule, at.below + at.sp + 4);
+	run->at.pc = at.pc;
+	run->at.sp = at.sp;
+	run->next = at.next;
 }
 
 /* For frames that hang from r7 or r11, or have arguments above the return address. */

@@ -85,6 +85,7 @@ const struct rule *unwind_resolve(struct unwinder *unwinder, const struct unwind
 	if (!rule_from_image(unwinder, space, address, key, &rule))
 		return NULL;
 	entry = unwind_cache_add(&unwinder->cache, address, tag);
+	unwinder->last_new = address;
 	entry->as.rule = rule;
 	unwind_cache_prepare(entry);
 	return &entry->as.rule;

@@ -9,6 +9,7 @@ struct unwinder {
 	struct unwind_regs interrupted; /* from the last signal frame */
 	/* The return address that the last walk did not take for a frame, and its SP; or an SP of 0. */
 	uint32_t refused_pc, refused_sp;
+	uint32_t last_new; /* the address that was last added to the cache of a space */
 	struct explorer explorer;
 };
 

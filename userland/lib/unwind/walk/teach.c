@@ -223,7 +223,7 @@ void unwind_teach(struct unwind_teacher *teacher, struct unwinder *unwinder,
 {
 	struct teaching teaching = { teacher, unwinder, miss->request->space, miss, false };
 	const struct unwind_frame *frames = miss->request->frames;
-	uint32_t count = miss->result.nr_frames;
+	uint32_t count = miss->result.nr_frames, last_new = unwinder->last_new;
 
 	if (!count)
 		return;
@@ -236,9 +236,13 @@ void unwind_teach(struct unwind_teacher *teacher, struct unwinder *unwinder,
 			teach_interrupted(&teaching, regs, i + 1 < count);
 		else if (i)
 			teach_return(&teaching, frames[i].pc);
+		/* The rest have been in earlier walks, and were taught then. */
+		if ((frames[i].pc ^ last_new) <= THUMB && !teaching.again)
+			break;
 	}
 	if (unwinder->refused_sp && miss->result.stop == UNWIND_WHOLE)
 		teach_start(&teaching, frames[count - 1].pc);
 	else if (unwinder->refused_sp)
 		teach_return(&teaching, unwinder->refused_pc);
+	unwinder->last_new = 0;
 }

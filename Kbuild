@@ -24,6 +24,8 @@ armstack-found := $(obj)/module/compat/found.h
 armstack-headers := $(if $(wildcard $(srctree)/include/linux/sched/task_stack.h),-DHAVE_SCHED_FOLDER)
 # Vendors often build for size, which makes each sample dearer.
 ccflags-y := -O2 -I$(src)/module -I$(src)/userland $(armstack-headers) -include $(armstack-found)
+# New kernels zero every local variable, which would add a tenth to each sample.
+ccflags-y += $(if $(CONFIG_INIT_STACK_ALL_ZERO),$(call cc-option,-ftrivial-auto-var-init=uninitialized))
 
 # The compile tests get the flags of any other file, less those that name an object or their result.
 $(addprefix $(obj)/,$(armstack-y)): $(armstack-found)

@@ -40,14 +40,15 @@ enum rule_kind {
 	RULE_END,
 	RULE_FROM_SP,
 	RULE_FROM_FP,
-	RULE_PLAIN, /* from SP, with the saved LR as the PC, and all inside the frame */
 };
 
 struct rule {
 	u32 address;
 	u8 kind;
-	bool loads_sp : 1; /* as a return from an exception does */
-	bool is_shown : 1; /* the module's own frames are not */
+	bool loads_sp; /* as a return from an exception does */
+	bool is_shown; /* the module's own frames are not */
+	/* Set if the saved LR is the PC: how far below the caller's SP the step reads. Else 0. */
+	u8 depth;
 	s16 sp, pc, lr, fp; /* offsets from the base register */
 };
 
@@ -84,11 +85,15 @@ static bool learn_offset(s16 *offset, unsigned long value, unsigned long kept, u
 	return value == kept || (!(distance % sizeof(long)) && abs(distance) < MAX_FRAME_SIZE);
 }
 
-static bool is_plain(const struct rule *rule)
+static u8 plain_depth(const struct rule *rule)
 {
-	return rule->kind == RULE_FROM_SP && !rule->loads_sp && rule->pc != KEPT &&
-	       rule->lr == rule->pc && rule->pc >= 0 && rule->pc < rule->sp && rule->fp >= 0 &&
-	       rule->fp < rule->sp;
+	int lowest = rule->fp == KEPT ? rule->pc : min(rule->pc, rule->fp);
+	int highest = rule->fp == KEPT ? rule->pc : max(rule->pc, rule->fp);
+
+	if (rule->loads_sp || rule->pc == KEPT || rule->lr != rule->pc || highest >= rule->sp ||
+	    rule->sp - lowest > 0xff)
+		return 0;
+	return rule->sp - lowest;
 }
 
 static noinline void learn(struct rule *rule, u32 address)
@@ -105,6 +110,7 @@ static noinline void learn(struct rule *rule, u32 address)
 	rule->address = address;
 	rule->is_shown = is_kernel_code(address);
 	rule->kind = RULE_END;
+	rule->depth = 0;
 	if (!armstack_step_slowly(&frame))
 		return;
 
@@ -117,8 +123,8 @@ static noinline void learn(struct rule *rule, u32 address)
 	    !learn_offset(&rule->lr, frame.lr, DUMMY_LR, base) ||
 	    !learn_offset(&rule->fp, frame.fp, fp, base))
 		rule->kind = RULE_SLOW;
-	if (is_plain(rule))
-		rule->kind = RULE_PLAIN;
+	else
+		rule->depth = plain_depth(rule);
 }
 
 static u32 index_of(u32 address)
@@ -178,29 +184,32 @@ bool armstack_step_quickly(struct stackframe *frame)
 u32 *armstack_walk_plain(struct stackframe *frame, u32 *frames, const u32 *end)
 {
 	const struct rule *all = rules[raw_smp_processor_id()];
-	unsigned long pc = frame->pc, sp = frame->sp, used = -sp % THREAD_SIZE;
+	unsigned long pc = frame->pc, sp = frame->sp, fp = frame->fp, top = ALIGN(sp, THREAD_SIZE);
 
-	if (sp % sizeof(long))
-		return frames;
 	while (frames != end) {
 		const struct rule *rule = &all[index_of(pc)];
-		unsigned long caller;
+		unsigned long base, above, caller;
 
-		if (rule->address != pc || rule->kind != RULE_PLAIN || rule->sp >= used)
+		if (rule->address != pc)
+			rule = &all[index_of(pc) ^ 1];
+		base = rule->kind == RULE_FROM_FP ? fp : sp;
+		above = base + rule->sp;
+		if (rule->address != pc || !rule->depth || above >= top || above < sp + rule->depth ||
+		    above % sizeof(long))
 			break;
-		caller = *(unsigned long *)(sp + rule->pc);
+		caller = *(unsigned long *)(base + rule->pc);
 		if (caller == pc)
 			break;
 		if (rule->fp != KEPT)
-			frame->fp = *(unsigned long *)(sp + rule->fp);
+			fp = *(unsigned long *)(base + rule->fp);
 		*frames = pc;
 		frames += rule->is_shown;
 		pc = caller;
-		sp += rule->sp;
-		used -= rule->sp;
+		sp = above;
 	}
 	if (sp != frame->sp)
 		frame->lr = pc;
+	frame->fp = fp;
 	frame->sp = sp;
 	frame->pc = pc;
 	return frames;

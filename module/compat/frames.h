@@ -20,12 +20,7 @@
 
 static inline void begin_frame(struct stackframe *frame, struct task_struct *task)
 {
-	unsigned long *word = (unsigned long *)frame;
-	unsigned int i;
-
-	/* Its fields vary, and memset() would be a call. */
-	for (i = 0; i < sizeof(*frame) / sizeof(*word); i++)
-		*(volatile unsigned long *)&word[i] = 0;
+	memset(frame, 0, sizeof(*frame));
 #ifdef HAVE_FRAME_TASK
 	frame->tsk = task;
 #endif

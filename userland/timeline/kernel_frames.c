@@ -59,18 +59,19 @@ static uint16_t meet_symbol(struct kernel_names *names, struct kernel_symbol *sy
 }
 
 /* Writes the symbol if it is new. An address that has one is kept at hand. */
-static __attribute__((noinline)) struct known_frame meet_frame(struct kernel_names *names,
+static __attribute__((noinline)) const struct known_frame *meet_frame(struct kernel_names *names,
 							       uint32_t address, bool exact)
 {
 	struct kernel_symbol *symbol = find_symbol(names, address);
-	struct known_frame frame = { address, meet_symbol(names, symbol) };
+	static struct known_frame frame;
 
+	frame = (struct known_frame){ address, meet_symbol(names, symbol) };
 	if (symbol && (address != symbol->start || frame.mark & MARK_RESUMED_AT_START))
 		*known_frame(names, address) = frame;
 	/* A call that never returns may end its function, and "return" to the next. */
 	else if (symbol && !exact)
 		frame.mark = meet_symbol(names, find_symbol(names, --frame.address));
-	return frame;
+	return &frame;
 }
 
 struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct sample *sample,
@@ -78,7 +79,7 @@ struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct
 {
 	const record_u64 *frames = sample->callchain, *end = frames + sample->nr;
 	enum perfdata_wait reason = PERFDATA_WAIT_NONE;
-	uint32_t marks = 0, last_mark = MARK_EXCEPTION;
+	uint32_t marks = 0, mark = MARK_EXCEPTION; /* no symbol has that alone */
 	uint64_t *next = callchain + 1;
 
 	if (frames == end || *frames++ != (uint64_t)PERF_CONTEXT_KERNEL)
@@ -90,14 +91,16 @@ struct kernel_frames take_kernel_frames(struct kernel_names *names, const struct
 		end = frames + MAX_KERNEL_FRAMES;
 
 	for (; frames != end && *frames && *frames <= UINT32_MAX; frames++) {
-		struct known_frame frame = *known_frame(names, *frames);
+		const struct known_frame *frame = known_frame(names, *frames);
 
-		if (frame.address != (uint32_t)*frames)
-			frame = meet_frame(names, *frames, last_mark & MARK_EXCEPTION);
-		*next++ = frame.address;
-		reason = outer_reason(reason, frame.mark & MARK_REASON);
-		marks |= frame.mark;
-		last_mark = frame.mark;
+		if (frame->address != (uint32_t)*frames)
+			frame = meet_frame(names, *frames, mark & MARK_EXCEPTION);
+		*next++ = frame->address;
+		if (frame->mark == mark)
+			continue;
+		mark = frame->mark;
+		marks |= mark;
+		reason = outer_reason(reason, mark & MARK_REASON);
 	}
 	*callchain = PERF_CONTEXT_KERNEL;
 	return (struct kernel_frames){ next > callchain + 1 ? next - callchain : 0, reason,

@@ -85,10 +85,16 @@ struct unwind_lesson nonsense_lesson(struct nonsense *nonsense)
 					.as.rule = some_rule(nonsense) };
 	uint32_t choice = below(nonsense, 64);
 
+	if (choice > 55) {
+		struct unwind_file_rule rule = lesson.as.rule;
+
+		lesson.type = UNWIND_LESSON_STRETCH;
+		lesson.as.stretch = (struct unwind_file_stretch){ rule.offset, any(nonsense), rule.sp, rule.pc, rule.r7, rule.r11 };
+	}
 	if (choice > 7)
 		return lesson;
 	lesson.owner = choice ? nonsense->pid : any(nonsense);
-	lesson.type = choice ? UNWIND_LESSON_PLACE : below(nonsense, 5);
+	lesson.type = choice ? UNWIND_LESSON_PLACE : below(nonsense, 6);
 	if (choice > 3) {
 		lesson.as.place =
 			(struct unwind_place){ nonsense->code, nonsense->code + 4096, 0, 1 };

@@ -180,8 +180,8 @@ struct armstack_collect {
 #define ARMSTACK_LOOK _IOW(0xa5, 7, __u32)
 
 /*
- * poll() gives POLLIN once a ring is filling or lessons are wanted,
- * and POLLPRI once code has been mapped.
+ * poll() gives POLLIN once a ring is filling or lessons are wanted, and POLLPRI once code has been
+ * mapped or a watched process has ended.
  */
 
 #endif

@@ -194,8 +194,8 @@ u32 *armstack_walk_plain(struct stackframe *frame, u32 *frames, const u32 *end)
 			rule = &all[index_of(pc) ^ 1];
 		base = rule->kind == RULE_FROM_FP ? fp : sp;
 		above = base + rule->sp;
-		if (rule->address != pc || !rule->depth || above >= top || above < sp + rule->depth ||
-		    above % sizeof(long))
+		if (rule->address != pc || !rule->depth || above >= top ||
+		    above < sp + rule->depth || above % sizeof(long))
 			break;
 		caller = *(unsigned long *)(base + rule->pc);
 		if (caller == pc)

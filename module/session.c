@@ -137,10 +137,16 @@ bool armstack_add_record(struct session *session, enum armstack_type type,
 }
 
 /* A hook in the scheduler cannot wake a thread, but it can set a timer that does. */
-void armstack_ring_doorbell(struct session *session)
+static void ring_doorbell(struct session *session, int news)
 {
-	start_timer_quietly(&session->doorbell, ns_to_ktime(DOORBELL_DELAY),
-			    HRTIMER_MODE_REL_PINNED);
+	if (!test_and_set_bit(news, &session->news))
+		start_timer_quietly(&session->doorbell, ns_to_ktime(DOORBELL_DELAY),
+				    HRTIMER_MODE_REL_PINNED);
+}
+
+void armstack_hurry_recorder(struct session *session)
+{
+	ring_doorbell(session, NEWS_TASKS);
 }
 
 void armstack_call_recorder(struct session *session)
@@ -151,14 +157,13 @@ void armstack_call_recorder(struct session *session)
 	if (ring_used(ring) < ring->size / 8 && walks->repeats < REPEATS_TO_CALL)
 		return;
 	walks->repeats = 0;
-	if (!test_and_set_bit(NEWS_FILLING, &session->news))
-		armstack_ring_doorbell(session);
+	ring_doorbell(session, NEWS_FILLING);
 }
 
 __poll_t armstack_session_news(const struct session *session)
 {
 	return (test_bit(NEWS_FILLING, &session->news) ? EPOLLIN : 0) |
-	       (test_bit(NEWS_CODE, &session->news) ? EPOLLPRI : 0);
+	       (test_bit(NEWS_TASKS, &session->news) ? EPOLLPRI : 0);
 }
 
 static enum hrtimer_restart on_doorbell(struct hrtimer *timer)
@@ -193,7 +198,7 @@ void armstack_session_collect(struct session *session, struct armstack_collect *
 	int cpu;
 
 	clear_bit(NEWS_FILLING, &session->news);
-	clear_bit(NEWS_CODE, &session->news);
+	clear_bit(NEWS_TASKS, &session->news);
 	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
 		if (!READ_ONCE(session->rings[cpu].lost) && !session->rings[cpu].gap)
 			continue;

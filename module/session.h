@@ -14,7 +14,7 @@
 
 /* Bits of session.news: why the recorder should collect. */
 #define NEWS_FILLING 0
-#define NEWS_CODE 1
+#define NEWS_TASKS 1
 #define NEWS_STALE 2
 
 struct session_cpu {
@@ -115,7 +115,7 @@ bool armstack_add_record(struct session *session, enum armstack_type type,
  * missing. They read the time, so they are not for wake-ups, which can come while it is being set
  * or is suspended.
  */
-void armstack_ring_doorbell(struct session *session);
+void armstack_hurry_recorder(struct session *session);
 void armstack_call_recorder(struct session *session);
 
 #endif

@@ -128,8 +128,8 @@ static void tell_mapping(struct telling *telling, struct vm_area_struct *vma)
 			armstack_rules_remap(&session->rules, telling->task->tgid, vma->vm_start,
 					     vma->vm_end);
 		/* The recorder should open the file while it is still there. */
-		if (code && vma->vm_file && !test_and_set_bit(NEWS_CODE, &session->news))
-			armstack_ring_doorbell(session);
+		if (code && vma->vm_file)
+			armstack_hurry_recorder(session);
 		armstack_call_recorder(session);
 	}
 	armstack_leave(flags);

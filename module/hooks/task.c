@@ -155,6 +155,10 @@ void armstack_task_exits(void)
 			continue;
 		tell_if_renamed(session, current);
 		armstack_add_record(session, ARMSTACK_EXIT, current, 0, 0);
+		/* The recording may be meant to end with this process. */
+		if (!(session->asked.flags & ARMSTACK_ALL_PROCESSES) &&
+		    !atomic_read(&current->signal->live))
+			armstack_hurry_recorder(session);
 	}
 	armstack_leave(flags);
 }

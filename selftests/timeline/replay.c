@@ -7,9 +7,9 @@
 struct replay replay;
 
 static const char *const kernel_functions[] = {
-	"__schedule",	      "futex_wait", "io_schedule", "do_page_fault", "hrtimer_nanosleep",
-	"do_sys_poll",	      "pipe_read",  "pipe_write",  "do_wait",	    "n_tty_read",
-	"try_to_wake_up",     "do_exit",    "ptrace_stop", "copy_process",  "do_fork",
+	"__schedule",	      "futex_wait",    "io_schedule", "do_page_fault", "hrtimer_nanosleep",
+	"do_sys_poll",	      "pipe_read",     "pipe_write",  "do_wait",       "n_tty_read",
+	"try_to_wake_up",     "do_exit",       "ptrace_stop", "copy_process",  "do_fork",
 	"finish_task_switch", "scheduler_ipi", "_etext",
 };
 

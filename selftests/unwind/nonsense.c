@@ -89,7 +89,9 @@ struct unwind_lesson nonsense_lesson(struct nonsense *nonsense)
 		struct unwind_file_rule rule = lesson.as.rule;
 
 		lesson.type = UNWIND_LESSON_STRETCH;
-		lesson.as.stretch = (struct unwind_file_stretch){ rule.offset, any(nonsense), rule.sp, rule.pc, rule.r7, rule.r11 };
+		lesson.as.stretch =
+			(struct unwind_file_stretch){ rule.offset, any(nonsense), rule.sp,
+						      rule.pc,	   rule.r7,	  rule.r11 };
 	}
 	if (choice > 7)
 		return lesson;

@@ -60,7 +60,7 @@ static uint16_t meet_symbol(struct kernel_names *names, struct kernel_symbol *sy
 
 /* Writes the symbol if it is new. An address that has one is kept at hand. */
 static __attribute__((noinline)) const struct known_frame *meet_frame(struct kernel_names *names,
-							       uint32_t address, bool exact)
+								      uint32_t address, bool exact)
 {
 	struct kernel_symbol *symbol = find_symbol(names, address);
 	static struct known_frame frame;

@@ -45,7 +45,8 @@ bool wait_lacks_stack(const struct thread *thread)
 	       !thread->wait.has_stack;
 }
 
-void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable, bool ends_now)
+void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable,
+		       bool ends_now)
 {
 	struct wait *wait = &thread->wait;
 
@@ -73,7 +74,8 @@ static void write_wait(const struct output *out, const struct thread *thread, ui
 	trailer.flags = flags | (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
 	trailer.runnable = wait->woken ? out->time - wait->woken : 0;
 	begin_record(&record, type, out->waits_id, wait->callchain, is_short ? 0 : wait->nr);
-	record.sample = (struct perfdata_sample){ 0, out->time - thread->since, 0, NULL, 0, trailer };
+	record.sample =
+		(struct perfdata_sample){ 0, out->time - thread->since, 0, NULL, 0, trailer };
 	emit(out, thread, &record);
 }
 

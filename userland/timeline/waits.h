@@ -31,7 +31,8 @@ void wait_sampled(struct thread *thread, const struct stack *stack);
 bool wait_lacks_stack(const struct thread *thread);
 
 /* Gives it that stack, and keeps what else is known of it. If it ends now, no copy is made. */
-void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable, bool ends_now);
+void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable,
+		       bool ends_now);
 
 void thread_switched_out(const struct output *out, struct thread *thread, bool preempted);
 void thread_switched_in(const struct output *out, struct thread *thread);

@@ -28,7 +28,7 @@ struct module {
 	uint32_t fullest; /* of the rings, a moment ago */
 	char *buffer, *at, *end; /* what has been read, and not yet given */
 	bool may_have_more;
-	bool code_changed, stopped, is_ending;
+	bool tasks_changed, stopped, is_ending;
 	struct lessons lessons;
 	struct thinning thinning;
 	uint64_t kept, lost; /* samples */
@@ -157,12 +157,12 @@ static void module_start(struct source *source)
 static void module_wait(struct source *source, uint64_t timeout, const sigset_t *signals)
 {
 	struct module *module = (struct module *)source;
-	struct pollfd file = { module->fd, module->code_changed ? POLLIN : POLLIN | POLLPRI, 0 };
-	uint64_t longest = module->code_changed ? TASKS_INTERVAL : LONGEST_SLEEP;
+	struct pollfd file = { module->fd, module->tasks_changed ? POLLIN : POLLIN | POLLPRI, 0 };
+	uint64_t longest = module->tasks_changed ? TASKS_INTERVAL : LONGEST_SLEEP;
 
 	lessons_flush(&module->lessons, module->fd);
 	ppoll(&file, 1, &(struct timespec){ 0, min_u64(timeout, longest) }, signals);
-	module->code_changed = file.revents & POLLPRI;
+	module->tasks_changed = file.revents & POLLPRI;
 }
 
 static void read_more(struct module *module)

@@ -55,7 +55,9 @@ void show_summary(const struct summary *summary, const char *output)
 			summary->source->events[i].name, summary->totals[i].samples,
 			whole_share(summary->totals[i]));
 	if (summary->short_waits)
-		fprintf(stderr, "  %" PRIu64 " more waits were shorter than --min-wait, and have no stack\n",
+		fprintf(stderr,
+			"  %" PRIu64
+			" more waits were shorter than --min-wait, and have no stack\n",
 			summary->short_waits);
 	if (summary->completed)
 		fprintf(stderr, "  %" PRIu64 " stacks past the dump were completed from others\n",

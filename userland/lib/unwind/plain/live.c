@@ -68,7 +68,8 @@ static inline bool read_register(const void *context, uint32_t reg, uint32_t *wo
 	return *word;
 }
 
-static inline ALWAYS_INLINE enum unwind_stop evaluate(const void *walk, uint32_t value, uint32_t *word)
+static inline ALWAYS_INLINE enum unwind_stop evaluate(const void *walk, uint32_t value,
+						      uint32_t *word)
 {
 	return evaluate_with(read_register, read_stack, walk, value, word);
 }

@@ -50,17 +50,19 @@ static inline ALWAYS_INLINE const struct cache_entry *step_to_saved(struct curso
 		"	b	3f\n"
 		"2:	mov	%[entry], #0\n"
 		"3:"
-		: "+&r"(pc), "+&r"(sp), [entry] "=&r"(entry), [room] "+&r"(at->room),
-		  [next] "+&r"(at->next)
+		: "+&r"(pc),
+		  "+&r"(sp), [entry] "=&r"(entry), [room] "+&r"(at->room), [next] "+&r"(at->next)
 		: [entries] "r"(at->entries), [mask] "r"(at->mask), [tag] "r"(at->tag),
-		  [below] "r"(at->below), [depths] "i"(offsetof(struct cache_entry, as.rule.r7_depth))
+		  [below] "r"(at->below),
+		  [depths] "i"(offsetof(struct cache_entry, as.rule.r7_depth))
 		: "r2", "r3", "ip", "cc", "memory");
 	at->pc = pc;
 	at->sp = sp;
 #else
 	do {
 		entry = cache_home(at->entries, at->mask, at->pc, at->tag);
-		if (entry->address != at->pc || entry->tag != at->tag || entry->plain_size > at->room)
+		if (entry->address != at->pc || entry->tag != at->tag ||
+		    entry->plain_size > at->room)
 			return NULL;
 		at->room -= entry->plain_size;
 		at->next->pc = at->pc;
@@ -75,7 +77,8 @@ static inline ALWAYS_INLINE const struct cache_entry *step_to_saved(struct curso
 
 static HOT void run_plain(struct run *run)
 {
-	struct cursor at = { run->entries, run->mask, run->tag, room_for_frames(run), run->at.pc, run->at.sp, run->copy - 4, run->next };
+	struct cursor at = { run->entries, run->mask,  run->tag,      room_for_frames(run),
+			     run->at.pc,   run->at.sp, run->copy - 4, run->next };
 	const struct cache_entry *entry;
 
 	while ((entry = step_to_saved(&at)))

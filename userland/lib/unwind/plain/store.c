@@ -159,7 +159,8 @@ static bool learn_stretch(struct unwind_store *store, const struct unwind_lesson
 {
 	const struct unwind_file_stretch *given = &lesson->as.stretch;
 	struct rule rule = { given->sp, given->pc, given->r7, given->r11, RULE_STEP, 0, 0, 0, 0 };
-	struct unwind_file_rule each = { 0, KEY_EXACT, RULE_STEP, rule.sp, rule.pc, rule.r7, rule.r11 };
+	struct unwind_file_rule each = { 0,	  KEY_EXACT, RULE_STEP, rule.sp,
+					 rule.pc, rule.r7,   rule.r11 };
 
 	if (lesson->owner - 1 >= MAX_ID || !unwind_rule_is_allowed(&each))
 		return false;

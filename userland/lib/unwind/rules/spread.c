@@ -102,9 +102,8 @@ static bool ends_rule(const struct search *search, const struct insn *insn)
 /* What follows a function's last branch may be data, or the next function. */
 static bool is_astray(const struct search *search, const struct insn *insn)
 {
-	return insn->op == OP_INVALID ||
-	       (insn->op == OP_STORE && insn->regs & REG(LR) && insn_is_push(insn) &&
-		search->rule->pc & VALUE_MEMORY);
+	return insn->op == OP_INVALID || (insn->op == OP_STORE && insn->regs & REG(LR) &&
+					  insn_is_push(insn) && search->rule->pc & VALUE_MEMORY);
 }
 
 /* Gives where the path goes on, or 0. It notes any other way that the path could go. */

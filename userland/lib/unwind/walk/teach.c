@@ -114,7 +114,8 @@ static inline ALWAYS_INLINE void teach_return(const struct teaching *teaching, u
 }
 
 /* Returns false if the PC needs a lesson of its own. */
-static NOINLINE bool teach_stretches(const struct teaching *teaching, uint32_t pc, const struct rule *rule)
+static NOINLINE bool teach_stretches(const struct teaching *teaching, uint32_t pc,
+				     const struct rule *rule)
 {
 	struct unwind_lesson lesson;
 	struct unwind_place place;
@@ -131,16 +132,20 @@ static NOINLINE bool teach_stretches(const struct teaching *teaching, uint32_t p
 	for (uint32_t left = spread.grown; left; left &= left - 1) {
 		uint32_t index = lowest_bit(left);
 
-		lesson.as.stretch = (struct unwind_file_stretch){
-			pc - site.pc + spread.start + index * STRETCH_SIZE,
-			spread.halfwords[index], rule->sp, rule->pc, rule->r7, rule->r11
-		};
+		lesson.as.stretch = (struct unwind_file_stretch){ pc - site.pc + spread.start +
+									  index * STRETCH_SIZE,
+								  spread.halfwords[index],
+								  rule->sp,
+								  rule->pc,
+								  rule->r7,
+								  rule->r11 };
 		hand_in(teaching, &lesson, UNWIND_LESSON_STRETCH, place.file);
 	}
 	return spread.grown;
 }
 
-static const struct rule *teach_exact(const struct teaching *teaching, uint32_t pc, uint32_t key, struct rule *copy)
+static const struct rule *teach_exact(const struct teaching *teaching, uint32_t pc, uint32_t key,
+				      struct rule *copy)
 {
 	const struct rule *rule = unwind_resolve(teaching->unwinder, teaching->space, pc, key);
 
@@ -148,7 +153,8 @@ static const struct rule *teach_exact(const struct teaching *teaching, uint32_t 
 		*copy = *rule;
 		rule = copy;
 	}
-	if (is_due(teaching, pc, key) && (!rule || key != KEY_EXACT || !teach_stretches(teaching, pc, rule)))
+	if (is_due(teaching, pc, key) &&
+	    (!rule || key != KEY_EXACT || !teach_stretches(teaching, pc, rule)))
 		teach_rule(teaching, pc, key, rule);
 	return rule;
 }
@@ -163,7 +169,8 @@ static void teach_interrupted(const struct teaching *teaching, const struct unwi
 	if (rule && rule->kind == RULE_EITHER_WAY)
 		rule = teach_exact(teaching, pc,
 				   condition_holds(rule->sp, regs->r[UNWIND_CPSR]) ? KEY_IF_TRUE :
-										     KEY_IF_FALSE, &copy);
+										     KEY_IF_FALSE,
+				   &copy);
 	/* Within a page, the call is at the same place in every process that maps the file. */
 	if (rule && has_caller && may_have_just_called(rule, pc, lr) && (pc ^ lr) < UNWIND_PAGE &&
 	    !((pc ^ lr) & THUMB) && is_due(teaching, pc, KEY_NEAR_CALL)) {

@@ -7,7 +7,7 @@
 #include "lib/unwind/rules/spread.h"
 
 #define WINDOW (SPREAD_STRETCHES * STRETCH_SIZE)
-#define MAX_BLOCKS 96
+#define MAX_BLOCKS 48
 #define MAX_STARTS 32
 #define MAX_UNPROVED 12
 
@@ -62,6 +62,19 @@ static void mark(struct search *search, struct block block)
 		search->spread->grown |= 1u << (halfwords - search->spread->halfwords);
 		block.first = end;
 	}
+}
+
+/* Data that reads as half of a wide instruction can hide a real one, which must stay unmarked. */
+static void mark_starts(struct search *search, struct block block)
+{
+	for (uint32_t pc = block.first; pc & THUMB && pc < block.last; pc += 2) {
+		if (!thumb_is_wide(half_at(search->site->code, pc - THUMB)))
+			continue;
+		mark(search, (struct block){ block.first, pc });
+		pc += 2;
+		block.first = pc + 2;
+	}
+	mark(search, block);
 }
 
 /* The search for an epilogue has proved the rule at some of the blocks on its way. */
@@ -143,8 +156,10 @@ static void follow(struct search *search, uint32_t pc, bool proved)
 				return;
 			pc = go_past(search, pc, &insn, proved);
 		}
-		while ((proved || has_joined) && block != blocks)
+		if (proved)
 			mark(search, *--block);
+		while ((proved || has_joined) && block != blocks)
+			mark_starts(search, *--block);
 	}
 }
 

@@ -24,6 +24,7 @@ static struct cpu_lock cpu_locks[NR_CPUS] = {
 static DEFINE_MUTEX(sessions_lock);
 struct session *armstack_sessions[ARMSTACK_MAX_RECORDERS];
 unsigned int armstack_nr_sessions;
+u32 armstack_wanted_events;
 
 bool armstack_enter(unsigned long *flags)
 {
@@ -54,8 +55,8 @@ static struct ring *own_ring(struct session *session)
 	return &session->rings[raw_smp_processor_id()];
 }
 
-static struct armstack_record *stamp(struct session *session, struct ring *ring,
-				     enum armstack_type type)
+static __always_inline struct armstack_record *stamp(struct session *session, struct ring *ring,
+						     enum armstack_type type)
 {
 	struct armstack_record *record = ring_at(ring, ring->head);
 
@@ -68,7 +69,7 @@ static struct armstack_record *stamp(struct session *session, struct ring *ring,
 	return record;
 }
 
-static void tell_losses(struct session *session, struct ring *ring)
+static noinline void tell_losses(struct session *session, struct ring *ring)
 {
 	struct armstack_record *record;
 
@@ -109,7 +110,8 @@ void *armstack_begin_record(struct session *session, enum armstack_type type,
 		ring->gap |= type >= ARMSTACK_FORK;
 		return NULL;
 	}
-	tell_losses(session, ring);
+	if (ring->lost || ring->gap)
+		tell_losses(session, ring);
 	record = stamp(session, ring, type);
 	record->pid = task->tgid;
 	record->tid = task->pid;
@@ -226,6 +228,7 @@ static bool replace(struct session *old, struct session *new)
 {
 	unsigned int i, used = 0;
 	bool done = false;
+	u32 events = 0;
 
 	smp_wmb(); /* the session, then the pointer to it */
 	mutex_lock(&sessions_lock);
@@ -234,10 +237,13 @@ static bool replace(struct session *old, struct session *new)
 			WRITE_ONCE(armstack_sessions[i], new);
 			done = true;
 		}
-		if (armstack_sessions[i])
-			used = i + 1;
+		if (!armstack_sessions[i])
+			continue;
+		used = i + 1;
+		events |= armstack_sessions[i]->asked.events;
 	}
 	WRITE_ONCE(armstack_nr_sessions, used);
+	WRITE_ONCE(armstack_wanted_events, events);
 	mutex_unlock(&sessions_lock);
 	return done;
 }

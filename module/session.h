@@ -65,6 +65,7 @@ void armstack_leave(unsigned long flags);
 
 extern struct session *armstack_sessions[ARMSTACK_MAX_RECORDERS];
 extern unsigned int armstack_nr_sessions; /* the places in use, some of which may be NULL */
+extern u32 armstack_wanted_events;
 
 static inline struct session *next_session(unsigned int *index)
 {
@@ -83,6 +84,12 @@ static inline struct session *next_session(unsigned int *index)
 static inline bool wants(const struct session *session, enum armstack_type event)
 {
 	return session->asked.events & BIT(event);
+}
+
+/* This one needs no armstack_enter(). */
+static inline bool anyone_wants(enum armstack_type event)
+{
+	return READ_ONCE(armstack_wanted_events) & BIT(event);
 }
 
 static inline bool records(const struct session *session, const struct task_struct *task)

@@ -34,7 +34,7 @@ static void tell_wakeup(const struct task_struct *woken)
 	unsigned long flags;
 	unsigned int i;
 
-	if (!armstack_enter(&flags))
+	if (!anyone_wants(ARMSTACK_WAKEUP) || !armstack_enter(&flags))
 		return;
 	for_each_session(session, i) {
 		struct sighting seen;

@@ -3,6 +3,8 @@
 
 #include "sampler/walker.h"
 
+#define FRAMES_PER_ROUND 16
+
 /* Fills in the registers that a caller's rule can use, and the address just after. */
 static inline __attribute__((always_inline)) void capture_regs(struct unwind_regs *regs)
 {
@@ -19,6 +21,7 @@ static inline __attribute__((always_inline)) void capture_regs(struct unwind_reg
 			 : "=&l"(here)
 			 : "l"(regs->r)
 			 : "memory");
+	regs->r[UNWIND_LR] = 0;
 	regs->r[UNWIND_PC] = here;
 #ifdef __thumb__
 	regs->r[UNWIND_CPSR] = 0x30;
@@ -29,12 +32,23 @@ static inline __attribute__((always_inline)) void capture_regs(struct unwind_reg
 		      UNWIND_KNOWN(UNWIND_PC) | UNWIND_KNOWN(UNWIND_CPSR);
 }
 
+static void copy_addresses(void **addresses, const struct unwind_frame *frames, int count)
+{
+	for (; count >= FRAMES_PER_ROUND;
+	     count -= FRAMES_PER_ROUND, addresses += FRAMES_PER_ROUND, frames += FRAMES_PER_ROUND)
+#pragma GCC unroll 16
+		for (int i = 0; i < FRAMES_PER_ROUND; i++)
+			addresses[i] = (void *)(uintptr_t)unwind_frame_address(&frames[i]);
+	while (count-- > 0)
+		addresses[count] = (void *)(uintptr_t)unwind_frame_address(&frames[count]);
+}
+
 int armstack_backtrace(const void *ucontext, void **addresses, int max, const char **stop)
 {
 	int saved_errno = errno, own_frames = !ucontext, count;
 	struct walker *walker = walker_claim();
 	struct unwind_result result;
-	struct unwind_regs regs = {};
+	struct unwind_regs regs;
 
 	if (!walker) {
 		if (stop)
@@ -54,10 +68,7 @@ int armstack_backtrace(const void *ucontext, void **addresses, int max, const ch
 	count = (int)result.nr_frames - own_frames;
 	if (count > max)
 		count = max;
-#pragma GCC unroll 8
-	for (int i = 0; i < count; i++)
-		addresses[i] =
-			(void *)(uintptr_t)unwind_frame_address(walker->frames + own_frames + i);
+	copy_addresses(addresses, walker->frames + own_frames, count);
 	walker_release(walker);
 	if (stop)
 		*stop = result.stop == UNWIND_WHOLE ? NULL : unwind_stop_name(result.stop);

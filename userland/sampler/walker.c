@@ -110,7 +110,7 @@ static void forget_layout(struct walker *walker)
 struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
 				 struct stack_bounds *stack, uint32_t max_frames, bool list_files)
 {
-	struct stacks stacks = { .count = 0 };
+	struct stacks stacks;
 	struct unwind_request request = {
 		.space = &walker->layout.space,
 		.regs = regs,
@@ -120,6 +120,7 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 	};
 	struct unwind_result result;
 
+	stacks.count = 0;
 	if (widen(&stacks, stack, regs->r[UNWIND_SP]) && !stack)
 		reach_for(stacks.ranges, walker->outermost_sp);
 	for (int attempt = 0; attempt < 2; attempt++) {

@@ -128,6 +128,20 @@ static inline void add_frame(struct live_walk *walk, uint32_t pc, uint32_t sp)
 	walk->run.next++;
 }
 
+/* Most leaves have no frame, which needs none of step()'s generality. */
+static inline bool step_frameless(struct live_walk *walk, const struct rule *rule)
+{
+	const uint32_t *regs = walk->regs->r;
+
+	if (!rule_is_frameless(rule) || regs[SP] & 3)
+		return false;
+	walk->run.at.pc = regs[LR];
+	walk->run.at.sp = regs[SP];
+	walk->run.at.r7 = regs[R7];
+	walk->run.at.r11 = regs[R11];
+	return true;
+}
+
 static uint32_t step_interrupted(struct live_walk *walk, const struct unwind_regs *regs)
 {
 	uint32_t pc = exact_address(regs), lr = regs->r[LR];
@@ -155,7 +169,7 @@ static uint32_t step_interrupted(struct live_walk *walk, const struct unwind_reg
 		if (!near || near->sp != pc - (lr & ~THUMB))
 			return UNWIND_LIVE_UNKNOWN;
 	}
-	if (!step(walk, rule))
+	if (!step_frameless(walk, rule) && !step(walk, rule))
 		return UNWIND_LIVE_DECLINED;
 	add_frame(walk, pc & ~THUMB, walk->sp | 1);
 	return STEPPED;

@@ -71,6 +71,16 @@ with_perf() {
 	row "perf $mode" "$(perf report -i data --stats 2>/dev/null | awk '/SAMPLE/ { print $3; exit }')"
 }
 
+part_compressed() {
+	for stack in still moving; do
+		baseline deep $stack
+		for source in $SOURCES; do
+			timed "armstack record --source $source -z -o data --" deep $stack
+			row "armstack -z, $source" "$(summary 1)"
+		done
+	done
+}
+
 part_synthetic() {
 	for stack in still moving; do
 		baseline deep $stack
@@ -127,7 +137,8 @@ waits_row() {
 	options=$1
 	shift
 	timed "armstack record $options -o data --" "$@"
-	waits=$(awk '$1 == "context-switches" { print $2 }' log)
+	waits=$(awk '$3 == "samples" { n = $2 } $1 == "context-switches" { n = $2 }
+		$2 == "more" { n += $1 } END { print n }' log)
 	echo "  record $options: $waits waits, $(calc %.0f "$waits * 1e9 / $elapsed") a second," \
 		"$(summary 3) lost, $(calc %.0f "($elapsed - $base) / $waits") a wait"
 }
@@ -137,6 +148,9 @@ part_switches() {
 	for source in $SOURCES; do
 		waits_row "--source $source -a" relay
 		waits_row "--source $source -a --no-wakers" relay
+		waits_row "--source $source -a -e context-switches" relay
+		waits_row "--source $source -a -e context-switches --no-wakers" relay
+		waits_row "--source $source -a -e context-switches --min-wait 1" relay
 	done
 	baseline relay hurried
 	for source in $SOURCES; do
@@ -199,7 +213,7 @@ part_kernel() {
 	dump_row 'frame pointers' fp deep-fp still
 }
 
-[ $# -gt 0 ] || set -- synthetic stock frames burst switches interrupts system kernel
+[ $# -gt 0 ] || set -- synthetic stock compressed frames burst switches interrupts system kernel
 [ -e $LONGEST_WALK ] || [ ! -e /armstack.ko ] || insmod /armstack.ko
 if [ -z "${SOURCES-}" ]; then
 	SOURCES=

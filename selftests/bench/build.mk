@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# make bench [PARTS=] [PEERS=0] [SOURCE=]: the figures of docs/performance.md. make bench-files: the folder for a board.
+# make bench [PARTS=] [PEERS=0] [SOURCE=] and make bench-android: the figures of
+# docs/performance.md. make bench-files: the folder for a board.
 
 BENCH := $(B)/bench/bench
 BENCH_PEERS := $(call armhf,bench,linux-perf libunwind8 sqlite3 xz-utils lua5.4 python3.11-minimal \
@@ -39,6 +40,12 @@ bench-files: $(BENCH_PROGRAMS) $(BENCH_SCRIPTS)
 bench: guest bench-files $(B)/bench/.peers
 	$(Q)IN=$(B)/bench ICOUNT=1 TIMEOUT=3600 $(RUN_GUEST) \
 		'PEERS=$(PEERS) SOURCES="$(SOURCE)" /bench/bench.sh $(PARTS)'
+
+.PHONY: bench-android
+PACKAGES_bench-android += python3 $(GUEST_PACKAGES) qemu-user binutils gcc-$(TRIPLE_armel)
+bench-android: guest $(BENCH)/measure $(addprefix $(B)/oracle/,collators.so libraries.so)
+	$(Q)PYTHONPATH=selftests/lib:selftests/oracle PYTHONDONTWRITEBYTECODE=1 \
+		selftests/bench/android.py $(PROGRAMS)
 
 # So that the benchmark cannot rot unseen.
 HOST_TEST_FILES += bench-files

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Work for the programs that phones and boxes usually have, none of which needs their hardware."""
 
+import re
+import shlex
 import shutil
+import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import firmware
+import guest
 import oracle
 import stock
 
+INPUTS = Path("/inputs")  # in the guest
 PRELOADS = ("collators.so", "libraries.so")
 ENVIRONMENT = {"ANDROID_ROOT": "/system", "ANDROID_DATA": "/data"}
 
@@ -84,3 +89,38 @@ def write_inputs(folder: Path, scale: int = 1) -> None:
     (folder / "allocations").write_text("".join(
         f"{1 + i % 3}: malloc {16 * i:#x} {i * 37 % 900}\n{1 + i % 3}: free {16 * i:#x}\n"
         for i in range(1, 300)))
+
+
+def files_used(work: Work, program: Path, root: Path) -> set[str]:
+    """A device has more files than fit in the guest, so a trial run shows which are needed."""
+    folder = guest.scratch()
+    write_inputs(folder)
+    settings = environment(work, folder).items()
+    trace = subprocess.run(["qemu-arm", "-strace", "-cpu", "cortex-a15", "-L", str(root),
+                            *(word for item in settings for word in ("-E", "=".join(item))),
+                            str(program), *work.command[1:]], cwd=folder, timeout=600,
+                           stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                           stderr=subprocess.PIPE, text=True, errors="replace").stderr
+    names = {str(program), *re.findall(r'"(/[^"]*)"', trace),
+             *re.findall(r"interpreter: (.*)\]", firmware.readelf("-l", program))}
+    return {name.removeprefix(str(root)).lstrip("/") for name in names}
+
+
+def overlay_for(work: Work, program: Path, root: Path, scale: int) -> Path:
+    """A folder to lay over the guest's root, with the inputs and the device's files."""
+    overlay = guest.scratch()
+    inputs = overlay / INPUTS.name
+    write_inputs(inputs, scale)
+    for name in files_used(work, program, root):
+        if (root / name).is_file():
+            copy = inputs / Path(name).name if name.startswith("dev/") else overlay / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / name, copy)
+    return overlay
+
+
+def in_guest(work: Work, program: Path, root: Path) -> tuple[str, str]:
+    """The settings of the environment and the command, as the guest's shell takes them."""
+    settings = environment(work, INPUTS).items()
+    return (" ".join(f"{name}={shlex.quote(value)}" for name, value in settings),
+            shlex.join([f"/{program.relative_to(root)}", *work.command[1:]]))

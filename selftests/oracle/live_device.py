@@ -7,7 +7,6 @@ Words on the command line choose the programs whose names contain one.
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -21,7 +20,6 @@ import guest
 EVENTS = ("cpu-clock", "context-switches")
 SCALE = 2
 RUNS = 5
-INPUTS = Path("/inputs")
 WHOLE = ("whole", "")
 
 RECORD = """
@@ -40,36 +38,13 @@ kill $!
 """
 
 
-def files_used(work: device_programs.Work, program: Path, root: Path) -> set[str]:
-    """A device has more files than fit in the guest, so a trial run shows which are needed."""
-    folder = guest.scratch()
-    device_programs.write_inputs(folder)
-    settings = device_programs.environment(work, folder).items()
-    trace = subprocess.run(["qemu-arm", "-strace", "-cpu", "cortex-a15", "-L", str(root),
-                            *(word for item in settings for word in ("-E", "=".join(item))),
-                            str(program), *work.command[1:]], cwd=folder, timeout=600,
-                           stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                           stderr=subprocess.PIPE, text=True, errors="replace").stderr
-    names = {str(program), *re.findall(r'"(/[^"]*)"', trace),
-             *re.findall(r"interpreter: (.*)\]", firmware.readelf("-l", program))}
-    return {name.removeprefix(str(root)).lstrip("/") for name in names}
-
-
 def record(work: device_programs.Work, program: Path, root: Path) -> guest.Result:
-    overlay = guest.scratch()
-    inputs = overlay / INPUTS.name
-    device_programs.write_inputs(inputs, SCALE)
+    overlay = device_programs.overlay_for(work, program, root, SCALE)
+    inputs = overlay / device_programs.INPUTS.name
     shutil.copy(guest.BUILD / "oracle/sleeper", inputs)
-    for name in files_used(work, program, root):
-        if (root / name).is_file():
-            copy = inputs / Path(name).name if name.startswith("dev/") else overlay / name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(root / name, copy)
-    settings = device_programs.environment(work, INPUTS).items()
-    (inputs / "record.sh").write_text(RECORD.format(
-        events=" ".join(EVENTS), runs=RUNS,
-        settings=" ".join(f"{name}={shlex.quote(value)}" for name, value in settings),
-        command=shlex.join([f"/{program.relative_to(root)}", *work.command[1:]])))
+    settings, command = device_programs.in_guest(work, program, root)
+    (inputs / "record.sh").write_text(RECORD.format(events=" ".join(EVENTS), runs=RUNS,
+                                                    settings=settings, command=command))
     script = "sh /inputs/record.sh"
     return guest.run(guest.with_module(script) if guest.SOURCE == "module" else script,
                      icount=True, overlay=overlay)

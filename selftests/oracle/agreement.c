@@ -10,6 +10,7 @@
 #define RECENT_SIZE (64u << 10)
 /* The recorder hands in its lessons some samples after the miss. */
 #define SAMPLES_PER_ROUND 16
+#define MOST_SHOWN 10
 
 static struct partners *partners;
 static __thread struct unwind_range alternate;
@@ -52,8 +53,13 @@ void agreement_check(struct unwinder *unwinder, const struct unwind_request *req
 	again.frames = frames;
 	ours = partners_walk(partners, unwinder, &again);
 	nr_unaided += partners->outcome.verdict <= UNWIND_LIVE_FULL;
-	nr_different += ours.stop != result->stop || ours.nr_frames != result->nr_frames ||
-			memcmp(frames, request->frames, ours.nr_frames * sizeof(frames[0])) != 0;
+	if ((ours.stop != result->stop || ours.nr_frames != result->nr_frames ||
+	     memcmp(frames, request->frames, ours.nr_frames * sizeof(frames[0])) != 0) &&
+	    nr_different++ < MOST_SHOWN)
+		fprintf(stderr, "at %#x: %u frames, %s; by the module's walk %u, %s\n",
+			request->regs->r[UNWIND_PC], result->nr_frames,
+			unwind_stop_name(result->stop), ours.nr_frames,
+			unwind_stop_name(ours.stop));
 	if (++nr_compared % SAMPLES_PER_ROUND == 0)
 		partners_hand_in(partners);
 }

@@ -97,11 +97,12 @@ def test_the_modules_walk_gives_the_recorders_frames():
                for name in ("gcc-O2-thumb-bare", "clang-O0-arm-bare-fp", "g++-O2-thumb")}
     scores |= {name: oracle.run_runtime(name, period=5, **options)
                for name in ("stale-start-in-assembly", "stale-start-in-c", "musl-O2-thumb-bare",
-                            "coroutines-O2-thumb-bare")}
+                            "coroutines-O2-thumb-bare", "armv5-O2-thumb-bare", "go-armv7")}
     for name, score in scores.items():
         compared, unaided = score.counts["compared"], score.counts["unaided"]
         print(f"# {name}: {compared} samples, {unaided} without the recorder", flush=True)
         assert not score.counts["different"] and unaided > 0.7 * compared > 0, name
+        assert not score.counts["wrong"], f"{name}: {score}"
     assert oracle.total(scores.values()).counts["compared"] > 1_000_000
 
 

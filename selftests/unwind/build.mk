@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 UNWIND_TESTS := $(addprefix $(B)/unwind/,rules_test walk_test decoder_test fuzz_test \
-	functions_test live_test live_fuzz_test)
+	functions_test live_test live_fuzz_test spread_test)
 UNWIND_TEST_SRCS := $(addprefix selftests/unwind/,fixture.c fuzz.c)
 
 $(UNWIND_TESTS): $(B)/unwind/%: $(call objects,san,$(UNWIND_SRCS) $(UNWIND_TEST_SRCS) \

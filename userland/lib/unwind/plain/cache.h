@@ -24,7 +24,7 @@ enum cache_key {
 	KEY_FIRST_CALLER, /* no rule: words[0] follows the first call of this function */
 	KEY_NEXT_CALLER, /* no rule: words[0] follows the next call with this one's callee */
 	KEY_NEAR_CALL, /* no rule: rule.sp is a distance from LR at which this PC may still use it */
-	KEY_STRETCH, /* see stretch.h */
+	KEY_STRETCH, /* see stretch.h: plain_size has a bit for each halfword that has the rule */
 	KEY_IN_SPACE = 16, /* added to a key: a run-time address and a space's id */
 	KEY_MISSED = 31, /* no rule: words[0] counts the live walks that stopped here */
 };
@@ -42,11 +42,8 @@ static inline ALWAYS_INLINE uint32_t framed_size(uint32_t base, uint32_t greates
 struct cache_entry {
 	uint32_t address;
 	uint32_t tag;
-	union {
-		/* The usual rule, ready to apply: SP grows by this, and the return address is below. */
-		uint32_t plain_size;
-		uint32_t halfwords; /* under KEY_STRETCH: a bit for each that has the rule */
-	};
+	/* The usual rule, ready to apply: SP grows by this, and the return address is just below. */
+	uint32_t plain_size;
 	union {
 		struct rule rule;
 		uint32_t words[4];

@@ -22,7 +22,7 @@ const struct rule *unwind_stretch_find(const struct cache *cache, uint32_t file,
 
 	for (index = 0; index < RULES_PER_STRETCH && (entry = entry_of(cache, file, pc, index));
 	     index++)
-		if (entry->halfwords & stretch_bit(pc))
+		if (entry->plain_size & stretch_bit(pc))
 			return &entry->as.rule;
 	return NULL;
 }
@@ -35,7 +35,7 @@ static uint32_t find_halfwords(const struct cache *cache, uint32_t file, uint32_
 		const struct cache_entry *entry = entry_of(cache, file, pc, *index);
 
 		if (entry && rule_same_values(&entry->as.rule, rule))
-			return entry->halfwords;
+			return entry->plain_size;
 		if (!entry || *index == RULES_PER_STRETCH - 1)
 			return 0;
 	}
@@ -59,7 +59,7 @@ void unwind_stretch_add(struct cache *cache, uint32_t file, uint32_t pc, const s
 	/* An entry that is there comes to the front, where it is replaced and not doubled. */
 	unwind_cache_find(cache, address_of(pc, index), tag);
 	entry = unwind_cache_add(cache, address_of(pc, index), tag);
-	entry->halfwords = halfwords;
+	entry->plain_size = halfwords;
 	entry->as.rule = *rule;
 	entry->as.rule.flags = 0;
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * An instruction that changes none of the registers in its rule hands that rule on to the next one.
- * A call may never return, though. So a path that starts after a call is unproved, and counts only
+ * An instruction that changes none of the registers in its rule hands that rule on to the next one,
+ * unless it saves or restores one: after that, other paths may join that have used the register.
+ * A call may never return, either. So a path that starts after a call is unproved, and counts only
  * if it comes to an instruction that has the rule.
  */
 #include "lib/unwind/rules/spread.h"
@@ -24,6 +25,7 @@ struct search {
 	const struct rule *rule;
 	struct spread *spread;
 	uint32_t used; /* the registers in the rule */
+	uint32_t unsaved; /* those that still hold the caller's values */
 	uint32_t opened; /* a bit for each stretch whose halfwords have been fetched */
 	uint32_t blocks_left;
 	struct starts proved, unproved;
@@ -101,6 +103,27 @@ static void put_off(struct search *search, uint32_t pc, bool proved)
 		starts->pcs[starts->count++] = pc;
 }
 
+static bool loads_slot(const struct insn *insn, uint32_t value)
+{
+	return value & VALUE_MEMORY && value_base(value) == insn->rn &&
+	       (uint32_t)value_offset(value) - insn->imm < 4 * count_bits(insn->regs);
+}
+
+/* To set a frame pointer is to save SP. */
+static bool saves_or_restores(const struct search *search, const struct insn *insn)
+{
+	const struct rule *rule = search->rule;
+
+	if (insn->op == OP_STORE)
+		return insn->regs & search->unsaved;
+	if (insn->op == OP_LOAD)
+		return loads_slot(insn, rule->pc) || loads_slot(insn, rule->r7) ||
+		       loads_slot(insn, rule->r11);
+	return insn->op == OP_ADD &&
+	       (REG(insn->rn) & search->unsaved ||
+		((insn->rn == SP || insn->rn == IP) && (insn->rd == R7 || insn->rd == R11)));
+}
+
 static bool ends_rule(const struct search *search, const struct insn *insn)
 {
 	uint32_t written = insn->op == OP_STORE ? 0 : insn->regs;
@@ -109,7 +132,8 @@ static bool ends_rule(const struct search *search, const struct insn *insn)
 		written |= REG(insn->rn);
 	if (insn->op == OP_CALL)
 		return search->used & REG(LR);
-	return written & search->used || insn->op == OP_SVC || insn->op > OP_CALL;
+	return written & search->used || insn->op == OP_SVC || insn->op > OP_CALL ||
+	       saves_or_restores(search, insn);
 }
 
 /* What follows a function's last branch may be data, or the next function. */
@@ -180,6 +204,9 @@ void unwind_spread_rule(const struct site *site, const struct rule *rule, struct
 	search.spread = spread;
 	search.used = REG(SP) | REG(PC) | register_in(rule->sp) | register_in(rule->pc) |
 		      register_in(rule->r7) | register_in(rule->r11);
+	search.unsaved = (rule->pc == value_of(LR) ? REG(LR) : 0) |
+			 (rule->r7 == value_of(R7) ? REG(R7) : 0) |
+			 (rule->r11 == value_of(R11) ? REG(R11) : 0);
 	search.opened = 0;
 	search.blocks_left = MAX_BLOCKS;
 	search.proved.count = 0;

@@ -144,8 +144,9 @@ static NOINLINE bool teach_stretches(const struct teaching *teaching, uint32_t p
 	return spread.grown;
 }
 
+/* Only a rule that has just led to a caller is spread. */
 static const struct rule *teach_exact(const struct teaching *teaching, uint32_t pc, uint32_t key,
-				      struct rule *copy)
+				      bool has_caller, struct rule *copy)
 {
 	const struct rule *rule = unwind_resolve(teaching->unwinder, teaching->space, pc, key);
 
@@ -154,7 +155,7 @@ static const struct rule *teach_exact(const struct teaching *teaching, uint32_t 
 		rule = copy;
 	}
 	if (is_due(teaching, pc, key) &&
-	    (!rule || key != KEY_EXACT || !teach_stretches(teaching, pc, rule)))
+	    !(rule && key == KEY_EXACT && has_caller && teach_stretches(teaching, pc, rule)))
 		teach_rule(teaching, pc, key, rule);
 	return rule;
 }
@@ -164,13 +165,13 @@ static void teach_interrupted(const struct teaching *teaching, const struct unwi
 {
 	uint32_t pc = exact_address(regs), lr = regs->r[LR];
 	struct rule copy;
-	const struct rule *rule = teach_exact(teaching, pc, KEY_EXACT, &copy);
+	const struct rule *rule = teach_exact(teaching, pc, KEY_EXACT, has_caller, &copy);
 
 	if (rule && rule->kind == RULE_EITHER_WAY)
 		rule = teach_exact(teaching, pc,
 				   condition_holds(rule->sp, regs->r[UNWIND_CPSR]) ? KEY_IF_TRUE :
 										     KEY_IF_FALSE,
-				   &copy);
+				   has_caller, &copy);
 	/* Within a page, the call is at the same place in every process that maps the file. */
 	if (rule && has_caller && may_have_just_called(rule, pc, lr) && (pc ^ lr) < UNWIND_PAGE &&
 	    !((pc ^ lr) & THUMB) && is_due(teaching, pc, KEY_NEAR_CALL)) {

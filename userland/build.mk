@@ -6,9 +6,9 @@
 SELF_SAMPLING_SRCS := userland/capture/perf/self.c userland/lib/sys/sys.c
 ARMSTACK_SRCS := $(filter-out userland/sampler/% $(SELF_SAMPLING_SRCS), \
 	$(wildcard userland/*/*.c userland/*/*/*.c userland/*/*/*/*.c))
-ARMSTACK_LIBS := -lelf -lz -liberty -ljansson -lzstd
+ARMSTACK_LIBS := -lelf -lz -liberty -ljansson -lzstd -llzma
 LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
-PACKAGES += $(LIBRARY_PACKAGES) libzstd-dev
+PACKAGES += $(LIBRARY_PACKAGES) libzstd-dev liblzma-dev
 
 ABI_arm := $(ARM_ABI)
 ABI_armel := armel
@@ -19,6 +19,7 @@ sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
 # a weak reference, so the helper links a copy in which the references to those parts are weak.
 zstd-root = $(CACHE)/$(ABI_$(1))/zstd/usr
 ZSTD_UNUSED := double_fast|lazy|opt|v0[1-7]
+lzma-root = $(CACHE)/$(ABI_$(1))/lzma/usr
 
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
@@ -31,13 +32,15 @@ define helper-rules
 HELPER_OBJECTS_$(1) := $(call objects,$(1),$(ARMSTACK_SRCS))
 HELPER_PARTS_$(1) := $$(HELPER_OBJECTS_$(1)) $(call objects,$(1),$(LIBPERF_SRCS:%=libperf/%))
 HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(B)/$(1)/zstd -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
-	-Wl$(comma)--gc-sections) $(ARMSTACK_LIBS)
+	-L$(lzma-root)/lib/$(TRIPLE_$(ABI_$(1))) -Wl$(comma)--gc-sections) $(ARMSTACK_LIBS)
 
 ifneq ($(ABI_$(1)),)
 $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 	$(call debs,$(ABI_$(1)),libraries,$(LIBRARY_PACKAGES))
 $(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include -isystem $(zstd-root)/include
 $(B)/$(1)/userland/lib/perfdata/compress.o: $(B)/$(1)/zstd/libzstd.a
+$(B)/$(1)/userland/symbols/debugdata.o: $(call debs,$(ABI_$(1)),lzma,liblzma-dev)
+$(B)/$(1)/userland/symbols/debugdata.o: EXTRA_CFLAGS += -isystem $(lzma-root)/include
 
 $(B)/$(1)/zstd/libzstd.a: $(call debs,$(ABI_$(1)),zstd,libzstd-dev) $(B)/$(1)/compiler
 	$$(call say,OBJCOPY,$$@)
@@ -69,9 +72,9 @@ $(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
 
 ALL += $(B)/arm/armstack $(B)/host/armstack
 LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include \
-	-idirafter $(call zstd-root,arm)/include
+	-idirafter $(call zstd-root,arm)/include -idirafter $(call lzma-root,arm)/include
 LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES)) \
-	$(call debs,$(ARM_ABI),zstd,libzstd-dev)
+	$(call debs,$(ARM_ABI),zstd,libzstd-dev) $(call debs,$(ARM_ABI),lzma,liblzma-dev)
 
 $(GUEST)/usr/bin/armstack: $(B)/arm/armstack
 	$(copy)

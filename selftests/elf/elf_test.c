@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "lib/procfs/procfs.h"
-#include "symbols/binary.h"
+#include "symbols/contents.h"
 #include "timeline/maps.h"
 
 #include <kselftest.h>

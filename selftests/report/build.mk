@@ -2,6 +2,8 @@
 
 HOST_TESTS += $(wildcard selftests/report/*_test.py)
 HOST_TEST_FILES += $(B)/san/armstack $(B)/host/armstack $(B)/armel/armstack
+REPORT_PACKAGES := golang-go lld
+PACKAGES_test += $(REPORT_PACKAGES)
 
 # Readers that we did not write. They are large, so their tests skip until this has been run.
 # The Firefox Profiler's asks for Node 24, but this version of it also runs on Debian 12's Node 18.
@@ -14,11 +16,12 @@ report-readers: | setup
 
 REPORT_PYTHON = B=$(B) CACHE=$(CACHE) PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1
 
-PACKAGES_fuzz-report += python3
+PACKAGES_fuzz-report += python3 g++-$(TRIPLE_armhf) $(REPORT_PACKAGES)
 .PHONY: fuzz-report
 fuzz-report: $(B)/san/armstack
-	$(Q)$(REPORT_PYTHON) FUZZ_RUNS=$(or $(RUNS),20000) FUZZ_SEED=$(or $(SEED),$$$$) \
-		selftests/report/damage_test.py mutated
+	$(Q)for test in $$(grep -l 'def test_mutated' selftests/report/*_test.py); do \
+		$(REPORT_PYTHON) FUZZ_RUNS=$(or $(RUNS),20000) FUZZ_SEED=$(or $(SEED),$$$$) \
+			$$test mutated || exit; done
 
 PACKAGES_bench-report += python3 time
 .PHONY: bench-report

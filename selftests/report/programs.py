@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Small ARM libraries, and what binutils says of them."""
+"""Small ARM programs and libraries, and what binutils says of them."""
 
 import functools
+import os
 import re
+import shutil
 import subprocess
+from collections import defaultdict
+from pathlib import Path
 
 from recording import Recording
-from scenes import scratch
+from scenes import save, scratch
 
 BASE = 0x40000000
 SOURCE = """
@@ -27,6 +31,16 @@ KEEP int mangled_in_linker(int n) { return n + 2 * data; }
 KEEP int plain_in_linker(int n) asm("__dl_memcpy");
 KEEP int plain_in_linker(int n) { return n + 3 * data; }
 """
+CHAIN = """
+#include <unistd.h>
+#define FRAME __attribute__((noipa))
+static volatile unsigned sink;
+FRAME void leaf(unsigned n) { for (unsigned i = 0; i < n; i++) sink += i; }
+FRAME void middle(unsigned n) { for (int i = 0; i < 400000; i++) leaf(n); }
+FRAME void nap(void) { usleep(100000); sink++; }
+FRAME void top(void) { middle(30 + (sink & 1)); nap(); sink++; }
+int main(void) { top(); return 0; }
+"""
 
 
 def tool(name, *arguments, **settings):
@@ -34,22 +48,40 @@ def tool(name, *arguments, **settings):
                           stdout=subprocess.PIPE, **settings).stdout
 
 
-class Library:
-    def __init__(self, variant, flags):
-        self.path = scratch() / "libt.so"
-        script = self.path.with_name("versions")
-        script.write_text("V1 { global: *; };")
-        tool("gcc", "-xc++", "-", "-O2", "-shared", "-fPIC", "-nostdlib", "-fno-exceptions",
-             "-fno-toplevel-reorder", f"-DVARIANT={variant}", f"-Wl,--version-script={script}",
-             *flags, "-o", self.path, input=SOURCE)
+@functools.cache
+def linker_folder():
+    """Where the cross compiler finds lld."""
+    folder = scratch()
+    (folder / "ld.lld").symlink_to(shutil.which("ld.lld"))
+    return folder
+
+
+def compile_c(source, name, *flags):
+    path = scratch() / name
+    tool("gcc", f"-B{linker_folder()}", "-O2", save(source.encode(), "source.c"), *flags,
+         "-o", path)
+    return path
+
+
+class Program:
+    """Any ARM ELF file. It is loaded with its first byte at BASE."""
+
+    def __init__(self, path):
+        self.path = path
         self.symbols = {name: int(value, 16) & ~1 for value, name in
-                        re.findall(r"^(\w+) \w (\S+)", tool("nm", self.path), re.M)}
-        found = re.search(r"Build ID: (\w+)", tool("readelf", "-n", self.path))
+                        re.findall(r"^(\w+) \w (\S+)", tool("nm", path), re.M)}
+        about = tool("readelf", "-nlW", path)
+        found = re.search(r"Build ID: (\w+)", about)
         self.build_id = bytes.fromhex(found[1]) if found else b""
-        self.link_base, size = (int(word, 16) for word in re.search(
-            r"LOAD +0x0+ (\w+) \w+ (\w+)", tool("readelf", "-lW", self.path)).groups())
+        # By type, and as "code": the offset, address and size of each.
+        self.segments = defaultdict(list)
+        for kind, *numbers, flags in re.findall(r"(\w+) +(0x\w+) (\w+) \w+ (\w+) \w+ (...)", about):
+            for name in [kind] + ["code"] * (kind == "LOAD" and "E" in flags):
+                self.segments[name].append([int(number, 16) for number in numbers])
+        self.link_base = self.segments["LOAD"][0][1]
+        offset, _, size = self.segments["code"][0]
         self.checksum = size
-        for byte in self.path.read_bytes()[max(52, size - 4096):size]:
+        for byte in path.read_bytes()[offset + max(52, size - 4096):offset + size]:
             self.checksum = (self.checksum ^ byte) * 16777619 % 2**32
 
     def address(self, name):
@@ -60,19 +92,69 @@ class Library:
         tool("objcopy", *objcopy_flags, self.path, path)
         return path
 
-    def mapped(self, *events, path="/vendor/lib/libt.so"):
+    @functools.cache
+    def stripped(self):
+        return self.copy(scratch() / "stripped", "--strip-all").read_bytes()
+
+    def mapped(self, *events, path=None):
         scene = Recording(*events)
         scene.comm(1, "app")
-        scene.map(1, BASE, 0x1000, path, build_id=self.build_id, checksum=self.checksum)
+        for offset, address, size in self.segments["code"]:
+            within = offset % 0x1000
+            scene.map(1, BASE + address - within - self.link_base, (within + size + 0xfff) & ~0xfff,
+                      path or f"/vendor/lib/{self.path.name}", offset=offset - within,
+                      build_id=self.build_id, checksum=self.checksum)
+        return scene
+
+    def sampled_at(self, addresses, **options):
+        """One sample with these link-time addresses, outermost first."""
+        scene = self.mapped(**options)
+        scene.cpu(1, 1, [BASE + address - self.link_base for address in addresses])
         return scene
 
     def sampled(self, *names, **options):
         """One sample, a little way into each of these functions."""
-        scene = self.mapped(**options)
-        scene.cpu(1, 1, [self.address(name) + 2 for name in names])
-        return scene
+        return self.sampled_at([self.symbols[name] + 2 for name in names], **options)
 
 
 @functools.cache
 def library(*flags, variant=1):
-    return Library(variant, flags)
+    path = scratch() / "libt.so"
+    tool("gcc", "-xc++", "-", "-O2", "-shared", "-fPIC", "-nostdlib", "-fno-exceptions",
+         "-fno-toplevel-reorder", f"-DVARIANT={variant}",
+         f"-Wl,--version-script={save(b'V1 { global: *; };', 'versions')}", *flags, "-o", path,
+         input=SOURCE)
+    return Program(path)
+
+
+@functools.cache
+def chain(*flags):
+    return Program(compile_c(CHAIN, "chain", *flags))
+
+
+@functools.cache
+def go_chain(*flags):
+    path = scratch() / "chain-go"
+    subprocess.run(
+        ["go", "build", *flags, "-o", path, Path(__file__).parents[1] / "record/programs/chain.go"],
+        check=True, env={**os.environ, "GOCACHE": f"{os.environ['CACHE']}/go", "GOARCH": "arm",
+                         "GOARM": "7", "CGO_ENABLED": "1" if flags else "0",
+                         "CC": "arm-linux-gnueabihf-gcc"})
+    return Program(path)
+
+
+def without_sections(program):
+    """As sstrip leaves it: the segments, and a header that knows of no section."""
+    data = program.stripped()[:max(offset + size for offset, _, size in program.segments["LOAD"])]
+    return data[:32] + bytes(4) + data[36:46] + bytes(6) + data[52:]
+
+
+@functools.cache
+def symbols_alone(program):
+    return program.copy(scratch() / "symbols", "--only-keep-debug").read_bytes()
+
+
+def with_debugdata(program, pack):
+    section = save(pack(symbols_alone(program)), "packed")
+    return program.copy(scratch() / "with", "--strip-all",
+                        f"--add-section=.gnu_debugdata={section}").read_bytes()

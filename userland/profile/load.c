@@ -392,6 +392,7 @@ static void finish(struct loader *loader)
 		thread->died = max_u64(thread->born, clip(profile, thread->died));
 	}
 	sort(profile->stops.entries, profile->stops.count, sizeof(void *), compare_stops);
+	note_nameless_files();
 	if (profile->lost)
 		add_note("%" PRIu64 " records were lost while recording", profile->lost);
 }

@@ -38,6 +38,7 @@ struct binary {
 	size_t nr_starts;
 	struct table frames; /* by offset, of those that were asked for */
 	bool has_symbols, has_starts;
+	bool gave_name, gave_offset; /* for any address that was asked for */
 };
 
 /* locate.c */
@@ -51,7 +52,13 @@ struct binary *binary_get(const struct perfdata_mapping *mapping);
 /* Looks for its files the first time, and notes those that are missing or do not match. */
 void binary_search(struct binary *binary);
 
+/* Notes each file that was found, and yet has named none of the addresses in it. */
+void note_nameless_files(void);
+
 /* symbols.c */
+
+/* A symbol as it is shown: demangled, without its parameters or version. */
+const char *function_name(const char *symbol);
 
 /* The link-time address of an offset in the file. False if no file was found to say. */
 bool binary_address(struct binary *binary, uint64_t offset, uint32_t *address);
@@ -62,9 +69,6 @@ bool binary_code_address(struct binary *binary, uint64_t offset, uint64_t size, 
 
 /* "data" or "bss" if a link-time address is in a writable segment, else NULL. */
 const char *binary_data_kind(const struct binary *binary, uint32_t address);
-
-/* The first section of a type, or NULL. */
-Elf_Scn *find_section(Elf *elf, uint32_t type);
 
 /* jit.c */
 

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "lib/heap/names.h"
-#include "symbols/binary.h"
+#include "symbols/contents.h"
 
 #define DELETED " (deleted)"
 
@@ -184,28 +184,15 @@ static void try_build_id(struct search *search)
 /* .gnu_debuglink holds a file name, padding, and the CRC of that file. */
 static bool read_debug_link(Elf *elf, struct debug_link *link)
 {
-	Elf_Scn *section = NULL;
-	size_t names;
+	Elf_Scn *section = section_named(elf, ".gnu_debuglink");
+	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
 
-	if (!elf || elf_getshdrstrndx(elf, &names))
+	if (!data || !data->d_buf || data->d_size <= sizeof(link->crc) ||
+	    !memchr(data->d_buf, 0, data->d_size))
 		return false;
-	while ((section = elf_nextscn(elf, section))) {
-		const Elf32_Shdr *header = elf32_getshdr(section);
-		const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
-		const Elf_Data *data;
-
-		if (!name || strcmp(name, ".gnu_debuglink"))
-			continue;
-		data = elf_rawdata(section, NULL);
-		if (!data || !data->d_buf || data->d_size <= sizeof(link->crc) ||
-		    !memchr(data->d_buf, 0, data->d_size))
-			return false;
-		link->name = data->d_buf;
-		memcpy(&link->crc, link->name + data->d_size - sizeof(link->crc),
-		       sizeof(link->crc));
-		return true;
-	}
-	return false;
+	link->name = data->d_buf;
+	memcpy(&link->crc, link->name + data->d_size - sizeof(link->crc), sizeof(link->crc));
+	return true;
 }
 
 static void try_debug_link(struct search *search)
@@ -262,4 +249,16 @@ void binary_search(struct binary *binary)
 		add_note("%s", search.refusal);
 	add_note("%s: %s, so it has no symbols; give its folder with --symfs", binary->path,
 		 search.refused ? "no matching file was found" : "not found");
+}
+
+void note_nameless_files(void)
+{
+	for (size_t i = 0; i < binaries.count; i++) {
+		const struct binary *binary = binaries.entries[i];
+
+		if (binary->gave_offset && !binary->gave_name)
+			add_note(
+				"%s is stripped, so its frames are offsets; give the folder of an unstripped copy or a debug file with --symfs",
+				binary->path);
+	}
 }

@@ -3,82 +3,12 @@
 #include <inttypes.h>
 
 #include "lib/heap/names.h"
-#include "symbols/binary.h"
 #include "symbols/functions.h"
+#include "symbols/stubs.h"
+#include "symbols/tables.h"
 
 /* After heap.h, which configures libiberty. */
 #include <libiberty/demangle.h>
-
-Elf_Scn *find_section(Elf *elf, uint32_t type)
-{
-	Elf_Scn *section = NULL;
-
-	while (elf && (section = elf_nextscn(elf, section))) {
-		const Elf32_Shdr *header = elf32_getshdr(section);
-
-		if (header && header->sh_type == type)
-			break;
-	}
-	return section;
-}
-
-static void read_symbols(struct binary *binary, Elf *elf, uint32_t type)
-{
-	Elf_Scn *section = find_section(elf, type);
-	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-
-	if (section && !data)
-		add_note("%s: its symbol table is damaged: %s", binary->path, elf_errmsg(-1));
-	for (size_t i = 0; data && i < data->d_size / sizeof(Elf32_Sym); i++) {
-		const Elf32_Sym *entry = (const Elf32_Sym *)data->d_buf + i;
-		unsigned int kind = ELF32_ST_TYPE(entry->st_info);
-		const char *name;
-
-		if ((kind != STT_FUNC && kind != STT_GNU_IFUNC) || entry->st_shndx == SHN_UNDEF)
-			continue;
-		name = elf_strptr(elf, elf32_getshdr(section)->sh_link, entry->st_name);
-		if (name && *name)
-			*APPEND(binary->symbols, binary->nr_symbols) = (struct symbol){
-				.start = entry->st_value & ~1u,
-				.size = entry->st_size,
-				.name = name,
-				.weak = ELF32_ST_BIND(entry->st_info) == STB_WEAK,
-			};
-	}
-}
-
-/* Of aliases, the first is the one that a programmer would have written: read, not __read. */
-static int compare_symbols(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-	int order = compare_numbers(a->start, b->start);
-
-	order = order ?: compare_numbers(!a->size, !b->size);
-	order = order ?: compare_numbers(strspn(a->name, "_"), strspn(b->name, "_"));
-	order = order ?: compare_numbers(strcspn(a->name, "@"), strcspn(b->name, "@"));
-	order = order ?: compare_numbers(a->weak, b->weak);
-	return order ?: strcmp(a->name, b->name);
-}
-
-/* Drops aliases, and labels of no size inside a function. */
-static void load_symbols(struct binary *binary)
-{
-	size_t kept = 0;
-
-	binary->has_symbols = true;
-	read_symbols(binary, binary->debug, SHT_SYMTAB);
-	read_symbols(binary, binary->code, SHT_DYNSYM);
-	sort(binary->symbols, binary->nr_symbols, sizeof(struct symbol), compare_symbols);
-	for (size_t i = 0; i < binary->nr_symbols; i++) {
-		const struct symbol *symbol = &binary->symbols[i];
-		const struct symbol *last = kept ? &binary->symbols[kept - 1] : NULL;
-
-		if (!last || (symbol->start != last->start &&
-			      (symbol->size || symbol->start - last->start >= last->size)))
-			binary->symbols[kept++] = *symbol;
-	}
-	binary->nr_symbols = kept;
-}
 
 static int compare_starts(const void *a, const void *b)
 {
@@ -116,17 +46,64 @@ static const char *without_linker_prefix(const char *name)
 	return starts_with(name, "__dl_") ? name + strlen("__dl_") : name;
 }
 
-static const struct frame *symbol_frame(const struct binary *binary, struct symbol *symbol)
+const char *function_name(const char *symbol)
 {
-	if (!symbol->frame) {
-		char *plain = xstrndup(symbol->name, 1 + strcspn(symbol->name + 1, "@"));
-		char *demangled = cplus_demangle(without_linker_prefix(plain), DMGL_AUTO);
+	char *plain = xstrndup(symbol, *symbol ? 1 + strcspn(symbol + 1, "@") : 0);
+	const char *mangled = without_linker_prefix(plain);
+	/* cplus_demangle() does the same, but brings the demanglers of three more languages. */
+	char *demangled = rust_demangle(mangled, 0) ?: cplus_demangle_v3(mangled, 0);
+	const char *name = name_of(demangled ?: plain);
 
-		symbol->frame = frame_get(name_of(demangled ?: plain), binary->path, FRAME_USER);
-		free(demangled);
-		free(plain);
-	}
+	free(demangled);
+	free(plain);
+	return name;
+}
+
+static const struct frame *symbol_frame(struct binary *binary, struct symbol *symbol)
+{
+	if (!symbol->frame)
+		symbol->frame = frame_get(function_name(symbol->name), binary->path, FRAME_USER);
+	binary->gave_name = true;
 	return symbol->frame;
+}
+
+static const char *symbol_starting_at(struct binary *binary, uint32_t address)
+{
+	const struct symbol *symbol = symbol_before(binary, address);
+
+	return symbol && symbol->start == address ? symbol->name : NULL;
+}
+
+/* The symbol that the PLT entry at an address leads to, or NULL. */
+static const char *plt_target(struct binary *binary, uint32_t address)
+{
+	struct unwind_range code = segment_at(binary, address), got;
+	struct stub stub;
+
+	if (!find_stub(&code, address, &stub) || !stub.indirect)
+		return NULL;
+	/* The entry of a file's own IFUNC has no symbol: it starts out as the resolver's address. */
+	got = segment_at(binary, stub.target);
+	return imported_name(binary, stub.target) ?:
+		       symbol_starting_at(binary, word_at(&got, stub.target) & ~THUMB);
+}
+
+/* The same for a veneer. */
+static const char *veneer_target(struct binary *binary, uint32_t address)
+{
+	struct unwind_range code = segment_at(binary, address);
+	struct stub stub;
+
+	if (!find_stub(&code, address, &stub) || stub.indirect)
+		return NULL;
+	return symbol_starting_at(binary, stub.target) ?: plt_target(binary, stub.target);
+}
+
+static const struct frame *stub_frame(const struct binary *binary, const char *target,
+				      const char *kind)
+{
+	return frame_get(name_printf("%s@%s", function_name(target), kind), binary->path,
+			 FRAME_USER);
 }
 
 static const struct frame *offset_frame(const struct binary *binary, uint64_t offset)
@@ -176,22 +153,25 @@ static const struct frame *find_frame(struct binary *binary, uint64_t offset)
 {
 	struct symbol *before;
 	uint32_t address, start;
-	size_t below;
+	const char *target;
 
 	if (!binary_address(binary, offset, &address))
 		return offset_frame(binary, offset);
-	if (!binary->has_symbols)
-		load_symbols(binary);
-
-	below = COUNT_WHILE(i, binary->nr_symbols, binary->symbols[i].start <= address);
-	before = below ? &binary->symbols[below - 1] : NULL;
+	before = symbol_before(binary, address);
 	if (before && address - before->start < before->size)
 		return symbol_frame(binary, before);
+	target = plt_target(binary, address);
+	if (target)
+		return stub_frame(binary, target, "plt");
 
 	/* A symbol of no size is assembly, and reaches as far as its function does. */
 	start = function_start(binary, address);
 	if (before && !before->size && start <= before->start)
 		return symbol_frame(binary, before);
+	target = veneer_target(binary, address);
+	if (target)
+		return stub_frame(binary, target, "veneer");
+	binary->gave_offset = true;
 	return offset_frame(binary, before ? max_u64(start, before->start + before->size) : start);
 }
 

@@ -55,7 +55,9 @@ lint-tidy:
 
 lint-sparse:
 	$(call say,LINT,sparse)
-	$(Q)$(call sparse,$(filter-out $(LIBPERF_USER),$(filter userland/%,$(USER_C_FILES))))
+	$(Q)$(call sparse,$(filter-out $(LIBPERF_USER) $(DWARF_READER), \
+		$(filter userland/%,$(USER_C_FILES))))
+	$(Q)$(call sparse,$(filter $(DWARF_READER),$(USER_C_FILES)),-idirafter /usr/include)
 	$(Q)$(call sparse,$(filter $(LIBPERF_USER),$(USER_C_FILES)),$(LIBPERF_CFLAGS))
 
 lint-shell:

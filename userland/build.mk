@@ -8,7 +8,11 @@ ARMSTACK_SRCS := $(filter-out userland/sampler/% $(SELF_SAMPLING_SRCS), \
 	$(wildcard userland/*/*.c userland/*/*/*.c userland/*/*/*/*.c))
 ARMSTACK_LIBS := -lelf -lz -liberty -ljansson -lzstd -llzma
 LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
-PACKAGES += $(LIBRARY_PACKAGES) libzstd-dev liblzma-dev
+PACKAGES += $(LIBRARY_PACKAGES) libzstd-dev liblzma-dev libdw-dev
+
+# libdw would take the device's helper past its 1.5 MB, so only the host's reads DWARF.
+DWARF_READER := userland/symbols/dwarf.c
+left-out = $(if $(ABI_$(1)),$(DWARF_READER),userland/symbols/no_dwarf.c)
 
 ABI_arm := $(ARM_ABI)
 ABI_armel := armel
@@ -29,10 +33,10 @@ LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib 
 	arch/x86/include)
 
 define helper-rules
-HELPER_OBJECTS_$(1) := $(call objects,$(1),$(ARMSTACK_SRCS))
+HELPER_OBJECTS_$(1) := $(call objects,$(1),$(filter-out $(left-out),$(ARMSTACK_SRCS)))
 HELPER_PARTS_$(1) := $$(HELPER_OBJECTS_$(1)) $(call objects,$(1),$(LIBPERF_SRCS:%=libperf/%))
 HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(B)/$(1)/zstd -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
-	-L$(lzma-root)/lib/$(TRIPLE_$(ABI_$(1))) -Wl$(comma)--gc-sections) $(ARMSTACK_LIBS)
+	-L$(lzma-root)/lib/$(TRIPLE_$(ABI_$(1))) -Wl$(comma)--gc-sections,-ldw) $(ARMSTACK_LIBS)
 
 ifneq ($(ABI_$(1)),)
 $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \

@@ -2,8 +2,17 @@
 
 HOST_TESTS += $(wildcard selftests/report/*_test.py)
 HOST_TEST_FILES += $(B)/san/armstack $(B)/host/armstack $(B)/armel/armstack
-REPORT_PACKAGES := golang-go lld
-PACKAGES_test += $(REPORT_PACKAGES)
+REPORT_PACKAGES := golang-go lld clang dwz
+PACKAGES_test += $(REPORT_PACKAGES) llvm
+
+TEMPLATES_CXX_gcc := $(TRIPLE_armhf)-g++ -Wno-psabi
+TEMPLATES_CXX_clang := clang++ --target=$(TRIPLE_armhf) -mthumb
+HOST_TEST_FILES += $(B)/report/gcc/templates $(B)/report/clang/templates
+$(B)/report/%/templates: selftests/report/templates.cc | setup
+	$(call say,CXX,$@)
+	@mkdir -p $(@D)
+	$(Q)$(TEMPLATES_CXX_$*) -O2 -g -DSECOND -c -o $@.o $<
+	$(Q)$(TEMPLATES_CXX_$*) -O2 -g -Wl,--build-id -o $@ $< $@.o
 
 # Readers that we did not write. They are large, so their tests skip until this has been run.
 # The Firefox Profiler's asks for Node 24, but this version of it also runs on Debian 12's Node 18.

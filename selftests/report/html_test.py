@@ -10,6 +10,7 @@ import re
 import shutil
 
 import tap
+from inlining import inlining, through_inlined_code
 from recording import Recording
 from scenes import HOSTILE, freeze, hostile, memory, run, scratch, text
 
@@ -156,6 +157,13 @@ def test_hostile_names_stay_text():
 def test_recording_with_no_samples():
     with Page(Recording()) as page:
         assert "No samples" in page.one("#flame").text
+
+
+def test_lines_and_inlined_functions():
+    with Page(through_inlined_code(inlining()), "--symfs", inlining().path.parent, "--inline",
+              "--lines") as page:
+        assert page.frames()[-4:] == ["outer source.c:15", "step source.c:11 (inlined)",
+                                      "inner source.c:7 (inlined)", "work source.c:4"]
 
 
 tap.main()

@@ -13,23 +13,24 @@ from collections import Counter
 from pathlib import Path
 
 import tap
+from inlining import inlining, through_inlined_code
 from recording import MS
 from scenes import HOSTILE, folded, freeze, hostile, memory, run, scratch
 
 PROFILER = Path(os.environ["CACHE"]) / "profiler-cli/node_modules/.bin"
 
 
-def export(scene, name):
+def export(scene, name, *options):
     path = scratch() / name
-    run(scene, "-o", path)
+    run(scene, "-o", path, *options)
     return path
 
 
-def pprof(scene, *options):
+def pprof(scene, *options, report=()):
     if not shutil.which("go"):
         raise tap.Skip("no go: run make report-readers")
-    return subprocess.check_output(["go", "tool", "pprof", *options, export(scene, "p.pb.gz")],
-                                   text=True, timeout=120,
+    path = export(scene, "p.pb.gz", *report)
+    return subprocess.check_output(["go", "tool", "pprof", *options, path], text=True, timeout=120,
                                    env={**os.environ, "HOME": str(scratch())})
 
 
@@ -56,8 +57,19 @@ def test_pprof_keeps_hostile_names():
         f"{name};{name};[lock]" for name in HOSTILE.values()}
 
 
+def with_source():
+    return ["--symfs", inlining().path.parent, "--inline", "--lines"]
+
+
+def test_pprof_has_lines_and_inlined_functions():
+    traces = pprof(through_inlined_code(inlining()), "-traces", "-lines", report=with_source())
+    assert re.findall(r"(\w+) \S*/source.c:(\d+)(.*)", traces) == [
+        ("work", "4", ""), ("inner", "7", " (inline)"), ("step", "11", " (inline)"),
+        ("outer", "15", "")]
+
+
 @contextlib.contextmanager
-def firefox_profiler(scene):
+def firefox_profiler(scene, *options):
     if not (PROFILER / "profiler-cli").exists():
         raise tap.Skip("no profiler-cli: run make report-readers")
     settings = {**os.environ, "PATH": f"{PROFILER}:{os.environ['PATH']}",
@@ -72,7 +84,7 @@ def firefox_profiler(scene):
         assert not done.returncode, done.stderr
         return json.loads(done.stdout) if "--json" in words else None
 
-    loaded = call("load", export(scene, "p.json"))
+    loaded = call("load", export(scene, "p.json", *options))
     try:
         # It waits half a second for its daemon, which a busy machine takes longer to start.
         assert not loaded.returncode or "did not become ready" in loaded.stderr, loaded.stderr
@@ -105,6 +117,12 @@ def test_firefox_profiler_has_a_track_for_each_other_event():
     with firefox_profiler(memory()) as ask:
         assert function_totals(ask, "app: armstack:cow") == {"main": 10, "poke": 9, "trace": 1}
         assert function_totals(ask, "app: fault-time")["[major]"] == 40
+
+
+def test_firefox_profiler_shows_lines_and_inlined_functions():
+    with firefox_profiler(through_inlined_code(inlining()), *with_source()) as ask:
+        assert function_totals(ask, "app") == {"outer source.c:15": 1, "step source.c:11": 1,
+                                               "inner source.c:7": 1, "work source.c:4": 1}
 
 
 def test_firefox_file_keeps_hostile_names_and_weights():

@@ -3,6 +3,7 @@
 
 #include "lib/heap/names.h"
 #include "profile/space.h"
+#include "symbols/detail.h"
 
 #define CACHE_SIZE (1 << 15)
 
@@ -28,7 +29,7 @@ struct label {
 
 static struct {
 	uint64_t layout, address;
-	const struct frame *frame;
+	struct site site;
 } cache[CACHE_SIZE];
 
 static struct table labels;
@@ -115,7 +116,7 @@ static const char *region_name(const struct binary *binary)
 	return !binary->is_file && binary->path[0] == '[' ? binary->path : name_of("[anon]");
 }
 
-static const struct frame *user_frame(const struct process *process, uint64_t address)
+static struct site user_site(const struct process *process, uint64_t address)
 {
 	const struct map *map = maps_find(&process->maps, address);
 	struct binary *binary = map ? map->object : NULL;
@@ -123,22 +124,25 @@ static const struct frame *user_frame(const struct process *process, uint64_t ad
 	const struct frame *frame;
 
 	if (helper < ARRAY_SIZE(kuser_helpers))
-		return frame_get(name_of(kuser_helpers[helper]), name_of("[vectors]"), FRAME_USER);
+		return plain_site(
+			frame_get(name_of(kuser_helpers[helper]), name_of("[vectors]"), FRAME_USER),
+			address);
 	/* A JIT's code may be in a file too, such as ashmem or a memfd, but never an ELF file. */
 	if (!binary || !(binary->id.size || binary->id.checksum)) {
 		frame = jit_frame(process->pid, address);
 		if (!frame && process->parent)
 			frame = jit_frame(process->parent, address);
 		if (frame)
-			return frame;
+			return plain_site(frame, address);
 	}
 	if (binary && binary->is_file)
-		return binary_frame(binary, address - map->start + map->offset);
-	return frame_get(binary ? region_name(binary) : name_of("[unknown]"), name_of(""),
-			 FRAME_USER);
+		return binary_site(binary, address - map->start + map->offset);
+	frame = frame_get(binary ? region_name(binary) : name_of("[unknown]"), name_of(""),
+			  FRAME_USER);
+	return plain_site(frame, address);
 }
 
-static const struct frame *cached_frame(const struct process *process, uint64_t address)
+static const struct site *cached_site(const struct process *process, uint64_t address)
 {
 	uint32_t slot = (uint32_t)(address + (process->layout << 20)) * 0x9e3779b1u /
 			(UINT32_MAX / CACHE_SIZE + 1);
@@ -146,10 +150,21 @@ static const struct frame *cached_frame(const struct process *process, uint64_t 
 	if (cache[slot].layout != process->layout || cache[slot].address != address) {
 		cache[slot].layout = process->layout;
 		cache[slot].address = address;
-		cache[slot].frame =
-			process == &kernel ? kernel_frame(address) : user_frame(process, address);
+		cache[slot].site = process == &kernel ? plain_site(kernel_frame(address), address) :
+							user_site(process, address);
 	}
-	return cache[slot].frame;
+	return &cache[slot].site;
+}
+
+/* room is how many more inlined frames the stack may have. */
+static struct stack *push_inlined(struct stack *stack, const struct site *site, size_t *room)
+{
+	for (; site && *room; site = site->inlined, --*room)
+		stack = stack_push(stack, site->frame);
+	if (site)
+		add_note("stacks of over %d frames lack their innermost inlined functions",
+			 MAX_FRAMES_IN_STACK);
+	return stack;
 }
 
 struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
@@ -158,7 +173,7 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 	static const struct frame *incomplete;
 	const uint64_t *addresses = record->callchain;
 	struct stack *stack = NULL;
-	size_t user = 0;
+	size_t user = 0, room = MAX_FRAMES_IN_STACK - record->nr;
 
 	if (cut) {
 		incomplete = incomplete ?: frame_tag("incomplete");
@@ -169,17 +184,21 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 			user++;
 
 	for (size_t i = record->nr; i--;) {
-		const struct frame *frame;
+		const struct site *site;
 
 		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			continue;
-		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE)
-			frame = label_frame(process, addresses[i] - PERFDATA_LABEL_BASE,
-					    record->offset);
-		else
-			frame = cached_frame(i < user ? &kernel : process, addresses[i]);
-		if (frame)
-			stack = stack_push(stack, frame);
+		if (i >= user && addresses[i] >= PERFDATA_LABEL_BASE) {
+			stack = stack_push(stack,
+					   label_frame(process, addresses[i] - PERFDATA_LABEL_BASE,
+						       record->offset));
+			continue;
+		}
+		site = cached_site(i < user ? &kernel : process, addresses[i]);
+		if (site->frame)
+			stack = stack_push(stack, site->frame);
+		if (site->inlined)
+			stack = push_inlined(stack, site->inlined, &room);
 	}
 	return stack;
 }
@@ -187,7 +206,7 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 const char *space_describe_code(const struct process *process, uint64_t address)
 {
 	const struct map *map = maps_find(&process->maps, address);
-	const char *function = cached_frame(process, address)->name;
+	const char *function = cached_site(process, address)->frame->function;
 	struct binary *binary = map ? map->object : NULL;
 	const char *place;
 	uint32_t linked;

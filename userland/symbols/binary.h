@@ -30,13 +30,16 @@ struct binary {
 	bool searched;
 	Elf *code; /* a matching file that has the instructions */
 	Elf *debug; /* one that has a .symtab; it may be the same */
-	struct elf_image image; /* of the first, or else of the second */
+	Elf *dwarf; /* one that has debug information, which is looked for only if it is wanted */
+	const char *dwarf_path;
+	struct elf_image image; /* of the code, or else of the debug file */
 
 	struct symbol *symbols;
 	size_t nr_symbols;
 	uint32_t *starts; /* of the functions that the code shows */
 	size_t nr_starts;
-	struct table frames; /* by offset, of those that were asked for */
+	struct source *source; /* the index of its debug information */
+	struct table sites; /* by offset, of those that were asked for */
 	bool has_symbols, has_starts;
 	bool gave_name, gave_offset; /* for any address that was asked for */
 };
@@ -51,6 +54,10 @@ struct binary *binary_get(const struct perfdata_mapping *mapping);
 
 /* Looks for its files the first time, and notes those that are missing or do not match. */
 void binary_search(struct binary *binary);
+
+/* The file with that build id that a debug file names in its .gnu_debugaltlink, or NULL. */
+Elf *find_shared_debug_file(const struct binary *binary, const char *path, const void *build_id,
+			    size_t size);
 
 /* Notes each file that was found, and yet has named none of the addresses in it. */
 void note_nameless_files(void);

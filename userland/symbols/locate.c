@@ -7,6 +7,8 @@
 
 #include "lib/heap/names.h"
 #include "symbols/contents.h"
+#include "symbols/detail.h"
+#include "symbols/source.h"
 
 #define DELETED " (deleted)"
 
@@ -23,6 +25,8 @@ struct search {
 	const char *refusal; /* of this machine's own file at that path */
 	bool refused;
 };
+
+static const char *const stores[] = { "/.build-id/", "/usr/lib/debug/.build-id/" };
 
 static const char **symfs;
 static size_t nr_symfs;
@@ -116,6 +120,16 @@ static void refuse(struct search *search, const char *path, const char *why)
 	search->refused = true;
 }
 
+static bool lacks_dwarf(const struct binary *binary)
+{
+	return !binary->dwarf && can_read_dwarf && wants_detail();
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	return section_named(elf, ".debug_info") || section_named(elf, ".zdebug_info");
+}
+
 /* With a link, the file is known by its CRC unless it has the build id. Returns why not, or NULL. */
 static const char *adopt(struct binary *binary, Elf *elf, const struct debug_link *link)
 {
@@ -124,6 +138,7 @@ static const char *adopt(struct binary *binary, Elf *elf, const struct debug_lin
 	struct elf_image image;
 	const char *why = elf_image_read(&image, 1, bytes, size);
 	bool code = has_code(&image, size), symbols = !why && find_section(elf, SHT_SYMTAB);
+	bool dwarf = !why && lacks_dwarf(binary) && has_dwarf(elf);
 	/* Android's links give the file's own name, with its CRC from before it was stripped. */
 	bool same_code = code && image.id.checksum == binary->image.id.checksum;
 
@@ -131,7 +146,7 @@ static const char *adopt(struct binary *binary, Elf *elf, const struct debug_lin
 		why = compare_ids(&binary->id, &image.id);
 	else if (!why && !same_code && crc32_z(0, bytes, size) != link->crc)
 		why = "its checksum does not match the debug link";
-	if (why || (!code && !symbols))
+	if (why || (!code && !symbols && !dwarf))
 		return why ?: "it is cut short, or has neither code nor symbols";
 
 	if (!binary->code && (code || !binary->debug))
@@ -140,6 +155,8 @@ static const char *adopt(struct binary *binary, Elf *elf, const struct debug_lin
 		binary->code = elf;
 	if (!binary->debug && symbols)
 		binary->debug = elf;
+	if (dwarf)
+		binary->dwarf = elf;
 	return NULL;
 }
 
@@ -147,12 +164,14 @@ static const char *adopt(struct binary *binary, Elf *elf, const struct debug_lin
 static void try_file(struct search *search, char *path, const struct debug_link *link)
 {
 	struct binary *binary = search->binary;
-	Elf *elf = binary->code && binary->debug ? NULL : open_elf(path);
+	Elf *elf = binary->code && binary->debug && !lacks_dwarf(binary) ? NULL : open_elf(path);
 	const char *why = elf ? adopt(binary, elf, link) : NULL;
 
 	if (why)
 		refuse(search, path, why);
-	if (elf != binary->code && elf != binary->debug)
+	if (elf && elf == binary->dwarf)
+		binary->dwarf_path = xstrdup(path);
+	else if (elf != binary->code && elf != binary->debug)
 		elf_end(elf);
 	free(path);
 }
@@ -167,18 +186,26 @@ static void try_names(struct search *search)
 	try_file(search, concat(root, "/usr/lib/debug", path, NULL), NULL);
 }
 
+/* "xx/rest", on the heap. */
+static char *build_id_name(const uint8_t *build_id, size_t size)
+{
+	char *name = xcalloc(2 * size + 2, 1), *end = name;
+
+	for (size_t i = 0; i < size; i++)
+		end += sprintf(end, i ? "%02x" : "%02x/", build_id[i]);
+	return name;
+}
+
 static void try_build_id(struct search *search)
 {
-	static const char *const stores[] = { "/.build-id/", "/usr/lib/debug/.build-id/" };
 	const struct perfdata_file_id *id = &search->binary->id;
-	char name[2 * sizeof(id->build_id) + 2], *end = name;
+	char *name = build_id_name(id->build_id, id->size);
 
-	for (unsigned int i = 0; i < id->size; i++)
-		end += sprintf(end, i ? "%02x" : "%02x/", id->build_id[i]);
 	for (size_t i = 0; id->size && i < ARRAY_SIZE(stores); i++) {
 		try_file(search, concat(search->root, stores[i], name, NULL), NULL);
 		try_file(search, concat(search->root, stores[i], name, ".debug", NULL), NULL);
 	}
+	free(name);
 }
 
 /* .gnu_debuglink holds a file name, padding, and the CRC of that file. */
@@ -249,6 +276,44 @@ void binary_search(struct binary *binary)
 		add_note("%s", search.refusal);
 	add_note("%s: %s, so it has no symbols; give its folder with --symfs", binary->path,
 		 search.refused ? "no matching file was found" : "not found");
+}
+
+/* Frees path. Such a file has no segments, so its id is in a section alone. */
+static Elf *open_if_build(char *path, const void *build_id, size_t size)
+{
+	Elf *elf = open_elf(path);
+	Elf_Scn *section = section_named(elf, ".note.gnu.build-id");
+	const Elf_Data *note = section ? elf_rawdata(section, NULL) : NULL;
+
+	free(path);
+	if (note && note->d_buf && memmem(note->d_buf, note->d_size, build_id, size))
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+Elf *find_shared_debug_file(const struct binary *binary, const char *path, const void *build_id,
+			    size_t size)
+{
+	const char *beside = binary->dwarf_path;
+	char *name = build_id_name(build_id, size);
+	Elf *elf = open_if_build(
+		format_text("%.*s%s", (int)(lbasename(beside) - beside), beside, path), build_id,
+		size);
+
+	for (size_t i = 0; i <= nr_symfs; i++) {
+		const char *root = i < nr_symfs ? symfs[i] : "";
+
+		elf = elf ?: open_if_build(concat(root, "/", path, NULL), build_id, size);
+		elf = elf   ?:
+			      open_if_build(concat(root, "/", lbasename(path), NULL), build_id,
+					    size);
+		for (size_t n = 0; !elf && n < ARRAY_SIZE(stores); n++)
+			elf = open_if_build(concat(root, stores[n], name, ".debug", NULL), build_id,
+					    size);
+	}
+	free(name);
+	return elf;
 }
 
 void note_nameless_files(void)

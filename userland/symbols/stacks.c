@@ -4,6 +4,8 @@
 
 /* There can be millions of stacks, so they are allocated this many at a time. */
 #define BLOCK_STACKS 4096
+/* No pointer has this bit, so the keys of places and of functions differ. */
+#define KEY_OF_PLACE (1ULL << 63)
 
 struct branch {
 	struct key key;
@@ -21,8 +23,35 @@ const struct frame *frame_get(const char *name, const char *library, enum frame_
 	struct frame *frame = table_get(&all_frames, (uintptr_t)name, origin, sizeof(*frame));
 
 	if (!frame->name)
-		*frame = (struct frame){ frame->key, name, library, kind, all_frames.count - 1 };
+		*frame = (struct frame){ frame->key,	  name, library, kind, all_frames.count - 1,
+					 .function = name };
 	return frame;
+}
+
+const struct frame *frame_at_line(const struct frame *function, const char *file, uint32_t line)
+{
+	struct frame *frame = table_get(&all_frames, KEY_OF_PLACE | (uintptr_t)file,
+					(uint64_t)function->id << 32 | line, sizeof(*frame));
+
+	if (!frame->name)
+		*frame = (struct frame){
+			.key = frame->key,
+			.name = file ? name_printf("%s %s:%u", function->name, lbasename(file),
+						   line) :
+				       function->name,
+			.library = function->library,
+			.kind = function->kind,
+			.id = all_frames.count - 1,
+			.function = function->name,
+			.file = file,
+			.position = line,
+		};
+	return frame;
+}
+
+const struct frame *frame_at_address(const struct frame *function, uint32_t address)
+{
+	return frame_at_line(function, NULL, address);
 }
 
 const struct frame *frame_tag(const char *text)

@@ -149,7 +149,7 @@ bool binary_code_address(struct binary *binary, uint64_t offset, uint64_t size, 
 	return found;
 }
 
-static const struct frame *find_frame(struct binary *binary, uint64_t offset)
+const struct frame *binary_frame(struct binary *binary, uint64_t offset)
 {
 	struct symbol *before;
 	uint32_t address, start;
@@ -173,18 +173,6 @@ static const struct frame *find_frame(struct binary *binary, uint64_t offset)
 		return stub_frame(binary, target, "veneer");
 	binary->gave_offset = true;
 	return offset_frame(binary, before ? max_u64(start, before->start + before->size) : start);
-}
-
-const struct frame *binary_frame(struct binary *binary, uint64_t offset)
-{
-	struct {
-		struct key key;
-		const struct frame *frame;
-	} *known = table_get(&binary->frames, offset, 0, sizeof(*known));
-
-	if (!known->frame)
-		known->frame = find_frame(binary, offset);
-	return known->frame;
 }
 
 const char *binary_data_kind(const struct binary *binary, uint32_t address)

@@ -7,7 +7,8 @@
 
 #include "cmd/commands.h"
 #include "cmd/report/formats/formats.h"
-#include "symbols/binary.h"
+#include "symbols/detail.h"
+#include "symbols/source.h"
 
 static const char usage[] =
 	"usage: armstack report [OPTIONS]\n"
@@ -26,12 +27,16 @@ static const char usage[] =
 	"      --time FROM,TO   only this part, in seconds from the start; either may be empty\n"
 	"      --weight FIELD   weigh a tracepoint by a field; 'time' weighs faults by duration\n"
 	"      --split FIELD    end each stack with a tracepoint's field, or with 'mapping'\n"
+	"      --inline         show inlined functions as frames (on the host)\n"
+	"      --lines          show each frame's file and line (on the host)\n"
+	"      --function NAME  show only this function's samples, by line or by address\n"
 	"      --top N          rows in each list of the text; 10 by default\n"
 	"\n"
 	"Examples:\n"
 	"  armstack report\n"
 	"  armstack report -t ui --time 2.1,2.5\n"
 	"  armstack report --symfs rootfs --symfs build -o report.html\n"
+	"  armstack report --symfs build --function draw_text\n"
 	"  armstack report --format folded -e context-switches\n"
 	"  armstack report --format folded -e faults --weight time\n"
 	"  armstack report --format folded -e cow --split mapping\n";
@@ -65,6 +70,9 @@ enum {
 	OPTION_WEIGHT,
 	OPTION_SPLIT,
 	OPTION_TOP,
+	OPTION_INLINE,
+	OPTION_LINES,
+	OPTION_FUNCTION,
 };
 
 static const struct option long_options[] = {
@@ -79,6 +87,13 @@ static const struct option long_options[] = {
 	{ "weight", required_argument, NULL, OPTION_WEIGHT },
 	{ "split", required_argument, NULL, OPTION_SPLIT },
 	{ "top", required_argument, NULL, OPTION_TOP },
+	{ "inline", no_argument, NULL, OPTION_INLINE },
+	{ "lines", no_argument, NULL, OPTION_LINES },
+	{ "function", required_argument, NULL, OPTION_FUNCTION },
+	/* Abbreviations of --input and --format, which would be ambiguous. */
+	{ "i", required_argument, NULL, 'i' },
+	{ "in", required_argument, NULL, 'i' },
+	{ "f", required_argument, NULL, OPTION_FORMAT },
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
@@ -177,6 +192,15 @@ static void parse_option(struct options *options, int option, const char *word)
 	case OPTION_TOP:
 		options->top = parse_integer("--top", optarg, 1, 1000000);
 		break;
+	case OPTION_INLINE:
+		wanted_detail.inlined = true;
+		break;
+	case OPTION_LINES:
+		wanted_detail.lines = true;
+		break;
+	case OPTION_FUNCTION:
+		wanted_detail.function = name_of(optarg);
+		break;
 	case 'h':
 		fputs(usage, stdout);
 		exit(0);
@@ -185,6 +209,21 @@ static void parse_option(struct options *options, int option, const char *word)
 	default:
 		errx(EXIT_USAGE, "'%s' is not an option: see 'armstack report --help'", word);
 	}
+}
+
+static void check_detail(const struct options *options)
+{
+	if (!can_read_dwarf && (wanted_detail.inlined || wanted_detail.lines))
+		errx(EXIT_USAGE,
+		     "%s needs debug information, which only the host's armstack reads: copy the recording there",
+		     wanted_detail.inlined ? "--inline" : "--lines");
+	if (wanted_detail.function && options->format->write != write_text)
+		errx(EXIT_USAGE,
+		     "--function writes only text, not %s: --lines works in every format",
+		     options->format->name);
+	/* The function may have been inlined. */
+	if (wanted_detail.function)
+		wanted_detail.inlined = true;
 }
 
 static void parse_options(struct options *options, int argc, char **argv)
@@ -197,6 +236,7 @@ static void parse_options(struct options *options, int argc, char **argv)
 		errx(EXIT_USAGE, "unexpected '%s': name the recording with -i", argv[optind]);
 	if (!options->format)
 		options->format = format_of_file(options->output);
+	check_detail(options);
 }
 
 /* These two return whether the view's event has the field. */
@@ -333,7 +373,10 @@ int cmd_report(int argc, char **argv)
 
 	jit_look_beside(options.input);
 	profile.filter = options.filter;
-	options.format->write(&report);
+	if (wanted_detail.function)
+		write_function(&report);
+	else
+		options.format->write(&report);
 	print_notes(&report, options.format->write == write_text);
 	report_close(report.out);
 	return 0;

@@ -92,11 +92,15 @@ static json_int_t frame_index(struct firefox_tables *tables, const struct frame 
 		function =
 			ADD_ROW(tables->functions, firefox_string(tables, frame->name),
 				json_false(), json_false(), library_index(tables, frame->library),
-				json_null(), json_null(), json_null());
-		position->index = 1 + ADD_ROW(tables->frames, json_integer(function),
-					      json_integer(category_of(frame)), json_integer(0),
-					      json_integer(-1), json_integer(0), json_null(),
-					      json_null(), json_null(), json_null(), json_null());
+				frame->file ? firefox_string(tables, frame->file) : json_null(),
+				json_null(), json_null());
+		position->index =
+			1 + ADD_ROW(tables->frames, json_integer(function),
+				    json_integer(category_of(frame)), json_integer(0),
+				    json_integer(-1), json_integer(0), json_null(), json_null(),
+				    json_null(),
+				    frame->file ? json_integer(frame->position) : json_null(),
+				    json_null());
 	}
 	return position->index - 1;
 }

@@ -73,6 +73,8 @@ void write_folded(const struct report *report)
 			put_name(frames[level]->name, out);
 			if (frames[level]->kind == FRAME_KERNEL)
 				fputs_unlocked("_[k]", out);
+			else if (frames[level]->kind == FRAME_INLINED)
+				fputs_unlocked("_[i]", out);
 		}
 		fprintf(out, " %" PRIu64 "\n", tally->weight);
 	}

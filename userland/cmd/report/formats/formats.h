@@ -15,6 +15,7 @@ struct report {
 };
 
 void write_text(const struct report *report);
+void write_function(const struct report *report); /* as text, the one in wanted_detail */
 void write_folded(const struct report *report);
 void write_html(const struct report *report);
 void write_firefox(const struct report *report);

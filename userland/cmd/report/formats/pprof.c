@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pprof's profile.proto, gzipped. Each view is a sample type, and each frame a location. */
+/*
+ * pprof's profile.proto, gzipped. Each view is a sample type. Each frame is a location, and so is
+ * each frame together with those that are inlined in it.
+ */
 #include <unistd.h>
 #include <zlib.h>
 
 #include "cmd/report/formats/formats.h"
+#include "symbols/detail.h"
 
 /* Field numbers, from github.com/google/pprof/proto/profile.proto. */
 enum {
@@ -27,10 +31,14 @@ enum {
 	LABEL_NUM = 3,
 	MAPPING_ID = 1,
 	MAPPING_HAS_FUNCTIONS = 7,
+	MAPPING_HAS_FILENAMES = 8,
+	MAPPING_HAS_LINE_NUMBERS = 9,
+	MAPPING_HAS_INLINE_FRAMES = 10,
 	LOCATION_ID = 1,
 	LOCATION_MAPPING_ID = 2,
 	LOCATION_LINE = 4,
 	LINE_FUNCTION_ID = 1,
+	LINE_LINE = 2,
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
 	FUNCTION_FILENAME = 4,
@@ -43,16 +51,26 @@ enum wire_type {
 
 #define MAX_VARINT 10
 #define FLUSH_SIZE (1 << 16)
+/* The ids of locations with inlined frames are above this, and so above those of frames. */
+#define INLINED_LOCATIONS (1ULL << 32)
 
 struct message {
 	uint8_t *bytes;
 	size_t size, capacity;
 };
 
+/* A frame, and those that are inlined in it. */
+struct location {
+	struct key key;
+	uint64_t id;
+	const struct frame *frame;
+	const struct location *inlined;
+};
+
 struct pprof {
 	const struct report *report;
 	gzFile file;
-	struct table strings;
+	struct table strings, locations;
 	/* The profile, one of its fields, and a field of that. Nesting one empties it. */
 	struct message top, outer, inner;
 };
@@ -143,12 +161,35 @@ static void put_label(struct pprof *pprof, const char *key, const char *name, ui
 	nest(&pprof->outer, SAMPLE_LABEL, &pprof->inner);
 }
 
+/* Takes the inlined frames at the top of a stack, and the frame that they are in. */
+static uint64_t take_location(struct pprof *pprof, const struct stack **stack)
+{
+	struct location *location = NULL;
+
+	for (;;) {
+		const struct frame *frame = (*stack)->frame;
+		const struct location *inlined = location;
+
+		*stack = (*stack)->caller;
+		if (!inlined && frame->kind != FRAME_INLINED)
+			return frame->id + 1;
+		location = table_get(&pprof->locations, frame->id, (uintptr_t)inlined,
+				     sizeof(*location));
+		if (!location->frame)
+			*location = (struct location){ location->key,
+						       INLINED_LOCATIONS + pprof->locations.count,
+						       frame, inlined };
+		if (frame->kind != FRAME_INLINED)
+			return location->id;
+	}
+}
+
 static void put_sample(struct pprof *pprof, size_t view, const struct tally *tally)
 {
 	const struct thread *thread = pprof->report->profile->threads[tally->key.first];
 
-	for (const struct stack *stack = tally->stack; stack; stack = stack->caller)
-		put_varint(&pprof->inner, stack->frame->id + 1);
+	for (const struct stack *stack = tally->stack; stack;)
+		put_varint(&pprof->inner, take_location(pprof, &stack));
 	nest(&pprof->outer, SAMPLE_LOCATION_ID, &pprof->inner);
 	for (size_t i = 0; i < pprof->report->nr_views; i++)
 		put_varint(&pprof->inner, i == view ? tally->weight : 0);
@@ -179,21 +220,37 @@ static void put_view(struct pprof *pprof, size_t index)
 	table_clear(&tallies);
 }
 
+/* The innermost comes first. */
+static void put_lines(struct pprof *pprof, const struct location *location)
+{
+	if (location->inlined)
+		put_lines(pprof, location->inlined);
+	put_number(&pprof->inner, LINE_FUNCTION_ID, location->frame->id + 1);
+	if (location->frame->file)
+		put_number(&pprof->inner, LINE_LINE, location->frame->position);
+	nest(&pprof->outer, LOCATION_LINE, &pprof->inner);
+}
+
+static void put_location(struct pprof *pprof, const struct location *location)
+{
+	if (location->frame->kind == FRAME_INLINED)
+		return;
+	put_number(&pprof->outer, LOCATION_ID, location->id);
+	put_number(&pprof->outer, LOCATION_MAPPING_ID, 1);
+	put_lines(pprof, location);
+	end_field(pprof, PROFILE_LOCATION);
+}
+
 static void put_frame(struct pprof *pprof, const struct frame *frame)
 {
 	bool kernel = frame->kind == FRAME_KERNEL;
 
 	put_number(&pprof->outer, FUNCTION_ID, frame->id + 1);
 	put_string(pprof, &pprof->outer, FUNCTION_NAME,
-		   kernel ? name_printf("%s_[k]", frame->name) : frame->name);
-	put_string(pprof, &pprof->outer, FUNCTION_FILENAME, frame->library);
+		   kernel ? name_printf("%s_[k]", frame->name) : frame->function);
+	put_string(pprof, &pprof->outer, FUNCTION_FILENAME, frame->file ?: frame->library);
 	end_field(pprof, PROFILE_FUNCTION);
-
-	put_number(&pprof->outer, LOCATION_ID, frame->id + 1);
-	put_number(&pprof->outer, LOCATION_MAPPING_ID, 1);
-	put_number(&pprof->inner, LINE_FUNCTION_ID, frame->id + 1);
-	nest(&pprof->outer, LOCATION_LINE, &pprof->inner);
-	end_field(pprof, PROFILE_LOCATION);
+	put_location(pprof, &(struct location){ .id = frame->id + 1, .frame = frame });
 }
 
 static void put_summary(struct pprof *pprof)
@@ -205,6 +262,9 @@ static void put_summary(struct pprof *pprof)
 	/* This keeps pprof from looking for binaries to take symbols from. */
 	put_number(&pprof->outer, MAPPING_ID, 1);
 	put_number(&pprof->outer, MAPPING_HAS_FUNCTIONS, true);
+	put_number(&pprof->outer, MAPPING_HAS_FILENAMES, wanted_detail.lines);
+	put_number(&pprof->outer, MAPPING_HAS_LINE_NUMBERS, wanted_detail.lines);
+	put_number(&pprof->outer, MAPPING_HAS_INLINE_FRAMES, wanted_detail.inlined);
 	end_field(pprof, PROFILE_MAPPING);
 
 	put_number(&pprof->top, PROFILE_TIME_NANOS,
@@ -229,12 +289,15 @@ void write_pprof(const struct report *report)
 		put_view(&pprof, i);
 	for (size_t i = 0; i < all_frames.count; i++)
 		put_frame(&pprof, all_frames.entries[i]);
+	for (size_t i = 0; i < pprof.locations.count; i++)
+		put_location(&pprof, pprof.locations.entries[i]);
 	put_summary(&pprof);
 	flush(&pprof);
 	if (gzclose(pprof.file) != Z_OK)
 		err(1, "cannot write the pprof file");
 
 	table_clear(&pprof.strings);
+	table_clear(&pprof.locations);
 	free(pprof.top.bytes);
 	free(pprof.outer.bytes);
 	free(pprof.inner.bytes);

@@ -64,6 +64,8 @@ static const struct stack *print_user_frame(FILE *out, const struct stack *stack
 	fprintf(out, "%*s%s", indent, "", frame->name);
 	if (frame->kind == FRAME_LABEL)
 		fputs("  (label)", out);
+	else if (frame->kind == FRAME_INLINED)
+		fputs("  (inlined)", out);
 	else if (*library && !starts_with(frame->name, name_printf("%s+", library)))
 		fprintf(out, "  (%s)", library);
 	if (repeats > 1)
@@ -80,10 +82,12 @@ void print_stack(const struct report *report, const struct stack *stack, int ind
 				print_user_frame(report->out, stack, indent);
 }
 
-static void print_summary(const struct report *report)
+void print_summary(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	FILE *out = report->out;
+	const char *const *notes;
+	size_t nr_notes = get_notes(&notes);
 
 	fprintf(out, "Recording of %s\n", profile->command);
 	fprintf(out, "From %.3f s to %.3f s; %" PRIu64 " records lost\n",
@@ -100,6 +104,8 @@ static void print_summary(const struct report *report)
 				100 - 100.0 * event->nr_cut / event->nr_recorded);
 		fputc('\n', out);
 	}
+	for (size_t i = 0; i < nr_notes; i++)
+		fprintf(out, "Note: %s\n", notes[i]);
 }
 
 static void print_stops(const struct report *report)
@@ -167,8 +173,6 @@ void write_text(const struct report *report)
 {
 	struct sums sums = { .holdups = holdups_new(report->top) };
 	struct listener listener = { add_sample, .marker = add_marker, .context = &sums };
-	const char *const *notes;
-	size_t nr_notes;
 
 	for (size_t i = 0; i < report->nr_views; i++) {
 		*APPEND(sums.sections, sums.nr_sections) = section_new(report, &report->views[i]);
@@ -179,9 +183,6 @@ void write_text(const struct report *report)
 	holdups_follow(&sums.holdups, report->profile);
 
 	print_summary(report);
-	nr_notes = get_notes(&notes);
-	for (size_t i = 0; i < nr_notes; i++)
-		fprintf(report->out, "Note: %s\n", notes[i]);
 	print_threads(report);
 	for (size_t i = 0; i < sums.nr_sections; i++) {
 		print_section(&sums.sections[i]);

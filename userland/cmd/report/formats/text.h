@@ -10,6 +10,8 @@
 const char *duration_text(uint64_t nanoseconds);
 const char *weight_text(const struct report *report, const struct view *view, uint64_t weight);
 
+/* What was recorded, how many samples there are, and the notes. */
+void print_summary(const struct report *report);
 void print_heading(const struct report *report, const char *format, ...) __printf(2, 3);
 
 /* Innermost first: the kernel's frames as a paragraph, then a line for each of the user's. */
@@ -21,6 +23,8 @@ void print_threads(const struct report *report);
 void print_longest_waits(const struct report *report, const struct holdups *holdups);
 
 /* text_views.c */
+
+const char *view_title(const struct view *view);
 
 /* What the report says of one view, summed as the samples are read. */
 struct section {

@@ -86,7 +86,7 @@ static void print_stacks(const struct section *section, const struct table *tall
 	}
 }
 
-static const char *title_of(const struct view *view)
+const char *view_title(const struct view *view)
 {
 	switch (view->event->kind) {
 	case EVENT_CLOCK:
@@ -104,7 +104,7 @@ static const char *title_of(const struct view *view)
 
 struct section section_new(const struct report *report, const struct view *view)
 {
-	return (struct section){ report, view, title_of(view),
+	return (struct section){ report, view, view_title(view),
 				 .fields = xcalloc(view->event->nr_fields, sizeof(struct table)) };
 }
 

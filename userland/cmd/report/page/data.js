@@ -10,7 +10,7 @@ const profile = block("profile");
 const RUNNING = 0, RUNNABLE = 1;
 const BEGAN_EARLIER = 1, STILL_WAITING = 2;
 const NO_WAKER = -1, INTERRUPT = -2;
-const KINDS = ["user", "kernel", "label", "tag"];
+const KINDS = ["user", "kernel", "label", "tag", "inlined"];
 
 // Hue, saturation and lightness of each state.
 const STATE_COLOURS = [
@@ -19,7 +19,8 @@ const STATE_COLOURS = [
 ];
 const MARKER_COLOUR = "hsl(255 65% 76%)";
 
-const frames = profile.frames.map(([name, library, kind]) => ({name, library, kind: KINDS[kind]}));
+const frames = profile.frames.map(([name, library, kind]) =>
+  ({name: KINDS[kind] === "inlined" ? `${name} (inlined)` : name, library, kind: KINDS[kind]}));
 const stackRows = block("stacks");
 const threadById = new Map(profile.threads.map(thread => [thread.id, thread]));
 

@@ -14,7 +14,7 @@ LAYERS = [
     ["lib/heap", "lib/sys"],
     ["lib/perfdata"],
     ["lib/elf", "lib/procfs"],
-    ["lib/events"],
+    ["lib/events", "lib/files"],
     ["capture", "symbols", "timeline"],
     ["profile"],
     ["cmd", "sampler"],

@@ -3,7 +3,7 @@
 # One library, linked in the layouts that devices have.
 
 ELF_TESTS := $(KSELFTEST)/elf
-PACKAGES_test += lld
+PACKAGES_test += lld zip
 
 # With calls through registers, a stack is whole as soon as each function's own code is found.
 $(B)/elf/library.o: selftests/elf/library.c selftests/record/programs/program.h | setup
@@ -26,5 +26,13 @@ $(ELF_LIBRARIES): $(B)/elf/library.o selftests/elf/segments.lds
 $(B)/san/elf_test: $(call objects,san,selftests/elf/elf_test.c) $(HELPER_PARTS_san)
 	$(call link,san,$(HELPER_LIBS_san))
 
+$(B)/elf/libraries.zip: $(ELF_TESTS)/segments.so $(ELF_TESTS)/lld.so
+	$(call say,ZIP,$@)
+	$(Q)rm -f $@ && zip -q0j $@ $^
+
+$(B)/san/files_test: $(call objects,san,selftests/elf/files_test.c) $(HELPER_PARTS_san) \
+		$(B)/elf/libraries.zip
+	$(call link,san,$(HELPER_LIBS_san))
+
 GUEST_TEST_FILES += $(ELF_LIBRARIES)
-HOST_TESTS += $(B)/san/elf_test selftests/elf/layouts_test.py
+HOST_TESTS += $(B)/san/elf_test $(B)/san/files_test selftests/elf/layouts_test.py

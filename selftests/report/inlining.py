@@ -42,5 +42,5 @@ def calls_in(built):
             re.findall(r"^ *(\w+):.*\tblx?\t.*\n *(\w+):", listing, re.M)]
 
 
-def through_inlined_code(built):
-    return built.sampled_at([calls_in(built)[0][1] - 1, built.symbols["work"]])
+def through_inlined_code(built, **options):
+    return built.sampled_at([calls_in(built)[0][1] - 1, built.symbols["work"]], **options)

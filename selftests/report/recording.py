@@ -9,6 +9,7 @@ KERNEL, USER, LABEL = 2**64 - 128, 2**64 - 512, 2**32
 WAITS = "none runnable lock io fault sleep poll ipc child other".split()
 START, PROGRESS, NOTICE, FORMAT, SPAN, WAKER, OPEN_WAIT, DEFINE_LABEL, MARKER, CHECKSUM = range(
     0x61730000, 0x6173000a)
+FILE_PATH, FILE_BYTES = 0x6173000a, 0x6173000b
 SAMPLE_TYPE, ADDR, RAW = 0x101a7, 0x8, 0x400
 
 
@@ -73,6 +74,11 @@ def ids(who):
 
 def clock(milliseconds):
     return EPOCH + round(milliseconds * MS)
+
+
+def file_fields(program, size=0, offset=0, length=0, flags=0):
+    return struct.pack("<B20s3x5I4x", len(program.build_id), program.build_id, program.checksum,
+                       size, offset, length, flags)
 
 
 def with_checksums(preamble, records, every):
@@ -190,6 +196,16 @@ class Recording:
 
     def notice(self, text):
         self.own(NOTICE, string(text))
+
+    def file_path(self, program, path):
+        self.own(FILE_PATH, file_fields(program) + string(path))
+
+    def file_bytes(self, program, content, flags=0):
+        """In pieces, with the first one last."""
+        for offset in reversed(range(0, len(content), 1001)):
+            piece = content[offset:offset + 1001]
+            self.own(FILE_BYTES,
+                     file_fields(program, len(content), offset, len(piece), flags) + piece)
 
     def progress(self, time, finished=False):
         self.own(PROGRESS, struct.pack("<QQ", clock(time), finished))

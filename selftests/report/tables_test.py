@@ -16,7 +16,7 @@ from scenes import parse_folded, run, save
 NAMES = ["main", "top", "middle", "leaf"]
 GO_NAMES = ["runtime.goexit", "runtime.main", "main.main", "main.top", "main.middle", "main.leaf"]
 LINKERS = ["bfd", "gold", "lld"]
-STRIPPED = "is stripped, so its frames are offsets; give the folder of an unstripped copy"
+NAMELESS = "has no symbols for the code that ran, so its frames are offsets; give the folder of"
 
 
 def stack_and_notes(program, content, names=NAMES):
@@ -55,7 +55,7 @@ def test_file_that_gives_no_names_is_reported_once():
     for content in (chain().stripped(), without_sections(chain())):
         found, notes = stack_and_notes(chain(), content)
         assert found == [f"chain+{chain().symbols[name]:#x}" for name in NAMES]
-        assert len(notes.splitlines()) == 1 and f"/vendor/lib/chain {STRIPPED}" in notes
+        assert len(notes.splitlines()) == 1 and f"/vendor/lib/chain {NAMELESS}" in notes
 
 
 def test_stripped_go_program():

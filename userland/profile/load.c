@@ -4,6 +4,7 @@
 
 #include "lib/unwind/unwind.h"
 #include "profile/threads.h"
+#include "symbols/kept.h"
 
 static uint64_t since_start(const struct profile *profile, uint64_t time)
 {
@@ -338,6 +339,11 @@ static void read_record(struct loader *loader, const struct perfdata_record *rec
 		break;
 	case PERFDATA_LABEL:
 		define_label(record);
+		break;
+	case PERFDATA_FILE_PATH:
+	case PERFDATA_FILE_BYTES:
+		if (!loader->profile->loaded)
+			kept_add(record);
 		break;
 	case PERFDATA_WAKER:
 		read_waker(loader, record, time);

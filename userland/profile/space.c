@@ -135,14 +135,14 @@ static struct site user_site(const struct process *process, uint64_t address)
 		if (frame)
 			return plain_site(frame, address);
 	}
-	if (binary && binary->is_file)
+	if (binary && (binary->is_file || binary_search(binary)))
 		return binary_site(binary, address - map->start + map->offset);
 	frame = frame_get(binary ? region_name(binary) : name_of("[unknown]"), name_of(""),
 			  FRAME_USER);
 	return plain_site(frame, address);
 }
 
-static const struct site *cached_site(const struct process *process, uint64_t address)
+static inline const struct site *cached_site(const struct process *process, uint64_t address)
 {
 	uint32_t slot = (uint32_t)(address + (process->layout << 20)) * 0x9e3779b1u /
 			(UINT32_MAX / CACHE_SIZE + 1);
@@ -251,8 +251,8 @@ static const char *library_part(const struct map *code, const struct map *map, u
 	if (has_file)
 		return mapped->is_file ? NULL : part;
 	/* Without the file, only the layout tells: bss is anonymous and adjoins the data. */
-	if (!mapped->is_file && mapped->path[0] != '[' && before && !before->executable &&
-	    before->path == library->path && map[-1].end == map->start)
+	if (!mapped->is_file && region_name(mapped) == name_of("[anon]") && before &&
+	    !before->executable && before->path == library->path && map[-1].end == map->start)
 		return "bss";
 	return NULL;
 }

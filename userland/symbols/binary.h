@@ -29,6 +29,7 @@ struct binary {
 	/* The rest is filled by binary_search(). */
 	bool searched;
 	Elf *code; /* a matching file that has the instructions */
+	bool lacks_code; /* that file is the recording's copy, which has zeros in their place */
 	Elf *debug; /* one that has a .symtab; it may be the same */
 	Elf *dwarf; /* one that has debug information, which is looked for only if it is wanted */
 	const char *dwarf_path;
@@ -44,6 +45,11 @@ struct binary {
 	bool gave_name, gave_offset; /* for any address that was asked for */
 };
 
+/* open.c */
+
+/* A regular file, or a member of a zip file as "app.apk!/lib/libfoo.so". Else NULL. */
+Elf *open_elf(const char *path);
+
 /* locate.c */
 
 /* Folders to search, in order, before this machine's own files. */
@@ -52,8 +58,11 @@ size_t get_symfs(const char *const **folders);
 
 struct binary *binary_get(const struct perfdata_mapping *mapping);
 
-/* Looks for its files the first time, and notes those that are missing or do not match. */
-void binary_search(struct binary *binary);
+/*
+ * Looks for its files the first time, and notes those that are missing or do not match. Returns
+ * whether it has any. Even [vdso] and anonymous memory may, if the recording identifies their code.
+ */
+bool binary_search(struct binary *binary);
 
 /* The file with that build id that a debug file names in its .gnu_debugaltlink, or NULL. */
 Elf *find_shared_debug_file(const struct binary *binary, const char *path, const void *build_id,

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the files of a mapping on this machine, and checks that they are the same build. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
+#include "lib/files/zip.h"
 #include "lib/heap/names.h"
 #include "symbols/contents.h"
 #include "symbols/detail.h"
+#include "symbols/kept.h"
 #include "symbols/source.h"
 
 #define DELETED " (deleted)"
@@ -20,7 +19,8 @@ struct debug_link {
 struct search {
 	struct binary *binary;
 	const char *root; /* a --symfs folder, or "" */
-	const char *folder; /* of the file on the device */
+	const char *path; /* of the file on the device */
+	const char *folder;
 	const char *base_name;
 	const char *refusal; /* of this machine's own file at that path */
 	bool refused;
@@ -46,7 +46,7 @@ size_t get_symfs(const char *const **folders)
 struct binary *binary_get(const struct perfdata_mapping *mapping)
 {
 	const struct perfdata_file_id *id = &mapping->id;
-	uint64_t build = id->size ? crc32(0, id->build_id, id->size) : id->checksum;
+	uint64_t build = build_number(id);
 	struct binary *binary = table_get(&binaries, (uintptr_t)name_of(mapping->path),
 					  2 * build + mapping->executable, sizeof(*binary));
 	size_t length = strlen(mapping->path);
@@ -55,36 +55,16 @@ struct binary *binary_get(const struct perfdata_mapping *mapping)
 		return binary;
 	binary->deleted = length > strlen(DELETED) &&
 			  !strcmp(mapping->path + length - strlen(DELETED), DELETED);
-	binary->raw_path = xstrndup(mapping->path, length - binary->deleted * strlen(DELETED));
+	binary->is_file = mapping->path[0] == '/' && !starts_with(mapping->path, ANONYMOUS_PATH);
+	binary->raw_path =
+		starts_with(mapping->path, ANONYMOUS_PATH) ?
+			"[anon]" :
+			xstrndup(mapping->path, length - binary->deleted * strlen(DELETED));
 	binary->path = name_of(binary->raw_path);
 	binary->base_name = name_of(lbasename(binary->raw_path));
 	binary->id = *id;
 	binary->executable = mapping->executable;
-	binary->is_file = mapping->path[0] == '/' && !starts_with(mapping->path, "//anon");
 	return binary;
-}
-
-/* A recording can name any path, so only regular files are opened. */
-static Elf *open_elf(const char *path)
-{
-	struct stat status;
-	Elf *elf;
-	int fd;
-
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0) {
-		add_note("%s was not used: %m", path);
-		return NULL;
-	}
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf)
-		elf_cntl(elf, ELF_C_FDREAD);
-	else
-		add_note("%s was not used: %s", path, elf_errmsg(-1));
-	close(fd);
-	return elf;
 }
 
 /* objcopy --only-keep-debug keeps the code's segment, with few or none of its bytes. */
@@ -130,8 +110,11 @@ static bool has_dwarf(Elf *elf)
 	return section_named(elf, ".debug_info") || section_named(elf, ".zdebug_info");
 }
 
-/* With a link, the file is known by its CRC unless it has the build id. Returns why not, or NULL. */
-static const char *adopt(struct binary *binary, Elf *elf, const struct debug_link *link)
+/*
+ * With a link, the file is known by its CRC unless it has the build id. The recording's own copy
+ * needs no check. Returns why the file is of no use, or NULL.
+ */
+static const char *adopt(struct binary *binary, Elf *elf, const struct debug_link *link, bool check)
 {
 	size_t size = 0;
 	const void *bytes = elf_rawfile(elf, &size);
@@ -142,9 +125,9 @@ static const char *adopt(struct binary *binary, Elf *elf, const struct debug_lin
 	/* Android's links give the file's own name, with its CRC from before it was stripped. */
 	bool same_code = code && image.id.checksum == binary->image.id.checksum;
 
-	if (!why && (!link || binary->id.size))
+	if (!why && check && (!link || binary->id.size))
 		why = compare_ids(&binary->id, &image.id);
-	else if (!why && !same_code && crc32_z(0, bytes, size) != link->crc)
+	else if (!why && check && !same_code && crc32_z(0, bytes, size) != link->crc)
 		why = "its checksum does not match the debug link";
 	if (why || (!code && !symbols && !dwarf))
 		return why ?: "it is cut short, or has neither code nor symbols";
@@ -165,7 +148,7 @@ static void try_file(struct search *search, char *path, const struct debug_link 
 {
 	struct binary *binary = search->binary;
 	Elf *elf = binary->code && binary->debug && !lacks_dwarf(binary) ? NULL : open_elf(path);
-	const char *why = elf ? adopt(binary, elf, link) : NULL;
+	const char *why = elf ? adopt(binary, elf, link, true) : NULL;
 
 	if (why)
 		refuse(search, path, why);
@@ -178,12 +161,29 @@ static void try_file(struct search *search, char *path, const struct debug_link 
 
 static void try_names(struct search *search)
 {
-	const char *root = search->root, *path = search->binary->raw_path;
+	const char *root = search->root, *path = search->path;
+	const char *archive = strstr(path, ZIP_SEPARATOR);
 
 	try_file(search, concat(root, path, NULL), NULL);
 	if (*root)
 		try_file(search, concat(root, "/", search->base_name, NULL), NULL);
 	try_file(search, concat(root, "/usr/lib/debug", path, NULL), NULL);
+	archive = archive ? memrchr(path, '/', archive - path) : NULL;
+	if (*root && archive && archive != path)
+		try_file(search, concat(root, archive, NULL), NULL);
+}
+
+static void try_kept(struct binary *binary, const struct kept_file *kept)
+{
+	bool had_code = binary->code;
+	Elf *elf = elf_memory(kept->bytes, kept->size);
+	const char *why = elf ? adopt(binary, elf, NULL, false) : elf_errmsg(-1);
+
+	if (why)
+		add_note("the recording's copy of %s was not used: %s", binary->path, why);
+	binary->lacks_code = !had_code && kept->lacks_code;
+	if (elf && elf == binary->dwarf)
+		binary->dwarf_path = binary->raw_path;
 }
 
 /* "xx/rest", on the heap. */
@@ -244,38 +244,61 @@ static void try_roots(struct search *search, void (*try)(struct search *))
 	}
 }
 
-void binary_search(struct binary *binary)
+/* The mapping's path is the process's own. From a chroot, the recorder saw the file at another. */
+static void try_everywhere(struct search *search)
 {
-	struct search search = { .binary = binary, .base_name = lbasename(binary->raw_path) };
-	bool identified = binary->id.size || binary->id.checksum;
+	struct binary *binary = search->binary;
+	const struct kept_file *kept = kept_find(&binary->id);
 	char *folder;
 
-	if (binary->searched || !binary->is_file)
+	if (binary->is_file)
+		try_roots(search, try_names);
+	if (kept && kept->path && !binary->code) {
+		search->path = kept->path;
+		search->base_name = lbasename(kept->path);
+		try_roots(search, try_names);
+	}
+	try_roots(search, try_build_id);
+	if (kept && kept->bytes && !(binary->code && binary->debug))
+		try_kept(binary, kept);
+	folder = xstrndup(search->path, search->base_name - search->path);
+	search->folder = folder;
+	try_roots(search, try_debug_link);
+	free(folder);
+}
+
+static void search_once(struct binary *binary)
+{
+	struct search search = { binary, .path = binary->raw_path,
+				 .base_name = lbasename(binary->raw_path) };
+	bool identified = binary->id.size || binary->id.checksum;
+
+	if (!identified && !binary->is_file)
 		return;
-	binary->searched = true;
-	if (binary->deleted && !identified) {
+	if (!identified && binary->deleted) {
 		add_note("%s was deleted before it could be identified, so it has no symbols",
 			 binary->path);
 		return;
 	}
-
-	folder = xstrndup(binary->raw_path, search.base_name - binary->raw_path);
-	search.folder = folder;
-	try_roots(&search, try_names);
-	try_roots(&search, try_build_id);
-	try_roots(&search, try_debug_link);
-	free(folder);
-
+	try_everywhere(&search);
 	if (binary->code || binary->debug) {
 		if (!identified)
 			add_note("the recording does not identify %s: its symbols are unchecked",
 				 binary->path);
-		return;
+	} else if (binary->is_file) {
+		if (search.refusal)
+			add_note("%s", search.refusal);
+		add_note("%s: %s, so it has no symbols; give its folder with --symfs", binary->path,
+			 search.refused ? "no matching file was found" : "not found");
 	}
-	if (search.refusal)
-		add_note("%s", search.refusal);
-	add_note("%s: %s, so it has no symbols; give its folder with --symfs", binary->path,
-		 search.refused ? "no matching file was found" : "not found");
+}
+
+bool binary_search(struct binary *binary)
+{
+	if (!binary->searched)
+		search_once(binary);
+	binary->searched = true;
+	return binary->code || binary->debug;
 }
 
 /* Frees path. Such a file has no segments, so its id is in a section alone. */
@@ -321,9 +344,9 @@ void note_nameless_files(void)
 	for (size_t i = 0; i < binaries.count; i++) {
 		const struct binary *binary = binaries.entries[i];
 
-		if (binary->gave_offset && !binary->gave_name)
+		if (binary->gave_offset && !binary->gave_name && strcmp(binary->path, "[vdso]"))
 			add_note(
-				"%s is stripped, so its frames are offsets; give the folder of an unstripped copy or a debug file with --symfs",
+				"%s has no symbols for the code that ran, so its frames are offsets; give the folder of an unstripped copy or a debug file with --symfs",
 				binary->path);
 	}
 }

@@ -18,7 +18,8 @@ static int compare_starts(const void *a, const void *b)
 static void load_starts(struct binary *binary)
 {
 	binary->has_starts = true;
-	for (uint32_t i = 0; binary->code && i < binary->image.nr_parts; i++) {
+	for (uint32_t i = 0; binary->code && !binary->lacks_code && i < binary->image.nr_parts;
+	     i++) {
 		uint32_t *starts;
 		size_t count = find_function_starts(&binary->image.parts[i], &starts);
 

@@ -131,6 +131,7 @@ void process_fork(struct tasks *tasks, pid_t pid, struct process *parent)
 	maps_copy(&child->maps, &parent->maps);
 	child->parent = parent->pid;
 	child->gaps = parent->gaps;
+	child->copies = parent->copies;
 	free_if_unused(tasks, earlier);
 }
 
@@ -138,6 +139,7 @@ void process_exec(struct tasks *tasks, struct process *process)
 {
 	maps_clear(&process->maps);
 	process->parent = 0;
+	process->copies = (struct copy_search){};
 	process_renew_layout(tasks, process);
 }
 

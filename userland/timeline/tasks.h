@@ -11,12 +11,20 @@
 #include "lib/perfdata/record.h"
 #include "timeline/maps.h"
 
+/* When the recorder next looks for code that was copied into anonymous memory. */
+struct copy_search {
+	bool is_due;
+	unsigned int failures;
+	uint64_t not_before;
+};
+
 struct process {
 	pid_t pid;
 	pid_t parent; /* that it is a copy of; 0 once it has called exec */
 	struct maps maps;
 	uint32_t layout; /* fit for an unwind_space; new whenever an address may change meaning */
 	unsigned int gaps; /* how many the records had when the mappings were last complete */
+	struct copy_search copies;
 	unsigned int nr_tasks, nr_retired;
 };
 

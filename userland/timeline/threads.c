@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "timeline/threads.h"
+#include "lib/files/zip.h"
+#include "timeline/copies.h"
 #include "timeline/waits.h"
 
 static void set_state(const struct threads *threads, struct thread *thread, enum thread_state state)
@@ -16,21 +18,40 @@ struct thread *add_thread(struct threads *threads, struct thread_id id)
 	return thread;
 }
 
+void thread_mapped_code(struct threads *threads, struct thread *thread,
+			struct perfdata_mapping mapping, struct elf_image *image)
+{
+	char *member = NULL;
+
+	if (image)
+		mapping.id = image->id;
+	if (image && image->origin && image->origin->member) {
+		member = concat(mapping.path, ZIP_SEPARATOR, image->origin->member, NULL);
+		mapping.path = member;
+	}
+	process_map(&threads->tasks, thread->task.process, &mapping, image);
+	EMIT(threads->out, thread, PERF_RECORD_MMAP2, .mapping = mapping);
+	free(member);
+}
+
 void thread_mapped(struct threads *threads, struct thread *thread, struct perfdata_mapping mapping,
 		   uint64_t inode)
 {
 	struct process *process = thread->task.process;
+	struct elf_image *image = NULL;
 
-	if (mapping.executable) {
-		struct elf_image *image =
-			threads->machine->code(process->pid, &mapping, inode, threads->out->time);
-
-		if (image)
-			mapping.id = image->id;
-		process_map(&threads->tasks, process, &mapping, image);
+	if (!mapping.executable) {
+		if (threads->data_mappings)
+			EMIT(threads->out, thread, PERF_RECORD_MMAP2, .mapping = mapping);
+		return;
 	}
-	if (mapping.executable || threads->data_mappings)
-		EMIT(threads->out, thread, PERF_RECORD_MMAP2, .mapping = mapping);
+	if (may_hold_copy(&mapping))
+		process->copies.is_due = true;
+	else
+		image = threads->machine->code(process->pid, &mapping, inode, threads->out->time);
+	if (image && image->origin)
+		mapping.offset -= image->origin->member_offset;
+	thread_mapped_code(threads, thread, mapping, image);
 }
 
 static void read_mappings(struct threads *threads, struct thread *thread)
@@ -48,7 +69,7 @@ static void read_mappings(struct threads *threads, struct thread *thread)
 bool catch_up_on_mappings(struct threads *threads, struct thread *thread)
 {
 	if (thread->task.process->gaps == threads->gaps)
-		return false;
+		return find_copies(threads, thread);
 	read_mappings(threads, thread);
 	process_renew_layout(&threads->tasks, thread->task.process);
 	return true;

@@ -33,7 +33,14 @@ void thread_named(struct threads *threads, struct thread *thread, const char *na
 void thread_mapped(struct threads *threads, struct thread *thread, struct perfdata_mapping mapping,
 		   uint64_t inode);
 
-/* Reads the mappings again if some may have been missed since the last time. */
+/* The offset is in the image's own file, which may be a member of the one at the path. */
+void thread_mapped_code(struct threads *threads, struct thread *thread,
+			struct perfdata_mapping mapping, struct elf_image *image);
+
+/*
+ * After a cut stack. Reads the mappings again if some may have been missed, or else looks for
+ * copied code. Returns whether the stack is worth another try.
+ */
 bool catch_up_on_mappings(struct threads *threads, struct thread *thread);
 
 #endif

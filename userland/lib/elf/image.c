@@ -141,6 +141,8 @@ bool elf_image_find(const struct elf_image *image, uint32_t start, uint64_t offs
 	}
 	if (!elf_image_address(image, offset + (address - start), &linked))
 		return false;
+	if (image->origin)
+		image->origin->used = true;
 	for (const struct unwind_image *part = image->parts; part < image->parts + image->nr_parts;
 	     part++) {
 		*mapping = (struct unwind_mapping){ part, address - linked };
@@ -149,4 +151,23 @@ bool elf_image_find(const struct elf_image *image, uint32_t start, uint64_t offs
 				return true;
 	}
 	return false;
+}
+
+bool elf_code_in_memory(const struct elf_image *image, const Elf32_Phdr *segment,
+			const struct perfdata_mapping *memory, struct perfdata_mapping *code)
+{
+	const Elf32_Phdr *first = image->headers;
+	uint64_t start, end;
+
+	if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+		return false;
+	while (first->p_type != PT_LOAD)
+		first++;
+	start = memory->start - memory->offset + (segment->p_vaddr - first->p_vaddr);
+	end = min_u64(start + segment->p_filesz, memory->start + memory->size);
+	code->start = max_u64(start, memory->start);
+	code->size = end - min_u64(end, code->start);
+	code->offset = segment->p_offset + (code->start - start);
+	code->executable = true;
+	return code->size;
 }

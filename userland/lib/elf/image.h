@@ -14,11 +14,25 @@
 
 #define ELF_MAX_PARTS (1 + 31 / UNWIND_MAX_SEGMENTS)
 
+/* Where a recorder got an image from. lib/files/keep.h tells the report of it. */
+struct elf_origin {
+	const void *bytes;
+	size_t size;
+	struct stat file; /* zeroed, if the bytes came from memory */
+	char *path; /* by which it was first mapped */
+	char *location; /* the recorder's path to the file, or NULL */
+	char *member; /* its name, if the file is a zip file; else NULL */
+	uint32_t member_offset;
+	bool elsewhere; /* some mapping's path is not the location */
+	bool used; /* a stack has been in it */
+};
+
 struct elf_image {
 	const Elf32_Phdr *headers;
 	uint32_t nr_headers;
 	bool cut_short; /* segments that lie past the end of the file are left out */
 	struct perfdata_file_id id;
+	struct elf_origin *origin; /* or NULL */
 	/*
 	 * An unwinder's image holds few segments, so a file with more is dealt into several.
 	 * Each part has the segment with the unwind index.
@@ -54,6 +68,13 @@ bool elf_image_address(const struct elf_image *image, uint64_t offset, uint32_t 
 /* Answers the unwinder for an address in a mapping of the file, from offset, at start. */
 bool elf_image_find(const struct elf_image *image, uint32_t start, uint64_t offset,
 		    uint32_t address, struct unwind_mapping *mapping);
+
+/*
+ * The part of a segment of code that lies in some memory, as a mapping with no path. The memory's
+ * offset is its distance from the loaded ELF header.
+ */
+bool elf_code_in_memory(const struct elf_image *image, const Elf32_Phdr *segment,
+			const struct perfdata_mapping *memory, struct perfdata_mapping *code);
 
 /* A file that was rewritten in place is another file. */
 static inline bool is_same_file(const struct stat *a, const struct stat *b)

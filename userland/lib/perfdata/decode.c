@@ -113,6 +113,22 @@ static bool stamp_interval(struct perfdata_record *record, uint32_t pid, uint32_
 	return start <= end;
 }
 
+static bool decode_file(struct cursor *cursor, struct perfdata_record *record)
+{
+	const struct perfdata_file *file = record->file;
+
+	if (cursor->overrun || file->id.size > sizeof(file->id.build_id))
+		return false;
+	if (record->type == PERFDATA_FILE_PATH) {
+		record->text = take_string(cursor);
+		return true;
+	}
+	record->text = (const char *)cursor->at;
+	return file->length && file->length <= cursor->left &&
+	       file->size <= PERFDATA_MAX_FILE_SIZE &&
+	       (uint64_t)file->offset + file->length <= file->size;
+}
+
 static bool decode_own(const struct perfdata_reader *reader, struct cursor *cursor,
 		       struct perfdata_record *record)
 {
@@ -149,6 +165,9 @@ static bool decode_own(const struct perfdata_reader *reader, struct cursor *curs
 	case PERFDATA_OPEN_WAIT:
 		take(cursor, sizeof(struct perf_event_header));
 		return decode_sample(reader, cursor, record) && record->sample.trailer.wait;
+	case PERFDATA_FILE_PATH:
+	case PERFDATA_FILE_BYTES:
+		return decode_file(cursor, record);
 	case PERFDATA_MARKER:
 		record->text = take_string(cursor);
 		return stamp_interval(record, record->marker->pid, record->marker->tid,

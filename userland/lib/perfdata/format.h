@@ -148,6 +148,8 @@ enum perfdata_kind {
 	PERFDATA_LABEL,
 	PERFDATA_MARKER,
 	PERFDATA_CHECKSUM,
+	PERFDATA_FILE_PATH,
+	PERFDATA_FILE_BYTES,
 };
 
 struct perfdata_start {
@@ -222,6 +224,30 @@ struct perfdata_marker {
 	uint64_t start;
 	uint64_t end; /* equal to start for an instant */
 	char name[];
+};
+
+/* What tells one build of a file from another: a build id if there is one, else a checksum. */
+struct perfdata_file_id {
+	uint8_t size; /* of the build id */
+	uint8_t build_id[20];
+	uint8_t reserved[3];
+	uint32_t checksum; /* or 0, if nothing is known of the file */
+};
+
+#define PERFDATA_MAX_FILE_SIZE (256 << 20)
+#define PERFDATA_FILE_LACKS_CODE 1 /* only its headers and symbols are kept */
+
+/*
+ * Of a file that is not at the path of its mapping. It holds for the whole recording. In a
+ * PERFDATA_FILE_PATH, the path at which the recorder saw the file follows. In a
+ * PERFDATA_FILE_BYTES, one piece of the file does.
+ */
+struct perfdata_file {
+	struct perfdata_file_id id;
+	uint32_t size; /* of the whole file */
+	uint32_t offset, length; /* of the piece */
+	uint32_t flags;
+	uint32_t reserved;
 };
 
 #endif

@@ -4,7 +4,8 @@
 
 static bool is_untimed(const struct perfdata_record *record)
 {
-	return record->type == PERFDATA_NOTICE || record->type == PERFDATA_LABEL;
+	return record->type == PERFDATA_NOTICE || record->type == PERFDATA_LABEL ||
+	       record->type == PERFDATA_FILE_PATH || record->type == PERFDATA_FILE_BYTES;
 }
 
 void order_note(struct order *order, const struct perfdata_record *record)

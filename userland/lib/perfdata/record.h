@@ -25,12 +25,15 @@ struct perfdata_sample {
 	struct perfdata_trailer trailer;
 };
 
-/* What tells one build of a file from another: a build id if there is one, else a checksum. */
-struct perfdata_file_id {
-	uint8_t size; /* of the build id */
-	uint8_t build_id[20];
-	uint32_t checksum; /* or 0, if nothing is known of the file */
-};
+static inline bool perfdata_is_same_id(const struct perfdata_file_id *a,
+				       const struct perfdata_file_id *b)
+{
+	return a->checksum == b->checksum && a->size == b->size &&
+	       !memcmp(a->build_id, b->build_id, a->size);
+}
+
+/* The path of a mapping that has no file and no name. */
+#define ANONYMOUS_PATH "//anon"
 
 struct perfdata_mapping {
 	uint64_t start;
@@ -45,7 +48,7 @@ struct perfdata_record {
 	uint32_t type; /* PERF_RECORD_*, or enum perfdata_kind */
 	uint64_t offset; /* if it was read from a file, its position: see records.h */
 	struct perfdata_stamp stamp; /* as far as the record has one */
-	const char *text; /* its name or message */
+	const char *text; /* its name or message, or the bytes of a PERFDATA_FILE_BYTES */
 	const uint64_t *callchain; /* of a sample or a waker */
 	uint32_t nr;
 	union {
@@ -66,6 +69,7 @@ struct perfdata_record {
 		const struct perfdata_waker *waker;
 		const struct perfdata_label *label;
 		const struct perfdata_marker *marker;
+		const struct perfdata_file *file;
 	};
 };
 
@@ -80,6 +84,8 @@ static inline size_t perfdata_fixed_size(enum perfdata_kind kind)
 		[PERFDATA_LABEL - PERFDATA_START] = sizeof(struct perfdata_label),
 		[PERFDATA_MARKER - PERFDATA_START] = sizeof(struct perfdata_marker),
 		[PERFDATA_CHECKSUM - PERFDATA_START] = sizeof(struct perfdata_checksum),
+		[PERFDATA_FILE_PATH - PERFDATA_START] = sizeof(struct perfdata_file),
+		[PERFDATA_FILE_BYTES - PERFDATA_START] = sizeof(struct perfdata_file),
 	};
 	uint32_t index = kind - PERFDATA_START;
 

@@ -130,10 +130,17 @@ static bool open_update(struct perfdata_writer *writer, enum perfdata_kind kind,
 	return true;
 }
 
+static size_t tail_size(const struct perfdata_record *record)
+{
+	if (record->type == PERFDATA_FILE_BYTES)
+		return record->file->length;
+	return record->text ? strlen(record->text) + 1 : record->nr * sizeof(uint64_t);
+}
+
 static void write_own(struct perfdata_writer *writer, const struct perfdata_record *record)
 {
 	size_t fixed = perfdata_fixed_size(record->type);
-	size_t tail = record->text ? strlen(record->text) + 1 : record->nr * sizeof(uint64_t);
+	size_t tail = tail_size(record);
 
 	if (!open_update(writer, record->type, record->stamp.id ?: 1, fixed + tail))
 		return;

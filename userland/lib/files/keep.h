@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Puts into a recording what a report needs of a file, if the file's path would not lead to it. */
+#ifndef FILES_KEEP_H
+#define FILES_KEEP_H
+
+#include <sys/types.h>
+
+#include "lib/elf/image.h"
+
+struct keeper {
+	void (*write)(void *context, const struct perfdata_record *record);
+	void *context;
+	uint64_t room; /* for the bytes of files, from now on */
+	uint64_t taken; /* by them so far */
+};
+
+/* Notes that the process knows the file by that path, and looks for the recorder's own way to it. */
+void origin_locate(struct elf_origin *origin, pid_t pid, const char *path);
+
+/* Writes where the image's file is, or its bytes, if a stack has been in it. Frees the origin's strings. */
+void origin_release(const struct elf_image *image, struct keeper *keeper);
+
+#endif

@@ -42,6 +42,18 @@ $(eval $(call record-program,starts-musl,starts.c,$$(NO_TABLES) -static \
 	$$(call musl-flags,$$(GUEST_MUSL),$$(GUEST_ABI))))
 $(RECORD_TESTS)/starts-musl: | $(GUEST_MUSL)
 
+LODGER := -shared -fPIC -marm -nostdlib -Wl,-e,exported_top,-Bsymbolic,--build-id $(NO_TABLES)
+$(eval $(call record-program,lodgings,lodgings.c,$$(NO_TABLES)))
+$(eval $(call record-program,lodger.so,lodger.c,$$(LODGER)))
+$(eval $(call record-program,large.so,lodger.c,$$(LODGER) -DBALLAST=3000000))
+SOURCE_TEST_FILES += $(RECORD_TESTS)/lodger-lld.so
+$(RECORD_TESTS)/lodger-lld.so: $(RECORD_PROGRAMS)/lodger.c $(RECORD_PROGRAMS)/program.h | setup
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)clang --target=$(TRIPLE_$(GUEST_ABI)) -fuse-ld=lld -O2 $(LODGER) -o $@ $<
+SOURCE_TESTS += selftests/record/places_test.py
+PACKAGES_test += clang lld
+
 SOURCE_TEST_FILES += $(RECORD_TESTS)/chain-go
 $(RECORD_TESTS)/chain-go: $(RECORD_PROGRAMS)/chain.go | setup
 	$(call build-go,$(if $(filter armel,$(GUEST_ABI)),5,7))

@@ -8,17 +8,20 @@
 
 #include "capture/images.h"
 #include "capture/memory.h"
+#include "lib/files/loaded.h"
+#include "lib/files/zip.h"
 #include "lib/heap/heap.h"
 #include "lib/procfs/procfs.h"
 
 #define SPARE_IMAGES 32
-#define MAX_MEMORY_COPY (4 << 20)
 
 struct image {
 	struct elf_image elf; /* empty, if the file is no ARM ELF file */
 	struct stat file; /* zeroed, if the bytes came from memory */
 	void *bytes;
 	size_t size;
+	struct elf_origin origin;
+	struct image *archive; /* the zip file whose mapping holds the bytes, or NULL */
 	bool kept;
 };
 
@@ -71,6 +74,8 @@ static struct image *add_image(void *bytes, size_t size)
 	elf_image_read(&image->elf, ++last_id, bytes, size);
 	image->bytes = bytes;
 	image->size = size;
+	image->origin = (struct elf_origin){ bytes, size, .path = NULL };
+	image->elf.origin = &image->origin;
 	*APPEND(images, nr_images) = image;
 	return image;
 }
@@ -95,6 +100,7 @@ static struct image *open_file(const char *path, const struct stat *file)
 
 	image = add_image(bytes, file->st_size);
 	image->file = *file;
+	image->origin.file = *file;
 	*htab_find_slot_with_hash(by_file, file, file->st_ino, INSERT) = image;
 	return image;
 }
@@ -134,13 +140,52 @@ static struct image *find_file(pid_t pid, const struct perfdata_mapping *mapping
 		return NULL;
 	image = try_file(&wanted, xstrdup(mapping->path));
 	image = image ?: try_file(&wanted, format_text("/proc/%d/exe", pid));
-	return image ?:
-		       try_file(&wanted,
-				format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-					    mapping->start, mapping->start + mapping->size));
+	image = image ?:
+			try_file(&wanted,
+				 format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+					     mapping->start, mapping->start + mapping->size));
+	return image ?: try_file(&wanted, loaded_descriptor(pid, wanted.inode));
 }
 
-/* ARM's linkers put the headers, the code and its tables in the first segment. */
+/* Android maps libraries straight from an APK. Any other file is returned as it is. */
+static struct image *find_member(struct image *archive, uint64_t offset)
+{
+	struct zip_member member;
+	struct image *image;
+	char *bytes;
+
+	if (archive->elf.nr_headers ||
+	    !zip_member_at(archive->bytes, archive->size, offset, &member) || member.offset % 4)
+		return archive;
+	bytes = (char *)archive->bytes + member.offset;
+	for (size_t i = 0; i < nr_images; i++)
+		if (images[i]->bytes == bytes)
+			return images[i];
+	image = add_image(bytes, member.size);
+	image->archive = archive;
+	image->origin.file = archive->file;
+	image->origin.member = xstrndup(member.name, member.name_length);
+	image->origin.member_offset = member.offset;
+	return image;
+}
+
+/* The ELF file in a process's memory. Only with any_image may an open file stand in for a copy. */
+static struct image *find_loaded(pid_t pid, struct perfdata_mapping memory, bool any_image)
+{
+	struct perfdata_file_id id;
+	size_t size;
+	void *bytes;
+
+	if (!loaded_id(pid, &memory, &id))
+		return NULL;
+	for (size_t i = 0; i < nr_images; i++)
+		if ((any_image || !images[i]->origin.file.st_ino) &&
+		    perfdata_is_same_id(&images[i]->elf.id, &id))
+			return images[i];
+	bytes = loaded_copy(pid, memory.start - memory.offset, can_spare_memory, &size);
+	return bytes ? add_image(bytes, size) : NULL;
+}
+
 static struct image *copy_memory(pid_t pid, uint64_t start, size_t size)
 {
 	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -173,13 +218,22 @@ struct elf_image *image_for(pid_t pid, const struct perfdata_mapping *mapping, u
 		return &elf_kernel_page;
 	if (!strcmp(mapping->path, "[vdso]")) {
 		image = copy_memory(getpid(), getauxval(AT_SYSINFO_EHDR), mapping->size);
+	} else if (!strcmp(mapping->path, ANONYMOUS_PATH)) {
+		/* If its code was moved before the recording, no mapping has led to the program. */
+		try_file(&(struct wanted){ 0, UINT64_MAX }, format_text("/proc/%d/exe", pid));
+		image = find_loaded(pid, *mapping, true);
+		image = image && loaded_has_code(pid, mapping, &image->elf) ? image : NULL;
 	} else if (mapping->path[0] == '/' && mapping->path[1] != '/' &&
-		   !starts_with(mapping->path, "/dev/")) {
+		   (!starts_with(mapping->path, "/dev/") ||
+		    starts_with(mapping->path, "/dev/shm/"))) {
 		image = find_file(pid, mapping, (struct wanted){ inode, time + wall_offset });
-		if (!image && !mapping->offset && mapping->size <= MAX_MEMORY_COPY &&
-		    proc_inode_of(pid, mapping) && can_spare_memory(2 * mapping->size))
-			image = copy_memory(pid, mapping->start, mapping->size);
+		if (image)
+			image = find_member(image, mapping->offset);
+		else if (proc_inode_of(pid, mapping))
+			image = find_loaded(pid, loaded_memory(pid, mapping), false);
 	}
+	if (image)
+		origin_locate(&image->origin, pid, mapping->path);
 	return image ? &image->elf : NULL;
 }
 
@@ -190,14 +244,19 @@ bool images_want_sweep(void)
 
 void images_keep(struct elf_image *image)
 {
-	if (image != &elf_kernel_page)
-		((struct image *)image)->kept = true;
+	if (image == &elf_kernel_page)
+		return;
+	for (struct image *each = (struct image *)image; each; each = each->archive)
+		each->kept = true;
 }
 
-void images_sweep(void)
+void images_sweep(struct keeper *keeper)
 {
 	size_t kept = 0;
 
+	for (size_t i = 0; i < nr_images; i++)
+		if (!images[i]->kept)
+			origin_release(&images[i]->elf, keeper);
 	for (size_t i = 0; i < nr_images; i++) {
 		struct image *image = images[i];
 
@@ -208,7 +267,8 @@ void images_sweep(void)
 		}
 		if (image->file.st_ino)
 			htab_remove_elt_with_hash(by_file, &image->file, image->file.st_ino);
-		munmap(image->bytes, image->size);
+		if (!image->archive)
+			munmap(image->bytes, image->size);
 		free(image);
 	}
 	nr_images = kept;

@@ -30,6 +30,7 @@ struct session {
 	struct output output;
 	struct perfdata_writer writer;
 	struct summary summary;
+	struct keeper keeper;
 	size_t nr_notices; /* in the file */
 	uint64_t start, now;
 	uint64_t end; /* no later record counts */
@@ -305,6 +306,19 @@ static void take_pending_signals(const sigset_t *none)
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
+/* The files that a recording keeps may take half of the memory that is left for it. */
+static void sweep_images(struct session *session)
+{
+	uint64_t limit = session->options.request.memory.file;
+	uint64_t room =
+		session->is_full ? 0 : (limit - min_u64(limit, session->writer.written)) / 2;
+
+	session->keeper = (struct keeper){ write_record, session,
+					   session->output.in_memory ? room : UINT64_MAX,
+					   session->keeper.taken };
+	images_sweep(&session->keeper);
+}
+
 static void run(struct session *session)
 {
 	uint64_t next_commit = session->now + COMMIT_INTERVAL;
@@ -322,7 +336,7 @@ static void run(struct session *session)
 		timeline_checkpoint(session->timeline);
 		if (images_want_sweep()) {
 			timeline_visit_code(session->timeline, images_keep);
-			images_sweep();
+			sweep_images(session);
 		}
 		commit(session, false);
 		show_progress(&session->summary);
@@ -354,6 +368,7 @@ static int finish(struct session *session)
 		       " wake-ups have no waker: it was on another CPU, and this kernel does not say who it was",
 		       timeline_relayed_wakeups(session->timeline));
 	workload_stop(&session->workload);
+	sweep_images(session);
 
 	error = output_close(&session->output, commit(session, true));
 	session->summary.completed = timeline_completed_stacks(session->timeline);

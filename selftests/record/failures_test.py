@@ -20,6 +20,7 @@ REFUSALS = {
     "rate": ("-F 1k -- true", 2, "-F takes a whole number"),
     "rates": ("-F 10 -c 10 -- true", 2, "-F and -c"),
     "period": ("-c 5 -- true", 2, "nanoseconds"),
+    "min-wait": ("--min-wait 5ms -a", 2, "--min-wait takes a number of milliseconds"),
     "duration": ("-d 1,5 -a", 2, "-d takes a number of seconds"),
     "stack": ("-s 70000 -- true", 2, "65528"),
     "pages": ("-m 100 -- true", 2, "power of two"),

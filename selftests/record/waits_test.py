@@ -10,8 +10,8 @@ import subprocess
 import guest
 import tap
 from known_waits import THREADS, WAITS, check_known_waits, check_lives, own_measures
-from recordings import (MS, assert_near, for_perf, need_wakers, once, parse_folded, perf_only,
-                        report, run, stacks, succeeded, weight)
+from recordings import (MS, assert_near, assert_slept, for_perf, messages, need_wakers, once,
+                        parse_folded, perf_only, report, run, stacks, succeeded, weight)
 
 MARK = re.compile(r"\[(?!unknown)[a-z]+\]")
 
@@ -20,6 +20,8 @@ MARK = re.compile(r"\[(?!unknown)[a-z]+\]")
 def counted():
     return run(f"""
         for build in arm static; do record $build -- waits-$build {THREADS}; done
+        record brief --min-wait 1050 -- waits-thumb sleep child
+        record naps --min-wait 50 -- shapes ordinary
         step armel armstack-armel record -o armel.data -- waits-arm {THREADS}
         armstack report -i arm.data --format folded -e context-switches >arm.folded
         """ + for_perf(f"""
@@ -38,6 +40,24 @@ def two_cpus():
         record fault -e cs -- waits-thumb fault
         record holder -- waits-thumb holder victim
         """, icount=False)
+
+
+def test_min_wait_keeps_the_time_and_reason_of_short_waits():
+    for name in "brief", "naps":
+        succeeded(counted(), name)
+    brief, naps = stacks(counted(), "brief"), stacks(counted(), "naps")
+    assert_slept(weight(brief, "sleep", "[short-wait]", "[sleep]"), 1000)
+    assert_near(weight(brief, "in_child", "[child]"), 1100 * MS)
+    assert_slept(weight(naps, "[short-wait]", "[sleep]"), 80, naps=40)
+    assert not weight(brief, "in_sleep") and not weight(naps, "innermost")
+    assert weight(stacks(counted(), "naps", "cpu-clock"), "main", "innermost")
+
+
+def test_short_waits_are_counted_apart():
+    count = re.search(r"(\d+) more waits were shorter", messages(counted(), "naps"))[1]
+    text = report(counted(), "naps")
+    assert int(count) >= 40 and f"and {count} short waits" in text
+    assert "[incomplete]" not in text
 
 
 def test_arm_code():

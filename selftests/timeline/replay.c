@@ -97,8 +97,9 @@ static void keep(void *context __always_unused, const struct perfdata_record *re
 		 record->type == PERF_RECORD_MMAP2 ? record->mapping.path :
 		 record->text			   ?:
 						     "");
-	for (size_t i = 0; i < record->nr && i < ARRAY_SIZE(written->callchain); i++)
-		written->callchain[i] = record->callchain[i];
+	if (record->nr > ARRAY_SIZE(written->callchain))
+		abort();
+	perfdata_copy_callchain(written->callchain, record);
 }
 
 void replay_begin_with_min_wait(pid_t command, uint64_t milliseconds)

@@ -40,7 +40,7 @@ static struct stop *find_stop(struct profile *profile, const struct process *pro
 	bool user = false;
 	uint64_t last = UINT64_MAX;
 
-	if (!why)
+	if (!why || why == PERFDATA_STOP_SHORT_WAIT)
 		return NULL;
 	for (uint32_t i = 0; i < record->nr; i++) {
 		user = user || record->callchain[i] == (uint64_t)PERF_CONTEXT_USER;
@@ -119,7 +119,10 @@ static void add_wait(struct loader *loader, struct live_thread *live, struct wai
 	live->open.event = NULL;
 	if (!add_interval(loader, thread, interval) || !thread->selected || !wait.event->selected)
 		return;
-	count_sample(wait.event, wait.stop);
+	if (wait.is_short)
+		wait.event->nr_short++;
+	else
+		count_sample(wait.event, wait.stop);
 	add_wait_part(loader, &wait, thread,
 		      (struct sample){ interval->start, interval->ready - interval->start,
 				       .state = interval->state });
@@ -153,6 +156,7 @@ static void read_wait(struct loader *loader, struct live_thread *live,
 	struct wait wait = {
 		.event = &loader->profile->events[record->stamp.id - 1],
 		.stop = find_stop(loader->profile, live->task.process, record),
+		.is_short = trailer->stop == PERFDATA_STOP_SHORT_WAIT,
 		.interval = {
 			.start = end - min_u64(end, sample->period),
 			.ready = end - min_u64(end, preempted ? sample->period : trailer->runnable),
@@ -434,6 +438,7 @@ static void begin(struct profile *profile)
 		profile->events[i].nr_samples = 0;
 		profile->events[i].nr_recorded = 0;
 		profile->events[i].nr_cut = 0;
+		profile->events[i].nr_short = 0;
 	}
 }
 

@@ -80,6 +80,7 @@ struct event {
 	struct sample *samples;
 	size_t nr_samples;
 	uint64_t nr_recorded, nr_cut; /* samples as the recording counts them */
+	uint64_t nr_short; /* further waits, which --min-wait left without a stack */
 };
 
 /* Where and why stacks were cut. */

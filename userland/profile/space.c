@@ -168,14 +168,17 @@ static struct stack *push_inlined(struct stack *stack, const struct site *site, 
 }
 
 struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
-			  bool cut)
+			  uint8_t stop)
 {
-	static const struct frame *incomplete;
+	static const struct frame *incomplete, *short_wait;
 	const uint64_t *addresses = record->callchain;
 	struct stack *stack = NULL;
 	size_t user = 0, room = MAX_FRAMES_IN_STACK - record->nr;
 
-	if (cut) {
+	if (stop == PERFDATA_STOP_SHORT_WAIT) {
+		short_wait = short_wait ?: frame_tag("short-wait");
+		stack = stack_push(NULL, short_wait);
+	} else if (stop) {
 		incomplete = incomplete ?: frame_tag("incomplete");
 		stack = stack_push(NULL, incomplete);
 	}

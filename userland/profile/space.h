@@ -14,9 +14,9 @@ void define_label(const struct perfdata_record *record);
 /* Drops the kernel's symbols and the labels, at the end of a reading. */
 void space_forget(void);
 
-/* The record's callchain. One that was cut gets [incomplete] as its root. */
+/* The record's callchain. By its stop, it gets [incomplete] or [short-wait] as its root. */
 struct stack *space_stack(const struct process *process, const struct perfdata_record *record,
-			  bool cut);
+			  uint8_t stop);
 
 /* Names: "libfoo.so+0x1f2 in bar" for code, and "[heap]" or "libfoo.so bss" for data. */
 const char *space_describe_code(const struct process *process, uint64_t address);

@@ -11,6 +11,7 @@ struct wait {
 	struct event *event;
 	struct interval interval;
 	struct stop *stop;
+	bool is_short; /* so --min-wait left its stack out */
 };
 
 /* What is kept of a thread only while its records are being read. */

@@ -10,7 +10,7 @@ SAMPLER_SONAME := libarmstack.so.0
 SAMPLER_SHARED_SRCS := $(SAMPLER)/preload.c $(SAMPLER)/interpose.c
 SAMPLER_SRCS := $(filter-out $(SAMPLER_SHARED_SRCS),$(wildcard $(SAMPLER)/*.c)) $(UNWIND_SRCS) \
 	$(SELF_SAMPLING_SRCS) userland/capture/perf/ring.c $(wildcard $(addprefix userland/lib/, \
-	elf/*.c events/*.c perfdata/writer.c procfs/maps.c procfs/text.c))
+	elf/*.c events/*.c perfdata/callchain.c perfdata/writer.c procfs/maps.c procfs/text.c))
 SAMPLER_INTERPOSED := pthread_create sigaction signal _exit
 SAMPLER_API := $(shell sed -n 's/^\s*\(armstack_\w*\);/\1/p' $(SAMPLER)/libarmstack.map)
 

@@ -12,7 +12,6 @@
 #define MAX_HISTORIES 32
 
 #define THUMB_SVC 0xdf00
-#define FRAMES_PER_ROUND 8
 #define ARM_SVC 0xef000000
 
 struct history {
@@ -94,34 +93,6 @@ void stacks_inherit(struct stacks *stacks, struct thread *child, struct thread *
 			       child->task.process->layout);
 }
 
-/* A return address is stored minus 1. With a bit field, that takes two instructions. */
-static inline uint32_t entry_of(const struct unwind_frame *frame)
-{
-	union {
-		uint32_t address;
-		uint32_t lowest_bit : 1;
-	} entry = { frame->pc };
-
-	entry.lowest_bit = unwind_frame_is_exact(frame);
-	return entry.address - 1;
-}
-
-/* Unrolled, because it is a large part of the cost of a deep sample. */
-static __attribute__((noinline)) void
-store_frames(uint64_t *entries, const struct unwind_frame *frames, uint32_t count)
-{
-	for (; count >= FRAMES_PER_ROUND;
-	     count -= FRAMES_PER_ROUND, entries += FRAMES_PER_ROUND, frames += FRAMES_PER_ROUND)
-#pragma GCC unroll 8
-		for (int i = 0; i < FRAMES_PER_ROUND; i++) {
-			entries[i] = entry_of(&frames[i]);
-			/* Otherwise the compiler interleaves the frames, and runs out of registers. */
-			__asm__ volatile("" : : : "memory");
-		}
-	while (count--)
-		entries[count] = entry_of(&frames[count]);
-}
-
 static bool find_code(void *process, uint32_t address, struct unwind_mapping *mapping)
 {
 	const struct map *map = maps_find(&((struct process *)process)->maps, address);
@@ -188,11 +159,10 @@ static struct unwind_result unwind_sample(struct stacks *stacks, struct thread *
 static void append_frames(struct stacks *stacks, struct stack *stack,
 			  const struct unwind_frame *frames, uint32_t count)
 {
-	uint64_t *entry = stacks->callchain + stack->nr;
-
-	*entry++ = PERF_CONTEXT_USER;
-	store_frames(entry, frames, count);
-	stack->nr += 1 + count;
+	stacks->callchain[stack->callchain.nr] = PERF_CONTEXT_USER;
+	stack->callchain.nr += 1 + count;
+	stack->callchain.frames = frames;
+	stack->callchain.nr_frames = count;
 }
 
 static void add_user_frames(struct stacks *stacks, struct stack *stack, struct thread *thread,
@@ -230,8 +200,9 @@ static bool add_frames_of_last_wait(struct stacks *stacks, struct stack *stack,
 		user++;
 	if (user == nr)
 		return false;
-	memcpy(stacks->callchain + stack->nr, callchain + user, (nr - user) * sizeof(*callchain));
-	stack->nr += nr - user;
+	memcpy(stacks->callchain + stack->callchain.nr, callchain + user,
+	       (nr - user) * sizeof(*callchain));
+	stack->callchain.nr += nr - user;
 	stack->stop = thread->last_wait.stop;
 	return true;
 }
@@ -261,17 +232,18 @@ static void add_kernels_chain(struct stacks *stacks, struct stack *stack, struct
 		stacks->frames[i] = (struct unwind_frame){ .pc = chain[i], .sp = !i };
 	nr = unwind_check_chain(stacks->unwinder, &space, stacks->frames,
 				kernel->ends_switch ? 1 : nr);
-	stacks->callchain[stack->nr++] = PERF_CONTEXT_USER;
-	store_frames(stacks->callchain + stack->nr, stacks->frames, nr);
-	stack->nr += nr;
+	append_frames(stacks, stack, stacks->frames, nr);
 }
 
 struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample)
 {
 	uint64_t *callchain = stacks->callchain;
 	struct kernel_frames kernel = take_kernel_frames(&stacks->names, sample, callchain);
-	struct stack no_user = { callchain, kernel.nr, .relays_wakeup = kernel.relays_wakeup,
-				 .reason = kernel.reason };
+	struct stack no_user = { { callchain, kernel.nr, NULL, 0 },
+				 UNWIND_WHOLE,
+				 false,
+				 kernel.relays_wakeup,
+				 kernel.reason };
 	struct stack stack = no_user;
 
 	if (thread && !stacks->stack_size && !sample->regs.known)

@@ -7,8 +7,8 @@
 #include "timeline/kernel_frames.h"
 
 struct stack {
-	const uint64_t *callchain; /* valid until the next make_stack() */
-	uint32_t nr;
+	struct callchain
+		callchain; /* valid until the next make_stack(), or the source's next record */
 	uint8_t stop;
 	bool completed; /* past the end of the sample's copy, from the thread's history */
 	bool relays_wakeup; /* as in struct kernel_frames */

@@ -13,11 +13,19 @@ enum thread_state {
 	THREAD_GONE, /* kept a while, for the records of its last steps */
 };
 
+/* As in struct perfdata_record. */
+struct callchain {
+	const uint64_t *entries;
+	uint32_t nr;
+	const struct unwind_frame *frames;
+	uint32_t nr_frames;
+};
+
 /* The wait that a thread is in, or is about to begin. */
 struct wait {
-	const uint64_t *callchain; /* in the copy, unless the wait is about to be written */
+	struct callchain callchain; /* in the copy, unless the wait is about to be written */
 	uint64_t *copy;
-	uint32_t nr, capacity;
+	uint32_t capacity;
 	bool has_stack;
 	bool has_waker;
 	bool announced; /* as a PERFDATA_OPEN_WAIT */
@@ -55,7 +63,7 @@ struct output {
 
 /* For the frequent records, whose part of the union the caller sets: to zero it all costs more. */
 static inline void begin_record(struct perfdata_record *record, uint32_t type, uint64_t id,
-				const uint64_t *callchain, uint32_t nr)
+				const struct callchain *callchain)
 {
 	record->type = type;
 	record->offset = 0;
@@ -65,8 +73,10 @@ static inline void begin_record(struct perfdata_record *record, uint32_t type, u
 	record->stamp.reserved = 0;
 	record->stamp.id = id;
 	record->text = NULL;
-	record->callchain = callchain;
-	record->nr = nr;
+	record->callchain = callchain ? callchain->entries : NULL;
+	record->nr = callchain ? callchain->nr : 0;
+	record->frames = callchain ? callchain->frames : NULL;
+	record->nr_frames = callchain ? callchain->nr_frames : 0;
 }
 
 /* Stamps the record with the time, and with the thread if there is one, and writes it. */

@@ -94,7 +94,7 @@ static void on_sample(struct timeline *timeline, struct thread *thread, const st
 	struct stack stack = stack_of(timeline, thread, sample);
 	struct perfdata_record written;
 
-	begin_record(&written, PERF_RECORD_SAMPLE, record->stamp.id, stack.callchain, stack.nr);
+	begin_record(&written, PERF_RECORD_SAMPLE, record->stamp.id, &stack.callchain);
 	written.sample.extra_fields = timeline->events[record->stamp.id - 1].extra_fields;
 	written.sample.period = sample->period;
 	written.sample.address = sample->address;
@@ -141,13 +141,12 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 	if (found && regs->known && !regs->r[UNWIND_SP])
 		stack.stop = PERFDATA_STOP_NO_REGISTERS;
 	if (walk_was_skipped(&record->sample))
-		stack = (struct stack){ stack.callchain, 0, PERFDATA_STOP_SHORT_WAIT,
-					.reason = stack.reason };
+		stack = (struct stack){ .stop = PERFDATA_STOP_SHORT_WAIT, .reason = stack.reason };
 	if (record->type == RECORD_WAITED)
 		wait_sampled_late(thread, &stack, record->runnable, record->resumed);
 	else
 		wait_sampled(thread, &stack);
-	thread->last_wait.nr = record->type == RECORD_WAIT_STACK ? stack.nr : 0;
+	thread->last_wait.nr = record->type == RECORD_WAIT_STACK ? stack.callchain.nr : 0;
 	thread->last_wait.stop = stack.stop;
 	thread->last_wait.pc = regs->r[UNWIND_PC];
 	thread->last_wait.sp = regs->r[UNWIND_SP];
@@ -204,8 +203,8 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 		return;
 	woken->wait.has_waker = true;
 	waker.stop = is_short ? PERFDATA_STOP_SHORT_WAIT : waker.stop ?: stack.stop;
-	waker.nr = is_short ? 0 : stack.nr;
-	begin_record(&written, PERFDATA_WAKER, 0, stack.callchain, waker.nr);
+	waker.nr = is_short ? 0 : stack.callchain.nr;
+	begin_record(&written, PERFDATA_WAKER, 0, is_short ? NULL : &stack.callchain);
 	written.waker = &waker;
 	emit(&timeline->out, NULL, &written);
 }

@@ -3,7 +3,8 @@
 
 static void forget_stack(struct wait *wait)
 {
-	wait->nr = 0;
+	wait->callchain.nr = 0;
+	wait->callchain.nr_frames = 0;
 	wait->has_stack = false;
 	wait->has_waker = false;
 	wait->announced = false;
@@ -16,20 +17,22 @@ static void forget_stack(struct wait *wait)
 static void use_stack(struct wait *wait, const struct stack *stack)
 {
 	wait->callchain = stack->callchain;
-	wait->nr = stack->nr;
 	wait->has_stack = true;
 	wait->trailer = (struct perfdata_trailer){ .stop = stack->stop, .wait = stack->reason };
 }
 
 static void copy_stack(struct wait *wait)
 {
-	size_t size = wait->nr * sizeof(uint64_t);
+	struct perfdata_record record;
 
-	if (wait->nr > wait->capacity || !wait->copy) {
-		wait->copy = xrealloc(wait->copy, size);
-		wait->capacity = wait->nr;
+	begin_record(&record, PERF_RECORD_SAMPLE, 0, &wait->callchain);
+	if (record.nr > wait->capacity) {
+		wait->copy = xrealloc(wait->copy, record.nr * sizeof(*wait->copy));
+		wait->capacity = record.nr;
 	}
-	wait->callchain = memcpy(wait->copy, wait->callchain, size);
+	if (record.nr)
+		perfdata_copy_callchain(wait->copy, &record);
+	wait->callchain = (struct callchain){ wait->copy, record.nr, NULL, 0 };
 }
 
 void wait_sampled(struct thread *thread, const struct stack *stack)
@@ -73,7 +76,7 @@ static void write_wait(const struct output *out, const struct thread *thread, ui
 		trailer.stop = PERFDATA_STOP_SHORT_WAIT;
 	trailer.flags = flags | (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
 	trailer.runnable = wait->woken ? out->time - wait->woken : 0;
-	begin_record(&record, type, out->waits_id, wait->callchain, is_short ? 0 : wait->nr);
+	begin_record(&record, type, out->waits_id, is_short ? NULL : &wait->callchain);
 	record.sample =
 		(struct perfdata_sample){ 0, out->time - thread->since, 0, NULL, 0, trailer };
 	emit(out, thread, &record);
@@ -91,7 +94,7 @@ static void write_span(const struct output *out, const struct thread *thread)
 	};
 	struct perfdata_record record;
 
-	begin_record(&record, PERFDATA_SPAN, 0, NULL, 0);
+	begin_record(&record, PERFDATA_SPAN, 0, NULL);
 	record.span = &span;
 	emit(out, NULL, &record);
 }

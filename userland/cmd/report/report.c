@@ -346,7 +346,7 @@ static void print_notes(const struct report *report, bool in_text)
 	for (size_t i = 0; !in_text && i < profile->nr_events; i++) {
 		const struct event *event = &profile->events[i];
 
-		if (event->selected && !event->nr_recorded)
+		if (event->selected && !event->nr_recorded && !event->nr_short)
 			warnx("%s has no samples", event->name);
 		else if (event->nr_cut)
 			warnx("%s: %" PRIu64 " of %" PRIu64 " stacks are incomplete", event->name,

@@ -5,6 +5,7 @@
 
 #include "lib/basics.h"
 #include "lib/perfdata/format.h"
+#include "lib/unwind/plain/frame.h"
 
 struct perfdata_event {
 	const char *name;
@@ -51,6 +52,9 @@ struct perfdata_record {
 	const char *text; /* its name or message, or the bytes of a PERFDATA_FILE_BYTES */
 	const uint64_t *callchain; /* of a sample or a waker */
 	uint32_t nr;
+	/* Only on the way to the writer: the last of those entries may still be a walk's frames. */
+	const struct unwind_frame *frames;
+	uint32_t nr_frames;
 	union {
 		struct perfdata_sample sample; /* also PERFDATA_OPEN_WAIT */
 		struct perfdata_mapping mapping;
@@ -72,6 +76,9 @@ struct perfdata_record {
 		const struct perfdata_file *file;
 	};
 };
+
+/* Gives all the entries of the callchain, in the notation of a recording. */
+void perfdata_copy_callchain(uint64_t *to, const struct perfdata_record *record);
 
 /* How much of one of armstack's own records comes before its text or its callchain. */
 static inline size_t perfdata_fixed_size(enum perfdata_kind kind)

@@ -109,6 +109,13 @@ static void put_padded(struct perfdata_writer *writer, const void *bytes, size_t
 		writer->buffer[writer->used++] = 0;
 }
 
+static inline void put_callchain(struct perfdata_writer *writer,
+				 const struct perfdata_record *record)
+{
+	perfdata_copy_callchain((uint64_t *)(void *)(writer->buffer + writer->used), record);
+	writer->used += record->nr * sizeof(uint64_t);
+}
+
 static inline bool open_record(struct perfdata_writer *writer, uint32_t type, uint16_t misc,
 			       size_t payload)
 {
@@ -145,7 +152,10 @@ static void write_own(struct perfdata_writer *writer, const struct perfdata_reco
 	if (!open_update(writer, record->type, record->stamp.id ?: 1, fixed + tail))
 		return;
 	put_padded(writer, record->fixed, fixed);
-	put_padded(writer, record->text ?: (const void *)record->callchain, tail);
+	if (record->text)
+		put_padded(writer, record->text, tail);
+	else if (record->nr)
+		put_callchain(writer, record);
 }
 
 /* The shape of every kernel record but the sample: fields, perhaps a string, and the stamp. */
@@ -186,6 +196,13 @@ static void write_mapping(struct perfdata_writer *writer, const struct perfdata_
 			     pair(prot, MAP_PRIVATE)));
 }
 
+static uint64_t innermost_address(const struct perfdata_record *record)
+{
+	if (record->nr - record->nr_frames > 1)
+		return record->callchain[1];
+	return record->nr_frames ? unwind_frame_address(record->frames) : 0;
+}
+
 static void write_sample(struct perfdata_writer *writer, const struct perfdata_record *record)
 {
 	const struct perfdata_sample *sample = &record->sample;
@@ -205,7 +222,7 @@ static void write_sample(struct perfdata_writer *writer, const struct perfdata_r
 			 kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, size))
 		return;
 	put_u64(writer, record->stamp.id);
-	put_u64(writer, record->nr > 1 ? record->callchain[1] : 0);
+	put_u64(writer, innermost_address(record));
 	put_u64(writer, pair(record->stamp.pid, record->stamp.tid));
 	put_u64(writer, record->stamp.time);
 	if (address)
@@ -213,7 +230,7 @@ static void write_sample(struct perfdata_writer *writer, const struct perfdata_r
 	put_u64(writer, record->stamp.cpu);
 	put_u64(writer, sample->period);
 	put_u64(writer, record->nr);
-	put_padded(writer, record->callchain, record->nr * sizeof(uint64_t));
+	put_callchain(writer, record);
 	if (raw) {
 		put(writer, &(uint32_t){ raw - sizeof(uint32_t) }, sizeof(uint32_t));
 		put_padded(writer, sample->raw, sample->raw_size);

@@ -102,6 +102,9 @@ void print_summary(const struct report *report)
 		if (event->nr_recorded)
 			fprintf(out, ", %" PRIu64 " cut (%.2f%% whole)", event->nr_cut,
 				100 - 100.0 * event->nr_cut / event->nr_recorded);
+		if (event->nr_short)
+			fprintf(out, ", and %" PRIu64 " short waits with no stack",
+				event->nr_short);
 		fputc('\n', out);
 	}
 	for (size_t i = 0; i < nr_notes; i++)

@@ -127,21 +127,23 @@ static noinline void learn(struct rule *rule, u32 address)
 		rule->depth = plain_depth(rule);
 }
 
-static u32 index_of(u32 address)
+/* An address has either entry of one pair. The first is the newer. */
+static struct rule *pair_of(struct rule *all, u32 address)
 {
-	return address * 0x9e3779b1 >> (32 - RULE_BITS);
+	return &all[address * 0x9e3779b1 >> (33 - RULE_BITS) << 1];
 }
 
-/* Two addresses with one index share a pair of entries, with the later one in front. */
 static const struct rule *find_rule(u32 address)
 {
-	struct rule *all = rules[raw_smp_processor_id()], *rule = &all[index_of(address)];
+	struct rule *pair = pair_of(rules[raw_smp_processor_id()], address);
 
-	if (rule->address != address)
-		swap(*rule, all[index_of(address) ^ 1]);
-	if (rule->address != address)
-		learn(rule, address);
-	return rule;
+	if (pair[1].address == address)
+		return &pair[1];
+	if (pair[0].address != address) {
+		pair[1] = pair[0];
+		learn(pair, address);
+	}
+	return pair;
 }
 
 /* Returns false if the word is not in the part of the stack that is in use. */
@@ -183,15 +185,15 @@ bool armstack_step_quickly(struct stackframe *frame)
 
 u32 *armstack_walk_plain(struct stackframe *frame, u32 *frames, const u32 *end)
 {
-	const struct rule *all = rules[raw_smp_processor_id()];
+	struct rule *all = rules[raw_smp_processor_id()];
 	unsigned long pc = frame->pc, sp = frame->sp, fp = frame->fp, top = ALIGN(sp, THREAD_SIZE);
 
 	while (frames != end) {
-		const struct rule *rule = &all[index_of(pc)];
+		const struct rule *rule = pair_of(all, pc);
 		unsigned long base, above, caller;
 
 		if (rule->address != pc)
-			rule = &all[index_of(pc) ^ 1];
+			rule++;
 		base = rule->kind == RULE_FROM_FP ? fp : sp;
 		above = base + rule->sp;
 		if (rule->address != pc || !rule->depth || above >= top ||

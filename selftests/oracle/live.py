@@ -5,6 +5,7 @@
 Words on the command line choose the programs whose names contain one.
 """
 
+import os
 import re
 import shlex
 import sys
@@ -15,6 +16,7 @@ import stock
 
 ROOT = guest.BUILD / "oracle/live"
 SCALE = 8
+WITH_PERF = os.environ.get("PEERS") != "0" and guest.kernel_has("PERF_EVENTS")
 EVENTS = ("cpu-clock", "context-switches", "page-faults")
 # perf takes up to 2 million instructions to unwind a sample, so it takes fewer.
 PERF_EVENTS = "cpu-clock/period=5000000/,context-switches/period=2/,page-faults/period=16/"
@@ -27,10 +29,11 @@ cd /inputs
 export PYTHONHOME=/usr
 while :; do usleep 1000; done &
 armstack record -F 4000 -e {events} -o /tmp/ours -- {command} >/dev/null 2>/out/summary || exit
-perf record -q --call-graph dwarf -e {perf_events} -o /tmp/theirs -- {command} >/dev/null
+! {with_perf} ||
+    perf record -q --call-graph dwarf -e {perf_events} -o /tmp/theirs -- {command} >/dev/null
 kill $!
 armstack report -i /tmp/ours >/out/report
-perf script -i /tmp/theirs -F event,ip,sym --no-inline >/out/perf
+{{ ! {with_perf} || perf script -i /tmp/theirs -F event,ip,sym --no-inline; }} >/out/perf
 """
 
 
@@ -49,8 +52,11 @@ def theirs(script: str, event: str) -> str:
 
 def record(command: list[str]) -> guest.Result:
     (ROOT / "inputs/record.sh").write_text(RECORD.format(
-        events=",".join(EVENTS), perf_events=PERF_EVENTS, command="/" + shlex.join(command)))
-    return guest.run("sh /inputs/record.sh", icount=True, overlay=ROOT)
+        events=",".join(EVENTS), perf_events=PERF_EVENTS, command="/" + shlex.join(command),
+        with_perf=str(WITH_PERF).lower()))
+    script = "sh /inputs/record.sh"
+    return guest.run(guest.with_module(script) if guest.SOURCE == "module" else script,
+                     icount=True, overlay=ROOT)
 
 
 def print_row(name: str, result: guest.Result) -> bool:

@@ -68,7 +68,8 @@ with_perf() {
 	shift
 	has perf || return
 	timed "perf record -N -B -e cpu-clock -F 1000 --call-graph $mode -o data --" "$@"
-	row "perf $mode" "$(perf report -i data --stats 2>/dev/null | awk '/SAMPLE/ { print $3; exit }')"
+	samples=$(perf report -i data --stats 2>/dev/null | awk '/SAMPLE/ { print $3; exit }')
+	row "perf $mode" "${samples:-1}" "$([ "$samples" ] || echo '(the whole file: perf cannot read it)')"
 }
 
 part_compressed() {
@@ -112,7 +113,10 @@ part_stock() {
 
 part_frames() {
 	echo "one backtrace, warm"
-	frames libarmstack.so armstack_backtrace
+	# A stack that crosses a page costs one more system call, and where it lies is random.
+	for _ in 1 2 3 4 5; do
+		frames libarmstack.so armstack_backtrace
+	done
 	frames libc.so.6 backtrace
 	# By tables alone, which is its fastest way.
 	UNW_ARM_UNWIND_METHOD=4 frames libunwind.so.8 unw_backtrace

@@ -111,12 +111,17 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 				 struct stack_bounds *stack, uint32_t max_frames, bool list_files)
 {
 	struct stacks stacks;
+	/* With every field given, the compiler does not call memset(). */
 	struct unwind_request request = {
 		.space = &walker->layout.space,
 		.regs = regs,
 		.stacks = stacks.ranges,
+		.nr_stacks = 0,
 		.max_frames = max_frames,
 		.frames = walker->frames,
+		.history = NULL,
+		.dump_limit = 0,
+		.progress = NULL,
 	};
 	struct unwind_result result;
 

@@ -27,6 +27,7 @@ cp -p __properties__ /dev
 timed() {{
     name=$1; shift
     "$@" ./measure elapsed /out/$name.elapsed env {settings} {command} >/dev/null 2>/out/$name.log
+    echo $? >/out/$name.status
 }}
 sleep 5
 timed alone
@@ -71,6 +72,10 @@ def main() -> None:
     print("| program | recorder | slower | bytes a sample | whole stacks |\n|---|---|--:|--:|--:|")
     for work, program in device_programs.find_work(top, sys.argv[1:]):
         result = record(work, program, root)
+        if int(result.text("alone.status")):
+            print(f"{work.label} did not run to its end:\n{result.text('alone.log')}",
+                  file=sys.stderr)
+            continue
         alone = int(result.text("alone.elapsed"))
         for name in (*SOURCES, "simpleperf"):
             slower = int(result.text(f"{name}.elapsed")) / alone - 1

@@ -140,7 +140,8 @@ def test_recorder_says_why_it_cannot_use_the_module():
 
 
 def test_recorder_ends_while_a_fault_sleeps():
-    assert weight(whole(sleeping_fault(), "stalled"), "main", "fault_for_ever", "[fault]") > 250 * MS
+    stalled = whole(sleeping_fault(), "stalled")
+    assert weight(stalled, "main", "fault_for_ever", "[fault]") > 250 * MS
     assert hooks(sleeping_fault(), "stalled") == 0
 
 

@@ -10,9 +10,9 @@
 
 /* These tables only grow, so that handlers can share them without a lock. */
 static struct entry {
-	struct code_file file;
 	struct stat status; /* of one that was loaded */
 	uint32_t ready; /* set last, when the rest can be read */
+	struct code_file file;
 	struct elf_image image;
 } files[MAX_FILES];
 static uint32_t nr_files;

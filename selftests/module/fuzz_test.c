@@ -95,9 +95,17 @@ static void count(struct fuzzer *fuzzer, int error)
 	}
 }
 
+/* An old kernel can find no file while the other thread replaces it, and then calls no driver. */
+static bool met_replacement(int error, int *tries)
+{
+	return error == EBADF && ++*tries < 3;
+}
+
 static void send(struct fuzzer *fuzzer, int fd, unsigned long number)
 {
 	union argument argument = plausible(fuzzer, number);
+	int error, tries = 0;
+	void *pointer;
 
 	if (!below(fuzzer, 4))
 		argument.words[below(fuzzer, ARRAY_SIZE(argument.words))] = awkward_word(fuzzer);
@@ -106,14 +114,23 @@ static void send(struct fuzzer *fuzzer, int fd, unsigned long number)
 	/* The type stays, or the command could be one that the kernel has for every file. */
 	if (!below(fuzzer, 16))
 		number = (awkward_word(fuzzer) & ~0xff00) | (number & 0xff00);
-	count(fuzzer, command(fd, number, maybe_bad(fuzzer, &argument)));
+	pointer = maybe_bad(fuzzer, &argument);
+	do {
+		error = command(fd, number, pointer);
+	} while (met_replacement(error, &tries));
+	count(fuzzer, error);
 }
 
 static void take_records(struct fuzzer *fuzzer, int fd)
 {
 	size_t room = below(fuzzer, 2) ? sizeof(fuzzer->buffer) : below(fuzzer, 2000);
-	ssize_t size = read(fd, maybe_bad(fuzzer, fuzzer->buffer), room);
+	void *pointer = maybe_bad(fuzzer, fuzzer->buffer);
+	int tries = 0;
+	ssize_t size;
 
+	do {
+		size = read(fd, pointer, room);
+	} while (size < 0 && met_replacement(errno, &tries));
 	count(fuzzer, size < 0 ? errno : 0);
 	EXPECT(size <= (ssize_t)room, true);
 	if (size > 0)

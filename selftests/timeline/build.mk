@@ -7,7 +7,7 @@ TIMELINE_TESTS := $(addprefix $(B)/san/selftests/timeline/,replay_test lifetime_
 TIMELINE_TEST_SRCS := selftests/timeline/replay.c $(UNWIND_SRCS) $(wildcard userland/timeline/*.c) \
 	userland/capture/clock.c userland/capture/ties.c \
 	$(addprefix userland/lib/,elf/image.c elf/identity.c heap/heap.c heap/names.c heap/table.c \
-		procfs/kallsyms.c procfs/maps.c procfs/text.c)
+		perfdata/callchain.c procfs/kallsyms.c procfs/maps.c procfs/text.c)
 
 $(TIMELINE_TESTS): %: %.o $(call objects,san,$(TIMELINE_TEST_SRCS))
 	$(call link,san,-liberty -ljansson)

@@ -189,6 +189,7 @@ static bool reasons_follow_from_kernel_frames(void)
 		{ PERFDATA_WAIT_IO, { "schedule", "io_schedule", "vfs_read" } },
 		{ PERFDATA_WAIT_IPC, { "schedule", "binder_thread_read", "sys_ioctl" } },
 		{ PERFDATA_WAIT_POLL, { "schedule_hrtimeout_range", "do_epoll_wait" } },
+		{ PERFDATA_WAIT_IO, { "schedule", "__mutex_lock", "blk_mq_submit_bio" } },
 		{ PERFDATA_WAIT_OTHER, { "schedule", "n_tty_read", "vfs_read" } },
 		{ PERFDATA_WAIT_OTHER, { "schedule", "worker_thread", "kthread" } },
 	};

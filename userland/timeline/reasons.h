@@ -13,10 +13,14 @@
 /* What a kernel function says of a wait below it; PERFDATA_WAIT_OTHER if nothing. */
 enum perfdata_wait reason_of_function(const char *name);
 
-/* Going outward: the innermost function that says anything decides, but a fault always does. */
+/*
+ * Going outward: the innermost function that says anything decides, but a fault always does. A lock
+ * that is taken for I/O, as in a disk's driver, is part of that I/O.
+ */
 static inline enum perfdata_wait outer_reason(enum perfdata_wait inner, enum perfdata_wait outer)
 {
-	if (outer == PERFDATA_WAIT_FAULT || inner == PERFDATA_WAIT_NONE)
+	if (outer == PERFDATA_WAIT_FAULT || inner == PERFDATA_WAIT_NONE ||
+	    (outer == PERFDATA_WAIT_IO && inner == PERFDATA_WAIT_LOCK))
 		return outer;
 	return inner == PERFDATA_WAIT_OTHER && outer != PERFDATA_WAIT_NONE ? outer : inner;
 }

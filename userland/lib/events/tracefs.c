@@ -43,6 +43,11 @@ const char *tracepoint_describe(const char *name, struct perfdata_event *event)
 	return id ? NULL : "its format file gives no ID";
 }
 
+#define PAGE_HEADER                                                 \
+	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
+	"\tfield: local_t commit;\toffset:8;\tsize:4;\tsigned:1;\n" \
+	"\tfield: char data;\toffset:12;\tsize:4084;\tsigned:0;\n"
+
 static void put_number(FILE *out, uint64_t value, size_t size)
 {
 	fwrite(&value, size, 1, out);
@@ -54,12 +59,12 @@ static void put_text(FILE *out, const char *text)
 	fputs(text, out);
 }
 
-static void put_header_file(FILE *out, const char *name)
+static void put_header_file(FILE *out, const char *name, const char *if_absent)
 {
 	char *text = read_text("%s/%s", events_folder(), name);
 
 	fwrite(name, strlen(name) + 1, 1, out);
-	put_text(out, text ?: "");
+	put_text(out, text ?: if_absent);
 	free(text);
 }
 
@@ -80,8 +85,9 @@ void *make_tracing_data(const struct perfdata_event *events, unsigned int nr, si
 
 	fwrite(start, sizeof(start) - 1, 1, out);
 	put_number(out, getpagesize(), sizeof(uint32_t));
-	put_header_file(out, "header_page");
-	put_header_file(out, "header_event");
+	/* The module's events need no tracefs. perf uses no page header, but refuses an empty one. */
+	put_header_file(out, "header_page", PAGE_HEADER);
+	put_header_file(out, "header_event", "");
 	put_number(out, 0, sizeof(uint32_t)); /* ftrace's own formats */
 	put_number(out, nr_tracepoints, sizeof(uint32_t)); /* each as a subsystem of its own */
 	for (unsigned int i = 0; i < nr; i++) {

@@ -17,6 +17,7 @@ LAYERS = [
     ["lib/events", "lib/files"],
     ["capture", "symbols", "timeline"],
     ["profile"],
+    ["formats"],
     ["cmd", "sampler"],
     ["cmd/*"],
     ["main.c"],

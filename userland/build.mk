@@ -58,7 +58,7 @@ endif
 $(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
 $(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
 # The page is embedded with .incbin, which the compiler's dependency files do not show.
-$(B)/$(1)/userland/cmd/report/formats/html.o: $(wildcard userland/cmd/report/page/*)
+$(B)/$(1)/userland/formats/html.o: $(wildcard userland/formats/page/*)
 
 $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
 	$$(call say,CC,$$@)

@@ -46,7 +46,7 @@ def test_an_include_that_points_up() -> None:
 
 
 def test_an_include_between_commands() -> None:
-    for path in ("cmd/report/formats/formats.h", "../report/formats/formats.h"):
+    for path in ("cmd/record/record.h", "../record/record.h"):
         assert_refused("cmd/check/check.c", f'#include "{path}"', "beside it")
 
 

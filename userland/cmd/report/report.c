@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "cmd/report/formats/formats.h"
+#include "formats/formats.h"
 #include "symbols/detail.h"
 #include "symbols/source.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One function for each output format. Write errors are left in the stream for the caller. */
-#ifndef REPORT_FORMATS_FORMATS_H
-#define REPORT_FORMATS_FORMATS_H
+#ifndef FORMATS_FORMATS_H
+#define FORMATS_FORMATS_H
 
 #include "profile/listener.h"
 #include "profile/view.h"

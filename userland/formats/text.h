@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The sections of the text report, and what they share. */
-#ifndef REPORT_FORMATS_TEXT_H
-#define REPORT_FORMATS_TEXT_H
+#ifndef FORMATS_TEXT_H
+#define FORMATS_TEXT_H
 
-#include "cmd/report/formats/formats.h"
+#include "formats/formats.h"
 #include "profile/holdups.h"
 
 /* Such as "12.3 ms". Both return names. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/report/formats/json.h"
+#include "formats/json.h"
 
 /* Enough for nanoseconds in an hour's milliseconds, and no digits of rounding noise. */
 #define DIGITS 13

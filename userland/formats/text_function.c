@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text report of one function: its samples by source line, or else by instruction. */
-#include "cmd/report/formats/text.h"
+#include "formats/text.h"
 #include "symbols/detail.h"
 
 /* A line or an address. A sample counts once in it, however often recursion passes through it. */

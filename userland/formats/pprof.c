@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "cmd/report/formats/formats.h"
+#include "formats/formats.h"
 #include "symbols/detail.h"
 
 /* Field numbers, from github.com/google/pprof/proto/profile.proto. */

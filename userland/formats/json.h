@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Writes JSON a piece at a time, so that a large report is never whole in memory. */
-#ifndef REPORT_FORMATS_JSON_H
-#define REPORT_FORMATS_JSON_H
+#ifndef FORMATS_JSON_H
+#define FORMATS_JSON_H
 
 #include <jansson.h>
 

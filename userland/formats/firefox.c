@@ -5,8 +5,8 @@
  *
  * A thread's time on and off the CPU is one track, and each other view of it is another.
  */
-#include "cmd/report/formats/firefox_tables.h"
-#include "cmd/report/formats/formats.h"
+#include "formats/firefox_tables.h"
+#include "formats/formats.h"
 
 #define GECKO_VERSION 27
 #define PROCESSED_VERSION 47

@@ -2,7 +2,7 @@
 /* "comm;outermost;...;innermost WEIGHT", as flamegraph.pl and speedscope read it. */
 #include <inttypes.h>
 
-#include "cmd/report/formats/formats.h"
+#include "formats/formats.h"
 
 static void put_name(const char *name, FILE *out)
 {

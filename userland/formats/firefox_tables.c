@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/report/formats/firefox_tables.h"
+#include "formats/firefox_tables.h"
 #include "profile/profile.h"
 
 /* The position of a string, a library or a frame in its track's table. */

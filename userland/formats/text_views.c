@@ -2,7 +2,7 @@
 /* The text report: the heaviest stacks, functions, mappings and field values of an event. */
 #include <inttypes.h>
 
-#include "cmd/report/formats/text.h"
+#include "formats/text.h"
 
 /* Rows for each field of a tracepoint, of which there may be a dozen. */
 #define FIELD_ROWS 5

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "cmd/report/formats/text.h"
+#include "formats/text.h"
 
 #define LINE_WIDTH 100
 

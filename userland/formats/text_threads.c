@@ -2,7 +2,7 @@
 /* The text report: where each thread's time went, and who held it up. */
 #include <inttypes.h>
 
-#include "cmd/report/formats/text.h"
+#include "formats/text.h"
 
 static double milliseconds(uint64_t nanoseconds)
 {

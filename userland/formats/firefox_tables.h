@@ -3,10 +3,10 @@
  * The strings, functions, frames and stacks of one track of a Firefox Profiler file. A frame's
  * category is its kind, or NR_FRAME_KINDS plus the state that it names.
  */
-#ifndef REPORT_FORMATS_FIREFOX_TABLES_H
-#define REPORT_FORMATS_FIREFOX_TABLES_H
+#ifndef FORMATS_FIREFOX_TABLES_H
+#define FORMATS_FIREFOX_TABLES_H
 
-#include "cmd/report/formats/json.h"
+#include "formats/json.h"
 #include "symbols/stacks.h"
 
 /* A table is an object of equally long arrays. A row has a value for each, in order. */

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/report/formats/formats.h"
+#include "formats/formats.h"
 
 static const char *name = "standard output";
 static char *target, *temporary;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One offline page: the files in page/, and the profile as JSON. page/data.js reads that. */
-#include "cmd/report/formats/formats.h"
-#include "cmd/report/formats/json.h"
+#include "formats/formats.h"
+#include "formats/json.h"
 
-#define INCLUDE(file) ".incbin \"userland/cmd/report/page/" file "\"\n"
+#define INCLUDE(file) ".incbin \"userland/formats/page/" file "\"\n"
 #define EMBED(name, files) \
 	asm(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte 0\n.popsection")
 

@@ -25,6 +25,9 @@ zstd-root = $(CACHE)/$(ABI_$(1))/zstd/usr
 ZSTD_UNUSED := double_fast|lazy|opt|v0[1-7]
 lzma-root = $(CACHE)/$(ABI_$(1))/lzma/usr
 
+# ARMv5 has no Thumb-2, so there the parts that no sample passes through are compiled for size.
+COLD_PARTS := cmd formats profile symbols
+
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
 	lib/zalloc.c
@@ -53,6 +56,10 @@ $(B)/$(1)/zstd/libzstd.a: $(call debs,$(ABI_$(1)),zstd,libzstd-dev) $(B)/$(1)/co
 	$(Q)$(TRIPLE_$(ABI_$(1)))-nm -Ag --defined-only --quiet $$@ | \
 		sed -En 's/.*:zstd_($(ZSTD_UNUSED))\.o:.* //p' >$$(@D)/unused
 	$(Q)$(TRIPLE_$(ABI_$(1)))-objcopy --weaken-symbols=$$(@D)/unused $$@
+endif
+
+ifeq ($(ABI_$(1)),armel)
+$(foreach part,$(COLD_PARTS),$(B)/$(1)/userland/$(part)/%.o): EXTRA_CFLAGS += -Os
 endif
 
 $(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)

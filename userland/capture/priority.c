@@ -8,6 +8,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "capture/priority.h"
 #include "lib/heap/names.h"
@@ -20,16 +22,21 @@
 #define MAX_PERCENT 80
 #define BREAK (50 * NSEC_PER_MSEC)
 
-static timer_t turn_timer, break_timer;
+/* The kernel's own ids: glibc's timer_create() would add its threads and resolver to the helper. */
+static int turn_timer, break_timer;
 static uint64_t turn_began, slept;
 static uint64_t asleep_since; /* or 0 */
 static unsigned int breaks;
 static int own_nice;
 static bool is_watched;
 
-static void set_timer(timer_t timer, uint64_t time)
+static void set_timer(int timer, long nanoseconds)
 {
-	timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = time }, NULL);
+	struct {
+		long seconds, nanoseconds;
+	} interval_and_value[] = { { 0, 0 }, { 0, nanoseconds } };
+
+	syscall(__NR_timer_settime, timer, 0, interval_and_value, NULL);
 }
 
 static int set_policy(int policy, int priority)
@@ -87,13 +94,13 @@ static void on_timer(int number __always_unused, siginfo_t *info, void *context 
 	errno = saved;
 }
 
-static bool create_timer(clockid_t clock, timer_t *timer)
+static bool create_timer(clockid_t clock, int *timer)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL,
 				  .sigev_signo = SIGRTMIN,
 				  .sigev_value.sival_ptr = timer };
 
-	return !timer_create(clock, &event, timer);
+	return !syscall(__NR_timer_create, clock, &event, timer);
 }
 
 void run_first(void)

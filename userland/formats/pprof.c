@@ -293,7 +293,7 @@ void write_pprof(const struct report *report)
 		put_location(&pprof, pprof.locations.entries[i]);
 	put_summary(&pprof);
 	flush(&pprof);
-	if (gzclose(pprof.file) != Z_OK)
+	if (gzclose_w(pprof.file) != Z_OK)
 		err(1, "cannot write the pprof file");
 
 	table_clear(&pprof.strings);

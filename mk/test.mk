@@ -20,8 +20,8 @@ GUEST_TEST_FILES += $(SOURCE_TEST_FILES)
 PACKAGES_test += $(GUEST_PACKAGES) python3 g++ g++-$(TRIPLE_armhf) g++-$(TRIPLE_$(GUEST_ABI))
 PACKAGES_kselftests += $(PACKAGES_test)
 
-RUN_TESTS = PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 selftests/lib/run_tests.py \
-	--root $(B)/tests-root --skips "$$SKIPS"
+RUN_TESTS = PYTHONPATH=selftests/lib:selftests/record PYTHONDONTWRITEBYTECODE=1 \
+	selftests/lib/run_tests.py --root $(B)/tests-root --skips "$$SKIPS"
 
 .PHONY: test kselftests
 kselftests: $(GUEST_TESTS) $(ICOUNT_TESTS) $(GUEST_TEST_FILES)

@@ -13,9 +13,9 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#include "lib/unwind/plain/live.h"
+#include "lib/unwind/plain/java.h"
 
-#define ARMSTACK_ABI_VERSION 2
+#define ARMSTACK_ABI_VERSION 3
 
 #define ARMSTACK_MAX_RECORDERS 4
 #define ARMSTACK_MAX_STACK_SIZE 65528
@@ -29,7 +29,7 @@
 #define ARMSTACK_MAX_RING_SIZE (256 << 20)
 #define ARMSTACK_MIN_CLOCK_PERIOD 10000
 /* A read() of this much has room for the next record; with ARMSTACK_LARGE_COPIES, of the second. */
-#define ARMSTACK_MAX_RECORD_SIZE (84u << 10)
+#define ARMSTACK_MAX_RECORD_SIZE (92u << 10)
 #define ARMSTACK_RECORD_LIMIT(ring_size) \
 	(ARMSTACK_MAX_RECORD_SIZE + ((ring_size) < 2u << 20 ? (ring_size) / 8 : 256u << 10))
 
@@ -82,15 +82,17 @@ struct armstack_record {
 };
 
 /*
- * The kernel's frames follow it, as __u32. If it has registers, the user's frames come next, as
- * struct unwind_frame, and then a miss if the verdict is one.
+ * The kernel's frames follow it, as __u32. If it has registers, any Java frames come next, then the
+ * user's frames as struct unwind_frame, and then a miss if the verdict is one.
  */
 struct armstack_sample {
 	struct armstack_record record;
 	__u64 duration; /* of a TIMED_FAULT */
 	__u16 nr_kernel_frames;
 	__u16 nr_user_frames;
-	__u32 verdict;
+	__u8 verdict;
+	__u8 java; /* enum unwind_java */
+	__u16 nr_java_frames;
 	struct unwind_regs regs; /* all are known, or none */
 };
 
@@ -112,6 +114,8 @@ struct armstack_piece {
 #define ARMSTACK_USER_SIZE(stack_size)                                                           \
 	(ARMSTACK_MAX_USER_FRAMES * sizeof(struct unwind_frame) + sizeof(struct armstack_miss) + \
 	 ARMSTACK_PIECES_SIZE(stack_size))
+
+#define ARMSTACK_JAVA_SIZE (UNWIND_MAX_JAVA_FRAMES * sizeof(struct unwind_java_frame))
 
 struct armstack_name {
 	struct armstack_record record;
@@ -155,6 +159,7 @@ struct armstack_open {
 };
 
 #define ARMSTACK_FROM_EXEC 0x01
+#define ARMSTACK_JAVA 0x02 /* it is watched already, and runs Java until it calls exec */
 
 /* A process, and all that it starts from now on. */
 struct armstack_watch {
@@ -169,6 +174,13 @@ struct armstack_collect {
 	__u32 sequence; /* of the last of those records */
 };
 
+/* Of a watched process, which /proc shows only to its debugger before Linux 3.2. */
+struct armstack_read {
+	__u32 pid, address;
+	__u32 size; /* that is wanted, and then that could be read */
+	__u8 bytes[244];
+};
+
 #define ARMSTACK_HELLO _IOWR(0xa5, 0, struct armstack_hello)
 #define ARMSTACK_EXPLAIN _IOWR(0xa5, 1, struct armstack_explain)
 #define ARMSTACK_OPEN _IOW(0xa5, 2, struct armstack_open)
@@ -178,6 +190,7 @@ struct armstack_collect {
 #define ARMSTACK_COLLECT _IOR(0xa5, 6, struct armstack_collect)
 /* Adds an ARMSTACK_WAIT record of that thread, unless it is running. */
 #define ARMSTACK_LOOK _IOW(0xa5, 7, __u32)
+#define ARMSTACK_READ _IOWR(0xa5, 8, struct armstack_read)
 
 /*
  * poll() gives POLLIN once a ring is filling or lessons are wanted, and POLLPRI once code has been

@@ -16,9 +16,11 @@
 #include "device.h"
 #include "hooks/mapping.h"
 #include "hooks/switch.h"
+#include "hooks/task.h"
 #include "hooks/timer.h"
 #include "needs.h"
 #include "session.h"
+#include "symbols.h"
 
 /* More than a year, and far from overflowing a time. */
 #define MAX_CLOCK_PERIOD (1ULL << 55)
@@ -36,6 +38,7 @@ union argument {
 	struct armstack_open open;
 	struct armstack_watch watch;
 	struct armstack_collect collect;
+	struct armstack_read read;
 	__u32 tid;
 };
 
@@ -64,7 +67,7 @@ static int explain(struct armstack_explain *explain)
 static bool is_valid(const struct armstack_open *asked)
 {
 	BUILD_BUG_ON(sizeof(struct armstack_sample) + ARMSTACK_MAX_KERNEL_FRAMES * sizeof(u32) +
-			     ARMSTACK_USER_SIZE(ARMSTACK_MAX_STACK_SIZE) >
+			     ARMSTACK_JAVA_SIZE + ARMSTACK_USER_SIZE(ARMSTACK_MAX_STACK_SIZE) >
 		     ARMSTACK_MAX_RECORD_SIZE);
 	return asked->events && !(asked->events >> ARMSTACK_NR_EVENTS) &&
 	       !(asked->flags &
@@ -124,7 +127,7 @@ static int watch(struct session *session, const struct armstack_watch *watch)
 	struct task_struct *task;
 	int error = -ESRCH;
 
-	if (watch->flags & ~ARMSTACK_FROM_EXEC || watch->pid == session->recorder)
+	if (watch->flags > ARMSTACK_JAVA || watch->pid == session->recorder)
 		return -EINVAL;
 	if (!is_pid(watch->pid))
 		return -ESRCH;
@@ -135,9 +138,31 @@ static int watch(struct session *session, const struct armstack_watch *watch)
 	rcu_read_unlock();
 	if (!error && watch->flags & ARMSTACK_FROM_EXEC)
 		session->command = watch->pid;
+	else if (!error && watch->flags & ARMSTACK_JAVA)
+		set_bit(watch->pid, session->java);
 	else if (!error)
 		set_bit(watch->pid, session->watched);
 	return error;
+}
+
+static int read_memory(struct session *session, struct armstack_read *read)
+{
+	struct task_struct *task;
+	int size;
+
+	if (read->size > sizeof(read->bytes))
+		return -EINVAL;
+	if (!is_pid(read->pid) || !test_bit(read->pid, session->watched))
+		return -ESRCH;
+	if (!armstack_access_process)
+		return -EOPNOTSUPP;
+	task = armstack_get_task(read->pid);
+	if (!task)
+		return -ESRCH;
+	size = armstack_access_process(task, read->address, read->bytes, read->size, 0);
+	put_task_struct(task);
+	read->size = max(size, 0);
+	return 0;
 }
 
 static void start_own_clock(void *session)
@@ -166,6 +191,8 @@ static int run_in_session(struct session *session, unsigned int command, union a
 		armstack_mend_mappings(session);
 		armstack_session_collect(session, &argument->collect);
 		return 0;
+	case ARMSTACK_READ:
+		return read_memory(session, &argument->read);
 	default:
 		return is_pid(argument->tid) ? armstack_look_at(session, argument->tid) : -ESRCH;
 	}
@@ -187,8 +214,8 @@ static int run(struct recorder *recorder, unsigned int command, union argument *
 static bool is_command(unsigned int command)
 {
 	static const unsigned int commands[] = {
-		ARMSTACK_HELLO, ARMSTACK_EXPLAIN, ARMSTACK_OPEN,    ARMSTACK_WATCH,
-		ARMSTACK_START, ARMSTACK_STOP,	  ARMSTACK_COLLECT, ARMSTACK_LOOK,
+		ARMSTACK_HELLO, ARMSTACK_EXPLAIN, ARMSTACK_OPEN, ARMSTACK_WATCH, ARMSTACK_START,
+		ARMSTACK_STOP,	ARMSTACK_COLLECT, ARMSTACK_LOOK, ARMSTACK_READ,
 	};
 
 	return _IOC_NR(command) < ARRAY_SIZE(commands) && commands[_IOC_NR(command)] == command;

@@ -39,7 +39,7 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	/* A mapping that this has counted is thus before the sample among the records. */
 	u32 epoch = unwind_store_epoch(session->rules.store), *frames;
 	u32 room = ARMSTACK_USER_SIZE(session->asked.stack_size);
-	bool with_user = seen->mm;
+	bool with_user = seen->mm, with_java = test_bit(seen->task->tgid, session->java);
 	struct armstack_sample *sample;
 	void *end;
 
@@ -51,6 +51,8 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 		}
 		with_user = false;
 	}
+	if (with_java)
+		room += ARMSTACK_JAVA_SIZE;
 	if (with_user || seen->type != ARMSTACK_WAKEUP)
 		armstack_note_name(session, seen->task);
 
@@ -66,12 +68,14 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	sample->nr_kernel_frames = add_kernel_frames(frames, seen);
 	sample->nr_user_frames = 0;
 	sample->verdict = UNWIND_LIVE_WHOLE;
+	sample->java = UNWIND_JAVA_NONE;
+	sample->nr_java_frames = 0;
 	sample->regs.known = 0;
 	end = frames + sample->nr_kernel_frames;
 	if (with_user)
 		copy_regs(&sample->regs, task_pt_regs(seen->task));
 	if (with_user && !(seen->flags & ARMSTACK_SHORT))
-		end = armstack_walk(session, seen, epoch, sample, end);
+		end = armstack_walk(session, seen, epoch, with_java, sample, end);
 	if (!end) {
 		armstack_count_loss(session);
 		return NULL;

@@ -40,9 +40,10 @@ struct session {
 	u64 *wait_starts; /* by thread, if there is a min_wait */
 	struct ring rings[NR_CPUS];
 	struct session_cpu cpus[NR_CPUS];
-	/* By process. A fork sets both bits anew, so an exit need not clear them. */
+	/* By process. A fork sets these bits anew, so an exit need not clear them. */
 	DECLARE_BITMAP(watched, PID_MAX_LIMIT);
 	DECLARE_BITMAP(stale, PID_MAX_LIMIT); /* the recorder does not know its mappings */
+	DECLARE_BITMAP(java, PID_MAX_LIMIT);
 	u32 names[PID_MAX_LIMIT]; /* by thread: a hash of the name that the recorder knows */
 };
 

@@ -14,6 +14,8 @@
 
 unsigned long armstack_text_start, armstack_text_end;
 struct module *(*armstack_module_at)(unsigned long address);
+int (*armstack_access_process)(struct task_struct *task, unsigned long address, void *to, int size,
+			       int flags);
 #ifdef MUST_FIND_KMAP
 typeof(kmap_atomic_pfn) *armstack_kmap_atomic_pfn;
 #endif
@@ -89,6 +91,7 @@ int __init armstack_symbols_init(void)
 						 armstack_find_symbol("_text"));
 	armstack_text_end = (unsigned long)need(armstack_find_symbol, "_etext", &error);
 	armstack_module_at = need(armstack_find_function, "__module_text_address", &error);
+	armstack_access_process = armstack_find_function("access_process_vm");
 #ifdef MUST_FIND_KMAP
 	armstack_kmap_atomic_pfn = need(armstack_find_function, "kmap_atomic_pfn", &error);
 #endif

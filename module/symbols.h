@@ -7,6 +7,9 @@
 
 extern unsigned long armstack_text_start, armstack_text_end;
 extern struct module *(*armstack_module_at)(unsigned long address);
+/* access_process_vm(), or NULL. Its last argument has changed its meaning, but 0 always reads. */
+extern int (*armstack_access_process)(struct task_struct *task, unsigned long address, void *to,
+				      int size, int flags);
 
 /* Finds what the module cannot do without, or logs what is missing. */
 int armstack_symbols_init(void);

@@ -140,7 +140,18 @@ static void note_length(const struct armstack_record *record)
 		WRITE_ONCE(longest_walk, length);
 }
 
-void *armstack_walk(struct session *session, const struct sighting *seen, u32 epoch,
+/* Returns the record's new end. */
+static void *add_java_frames(const struct sighting *seen, const struct unwind_live *live,
+			     struct armstack_sample *sample, void *end)
+{
+	struct unwind_java_walk walk = { tls_of(seen->task), seen->task->pid, end, 0 };
+
+	sample->java = unwind_java(live, &walk);
+	sample->nr_java_frames = walk.nr_frames;
+	return walk.frames + walk.nr_frames;
+}
+
+void *armstack_walk(struct session *session, const struct sighting *seen, u32 epoch, bool with_java,
 		    struct armstack_sample *sample, void *end)
 {
 	struct rules_cpu *own = &session->rules.cpus[raw_smp_processor_id()];
@@ -156,7 +167,7 @@ void *armstack_walk(struct session *session, const struct sighting *seen, u32 ep
 	live.context = &window;
 	live.pid = seen->task->tgid;
 	live.regs = &sample->regs;
-	live.frames = end;
+	live.frames = with_java ? add_java_frames(seen, &live, sample, end) : end;
 	live.max_frames = ARMSTACK_MAX_USER_FRAMES;
 
 	arch_spin_lock(&own->lock);

@@ -10,7 +10,7 @@
  * room for ARMSTACK_USER_SIZE(). epoch is the store's, from before that. Returns the new end, or
  * NULL if the stack was unmapped or moved meanwhile.
  */
-void *armstack_walk(struct session *session, const struct sighting *seen, u32 epoch,
+void *armstack_walk(struct session *session, const struct sighting *seen, u32 epoch, bool with_java,
 		    struct armstack_sample *sample, void *end);
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include <linux/cpu.h>
 #include <linux/notifier.h>
-#include <linux/pid_namespace.h>
 #include <asm/thread_notify.h>
 
 #include "hooks/hook.h"
@@ -114,9 +113,7 @@ int armstack_look_at(struct session *session, pid_t tid)
 	struct sighting seen = { .type = ARMSTACK_WAIT };
 	unsigned long flags;
 
-	rcu_read_lock();
-	seen.task = get_pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
-	rcu_read_unlock();
+	seen.task = armstack_get_task(tid);
 	if (!seen.task)
 		return -ESRCH;
 	seen.mm = get_task_mm(seen.task);

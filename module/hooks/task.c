@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/pid_namespace.h>
+
 #include "hooks/task.h"
 
 /*
@@ -11,6 +13,16 @@
 static __u32 *birth_of(struct thread_info *thread)
 {
 	return &thread->cpu_context.r8;
+}
+
+struct task_struct *armstack_get_task(pid_t tid)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = get_pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_unlock();
+	return task;
 }
 
 static u32 hash_name(const char *name)
@@ -72,6 +84,8 @@ static void tell_birth_to(struct session *session, struct task_struct *parent,
 	if (!thread && !(session->asked.flags & ARMSTACK_ALL_PROCESSES))
 		assign_bit_of(child->tgid, session->watched,
 			      test_bit(parent->tgid, session->watched));
+	if (!thread)
+		assign_bit_of(child->tgid, session->java, test_bit(parent->tgid, session->java));
 	if (!records(session, child))
 		return;
 
@@ -136,9 +150,11 @@ void armstack_task_flushed(void)
 
 	if (!armstack_enter(&flags))
 		return;
-	for_each_session(session, i)
+	for_each_session(session, i) {
+		clear_bit(current->tgid, session->java);
 		if (records(session, current))
 			mark_stale(session, current->tgid);
+	}
 	armstack_leave(flags);
 }
 

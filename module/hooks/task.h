@@ -31,4 +31,7 @@ static inline void mark_stale(struct session *session, pid_t pid)
 	set_bit(NEWS_STALE, &session->news);
 }
 
+/* With a reference for put_task_struct(), or NULL. */
+struct task_struct *armstack_get_task(pid_t tid);
+
 #endif

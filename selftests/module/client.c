@@ -58,6 +58,7 @@ static void check_sample(const struct armstack_sample *sample)
 	EXPECT(sample->nr_kernel_frames <= ARMSTACK_MAX_KERNEL_FRAMES, true);
 	EXPECT(sample->nr_user_frames <= ARMSTACK_MAX_USER_FRAMES, true);
 	EXPECT(sizeof(*sample) + 4 * sample->nr_kernel_frames +
+			       sizeof(struct unwind_java_frame) * sample->nr_java_frames +
 			       sizeof(struct unwind_frame) * sample->nr_user_frames <=
 		       sample->record.size,
 	       true);

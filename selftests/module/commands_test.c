@@ -16,8 +16,8 @@
 static uint64_t buffer[ARMSTACK_MAX_RECORD_SIZE / 8];
 
 static const unsigned long commands[] = {
-	ARMSTACK_HELLO, ARMSTACK_EXPLAIN, ARMSTACK_OPEN,    ARMSTACK_WATCH,
-	ARMSTACK_START, ARMSTACK_STOP,	  ARMSTACK_COLLECT, ARMSTACK_LOOK,
+	ARMSTACK_HELLO, ARMSTACK_EXPLAIN, ARMSTACK_OPEN, ARMSTACK_WATCH, ARMSTACK_START,
+	ARMSTACK_STOP,	ARMSTACK_COLLECT, ARMSTACK_LOOK, ARMSTACK_READ,
 };
 
 static int read_error(int fd, void *to, size_t size)
@@ -192,7 +192,8 @@ static void bad_events_and_processes(void)
 	EXPECT(command(fd, ARMSTACK_EXPLAIN, &(struct armstack_explain){ ARMSTACK_NR_EVENTS, "" }),
 	       EINVAL);
 	EXPECT(command(fd, ARMSTACK_EXPLAIN, &(struct armstack_explain){ ~0U, "" }), EINVAL);
-	EXPECT(command(fd, ARMSTACK_WATCH, &(struct armstack_watch){ getpid(), 2 }), EINVAL);
+	EXPECT(command(fd, ARMSTACK_WATCH, &(struct armstack_watch){ getpid(), 3 }), EINVAL);
+	EXPECT(command(fd, ARMSTACK_WATCH, &(struct armstack_watch){ getpid(), 4 }), EINVAL);
 	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
 		EXPECT(command(fd, ARMSTACK_WATCH, &(struct armstack_watch){ absent[i], 0 }),
 		       ESRCH);
@@ -201,6 +202,29 @@ static void bad_events_and_processes(void)
 	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
 		EXPECT(command(fd, ARMSTACK_LOOK, &absent[i]), ESRCH);
 	expect_to_record(fd);
+}
+
+static void memory_of_watched_processes(void)
+{
+	struct armstack_open request = everything;
+	char *pages = map_pages(2, MAP_PRIVATE, -1);
+	struct armstack_read read = { getpid(), (uintptr_t)pages + PAGE - 3, 8, "" };
+	int fd;
+
+	request.flags = 0;
+	fd = opened_by_child(&request);
+	memcpy(pages + PAGE - 3, "end", 3);
+	MUST(!munmap(pages + PAGE, PAGE));
+	EXPECT(command(fd, ARMSTACK_READ, &read), ESRCH);
+	EXPECT(command(fd, ARMSTACK_WATCH, &(struct armstack_watch){ getpid(), 0 }), 0);
+	EXPECT(command(fd, ARMSTACK_READ, &read), 0);
+	EXPECT(read.size, 3);
+	EXPECT(memcmp(read.bytes, "end", 3), 0);
+	read.address = 0xc0008000;
+	EXPECT(command(fd, ARMSTACK_READ, &read), 0);
+	EXPECT(read.size, 0);
+	read.size = sizeof(read.bytes) + 1;
+	EXPECT(command(fd, ARMSTACK_READ, &read), EINVAL);
 }
 
 static void bad_pointers(void)
@@ -327,6 +351,7 @@ static const struct test tests[] = {
 	{ "each field of a request is checked", bad_requests },
 	{ "rings that would take most of the memory are refused", rings_larger_than_memory },
 	{ "unknown events and processes are refused", bad_events_and_processes },
+	{ "only the memory of watched processes can be read", memory_of_watched_processes },
 	{ "bad pointers are refused", bad_pointers },
 	{ "a read too short for a record is refused, and loses none", short_reads },
 	{ "a read may fault", read_into_untouched_memory },

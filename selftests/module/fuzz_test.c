@@ -27,6 +27,7 @@ struct fuzzer {
 union argument {
 	struct armstack_hello hello;
 	struct armstack_explain explain;
+	struct armstack_read read;
 	struct armstack_open open;
 	struct armstack_watch watch;
 	uint32_t words[8];
@@ -58,12 +59,15 @@ static void *maybe_bad(struct fuzzer *fuzzer, void *pointer)
 static union argument plausible(struct fuzzer *fuzzer, unsigned long number)
 {
 	uint32_t pid = below(fuzzer, 2) ? (uint32_t)subject : below(fuzzer, subject + 50);
-	union argument argument = { .watch = { pid, below(fuzzer, 2) } };
+	union argument argument = { .watch = { pid, below(fuzzer, 3) } };
 
 	if (number == ARMSTACK_HELLO) {
 		argument.hello.helper_version = ARMSTACK_ABI_VERSION;
 	} else if (number == ARMSTACK_EXPLAIN) {
 		argument.explain.event = below(fuzzer, ARMSTACK_NR_EVENTS);
+	} else if (number == ARMSTACK_READ) {
+		argument.read.address = (uintptr_t)fuzzer + below(fuzzer, 1 << 20);
+		argument.read.size = below(fuzzer, sizeof(argument.read.bytes) + 8);
 	} else if (number == ARMSTACK_OPEN) {
 		argument.open = everything;
 		argument.open.events = below(fuzzer, ALL_EVENTS + 1);
@@ -162,8 +166,8 @@ static void cause_events(void)
 static void *fuzz(void *argument)
 {
 	static const unsigned long commands[] = {
-		ARMSTACK_HELLO, ARMSTACK_OPEN,	  ARMSTACK_WATCH,   ARMSTACK_START,
-		ARMSTACK_LOOK,	ARMSTACK_COLLECT, ARMSTACK_EXPLAIN, ARMSTACK_STOP,
+		ARMSTACK_HELLO,	  ARMSTACK_OPEN,    ARMSTACK_WATCH, ARMSTACK_START, ARMSTACK_LOOK,
+		ARMSTACK_COLLECT, ARMSTACK_EXPLAIN, ARMSTACK_READ,  ARMSTACK_STOP,
 	};
 	struct fuzzer *fuzzer = argument;
 

@@ -9,7 +9,7 @@ KERNEL, USER, LABEL = 2**64 - 128, 2**64 - 512, 2**32
 WAITS = "none runnable lock io fault sleep poll ipc child other".split()
 START, PROGRESS, NOTICE, FORMAT, SPAN, WAKER, OPEN_WAIT, DEFINE_LABEL, MARKER, CHECKSUM = range(
     0x61730000, 0x6173000a)
-FILE_PATH, FILE_BYTES = 0x6173000a, 0x6173000b
+FILE_PATH, FILE_BYTES, JIT_FILE = range(0x6173000a, 0x6173000d)
 SAMPLE_TYPE, ADDR, RAW = 0x101a7, 0x8, 0x400
 
 
@@ -206,6 +206,11 @@ class Recording:
             piece = content[offset:offset + 1001]
             self.own(FILE_BYTES,
                      file_fields(program, len(content), offset, len(piece), flags) + piece)
+
+    def jit_file(self, pid, content, since, until, offset=0, is_dump=False):
+        """CLOCK_MONOTONIC is at 0 when the recording starts."""
+        self.own(JIT_FILE, struct.pack("<4I3Q", pid, is_dump, offset, len(content), clock(since),
+                                       clock(until), until * MS) + content)
 
     def progress(self, time, finished=False):
         self.own(PROGRESS, struct.pack("<QQ", clock(time), finished))

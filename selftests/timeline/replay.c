@@ -47,6 +47,16 @@ static struct elf_image *machine_code(pid_t pid __always_unused,
 	return strcmp(mapping->path, PROGRAM) ? NULL : &program;
 }
 
+static size_t machine_read_memory(pid_t pid __always_unused, uint32_t address __always_unused,
+				  void *bytes __always_unused, size_t size __always_unused)
+{
+	return 0;
+}
+
+static void machine_expect_jit(pid_t pid __always_unused, const char *dump __always_unused)
+{
+}
+
 static void machine_update_symbols(struct kallsyms *symbols __always_unused)
 {
 }
@@ -104,8 +114,13 @@ static void keep(void *context __always_unused, const struct perfdata_record *re
 
 void replay_begin_with_min_wait(pid_t command, uint64_t milliseconds)
 {
-	static const struct machine machine = { machine_stat, machine_maps, machine_open_file,
-						machine_code, machine_update_symbols };
+	static const struct machine machine = { machine_stat,
+						machine_maps,
+						machine_open_file,
+						machine_code,
+						machine_update_symbols,
+						.read_memory = machine_read_memory,
+						.expect_jit = machine_expect_jit };
 	static const struct perfdata_event events[] = { { .name = "cpu-clock" },
 							{ .name = "context-switches" } };
 	/* A timeline lasts as long as its program, so it is no leak while it is listed here. */

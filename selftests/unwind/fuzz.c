@@ -17,6 +17,21 @@ static uint32_t address_from(uint16_t number, uint32_t code_size)
 	return number < 0xf800 ? 0xffff0000 + 2 * (number & 0x7ff) : (uint32_t)(int8_t)number;
 }
 
+/* Addresses of the stack pass for a JIT's, and the first code for what it has made. */
+static bool holds_generated(void *context __attribute__((unused)), uint32_t address)
+{
+	return address - FUZZ_STACK < 2 * FUZZ_STACK_WORDS;
+}
+
+static const uint32_t *read_generated(void *fixture, uint32_t address __attribute__((unused)))
+{
+	const struct unwind_range *code = ((struct fixture *)fixture)->mapping.image->segments;
+
+	return code->size >= 4 * UNWIND_GENERATED_WORDS ? code->bytes : NULL;
+}
+
+static const struct unwind_generated generated = { holds_generated, read_generated };
+
 static struct unwind_result checked_unwind(struct fixture *fixture)
 {
 	struct unwind_result result = fixture_unwind(fixture);
@@ -74,6 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fixture->regs.r[i] = address_from(header.regs[i], code_size);
 	fixture->regs.known = header.options & 1 ? UNWIND_KNOWN_R0_R15 : header.options | 0x1a000;
 	fixture->request.max_frames = MAX_FRAMES;
+	fixture->request.generated = header.options & 2 ? &generated : NULL;
 	walk_every_way(fixture);
 	fixture_free(fixture);
 	free(code);

@@ -51,6 +51,13 @@ elsewhere:
 	opcodes "LR not saved at a call", 0, NO_CALLER, 0x03
 
 	.fnstart
+	.save {r11, lr}
+	calls "a table that leaves out the frame pointer", 136, 132, elsewhere
+	mov sp, r11
+	pop {r11, pc}
+	.fnend
+
+	.fnstart
 	.personalityindex 2
 	.unwind_raw 0, 0x01, 0xa9
 	calls "compact personality 2", 20, 16

@@ -85,6 +85,11 @@ struct source_ops {
 	/* For a source that walks stacks itself, or NULL. A lesson may wait for the next sleep. */
 	void (*teach)(struct source *source, const struct unwind_lesson *lesson);
 
+	/* For such a source too: its samples of this process are to have their Java frames. */
+	void (*expect_java)(struct source *source, pid_t pid);
+	/* As proc_read_memory(), which serves if this is NULL. */
+	size_t (*read_memory)(struct source *source, pid_t pid, uint32_t address, void *bytes,
+			      size_t size);
 	void (*stop)(struct source *source);
 
 	/* Once all records have been taken: leaves the losses not yet told of to be collected. */

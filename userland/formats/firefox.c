@@ -18,11 +18,11 @@
 #define MS_DECIMALS 6
 
 /* The categories are the kinds of frame, and then the states. */
-static const char *const kind_names[NR_FRAME_KINDS] = { "User", "Kernel", "Label", "Other",
-							"Inlined" };
+static const char *const kind_names[NR_FRAME_KINDS] = { "User",	 "Kernel",  "Label",
+							"Other", "Inlined", "Java" };
 static const char *const colours[NR_FRAME_KINDS + NR_STATES] = {
-	"green", "green",  "purple",	  "grey",      "green",	 "green", "yellow", "red",
-	"blue",	 "purple", "transparent", "lightblue", "orange", "brown", "grey",
+	"green", "green", "purple", "grey",	   "green",	"orange", "green", "yellow",
+	"red",	 "blue",  "purple", "transparent", "lightblue", "orange", "brown", "grey",
 };
 
 struct entry {

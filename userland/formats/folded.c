@@ -75,6 +75,8 @@ void write_folded(const struct report *report)
 				fputs_unlocked("_[k]", out);
 			else if (frames[level]->kind == FRAME_INLINED)
 				fputs_unlocked("_[i]", out);
+			else if (frames[level]->kind == FRAME_JAVA)
+				fputs_unlocked("_[j]", out);
 		}
 		fprintf(out, " %" PRIu64 "\n", tally->weight);
 	}

@@ -66,6 +66,8 @@ static const struct stack *print_user_frame(FILE *out, const struct stack *stack
 		fputs("  (label)", out);
 	else if (frame->kind == FRAME_INLINED)
 		fputs("  (inlined)", out);
+	else if (frame->kind == FRAME_JAVA)
+		fputs("  (Java)", out);
 	else if (*library && !starts_with(frame->name, name_printf("%s+", library)))
 		fprintf(out, "  (%s)", library);
 	if (repeats > 1)

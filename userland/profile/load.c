@@ -47,7 +47,8 @@ static struct stop *find_stop(struct profile *profile, const struct process *pro
 		if (user && record->callchain[i] < PERFDATA_LABEL_BASE)
 			last = record->callchain[i];
 	}
-	place = last == UINT64_MAX ? name_of("no user frame") : space_describe_code(process, last);
+	place = last == UINT64_MAX ? name_of("no user frame") :
+				     space_describe_code(process, last, record->stamp.time);
 	stop = table_get(&profile->stops, (uintptr_t)place, why, sizeof(*stop));
 	stop->place = place;
 	stop->reason = stop_name(why);
@@ -348,6 +349,10 @@ static void read_record(struct loader *loader, const struct perfdata_record *rec
 	case PERFDATA_FILE_BYTES:
 		if (!loader->profile->loaded)
 			kept_add(record);
+		break;
+	case PERFDATA_JIT_FILE:
+		if (!loader->profile->loaded)
+			jit_add(record);
 		break;
 	case PERFDATA_WAKER:
 		read_waker(loader, record, time);

@@ -30,6 +30,7 @@ struct label {
 static struct {
 	uint64_t layout, address;
 	struct site site;
+	bool may_be_generated; /* so that its name depends on the time */
 } cache[CACHE_SIZE];
 
 static struct table labels;
@@ -44,6 +45,7 @@ void space_forget(void)
 	maps_clear(&kernel.maps);
 	kernel.layout = UINT32_MAX;
 	memset(cache, 0, sizeof(cache));
+	jit_rewind();
 }
 
 /* An address that had no name before may have one now. */
@@ -74,7 +76,9 @@ void define_label(const struct perfdata_record *record)
 {
 	struct label *label = table_get(&labels, (pid_t)record->label->pid, record->label->number,
 					sizeof(*label));
-	const struct frame *frame = frame_get(name_of(record->text), name_of(""), FRAME_LABEL);
+	const struct frame *frame =
+		frame_get(name_of(record->text), name_of(""),
+			  record->label->number & PERFDATA_JAVA_LABEL ? FRAME_JAVA : FRAME_LABEL);
 
 	*APPEND(label->uses, label->nr_uses) = (struct label_use){ record->offset, frame };
 }
@@ -127,14 +131,6 @@ static struct site user_site(const struct process *process, uint64_t address)
 		return plain_site(
 			frame_get(name_of(kuser_helpers[helper]), name_of("[vectors]"), FRAME_USER),
 			address);
-	/* A JIT's code may be in a file too, such as ashmem or a memfd, but never an ELF file. */
-	if (!binary || !(binary->id.size || binary->id.checksum)) {
-		frame = jit_frame(process->pid, address);
-		if (!frame && process->parent)
-			frame = jit_frame(process->parent, address);
-		if (frame)
-			return plain_site(frame, address);
-	}
 	if (binary && (binary->is_file || binary_search(binary)))
 		return binary_site(binary, address - map->start + map->offset);
 	frame = frame_get(binary ? region_name(binary) : name_of("[unknown]"), name_of(""),
@@ -142,7 +138,29 @@ static struct site user_site(const struct process *process, uint64_t address)
 	return plain_site(frame, address);
 }
 
-static inline const struct site *cached_site(const struct process *process, uint64_t address)
+/* A JIT's code may be in a file too, such as ashmem or a memfd, but never an ELF file. */
+static bool may_be_generated(const struct process *process, uint64_t address)
+{
+	const struct map *map = maps_find(&process->maps, address);
+	const struct binary *binary = map ? map->object : NULL;
+
+	return address < KUSER_START && (!binary || !(binary->id.size || binary->id.checksum));
+}
+
+static const struct site *generated_site(const struct process *process, uint64_t address,
+					 uint64_t time)
+{
+	const struct frame *frame = jit_frame(process->pid, address, time);
+	static struct site site;
+
+	if (!frame && process->parent)
+		frame = jit_frame(process->parent, address, time);
+	site = frame ? plain_site(frame, address) : user_site(process, address);
+	return &site;
+}
+
+static inline const struct site *cached_site(const struct process *process, uint64_t address,
+					     uint64_t time)
 {
 	uint32_t slot = (uint32_t)(address + (process->layout << 20)) * 0x9e3779b1u /
 			(UINT32_MAX / CACHE_SIZE + 1);
@@ -150,10 +168,15 @@ static inline const struct site *cached_site(const struct process *process, uint
 	if (cache[slot].layout != process->layout || cache[slot].address != address) {
 		cache[slot].layout = process->layout;
 		cache[slot].address = address;
-		cache[slot].site = process == &kernel ? plain_site(kernel_frame(address), address) :
-							user_site(process, address);
+		cache[slot].may_be_generated =
+			process != &kernel && may_be_generated(process, address);
+		if (process == &kernel)
+			cache[slot].site = plain_site(kernel_frame(address), address);
+		else if (!cache[slot].may_be_generated)
+			cache[slot].site = user_site(process, address);
 	}
-	return &cache[slot].site;
+	return cache[slot].may_be_generated ? generated_site(process, address, time) :
+					      &cache[slot].site;
 }
 
 /* room is how many more inlined frames the stack may have. */
@@ -197,7 +220,7 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 						       record->offset));
 			continue;
 		}
-		site = cached_site(i < user ? &kernel : process, addresses[i]);
+		site = cached_site(i < user ? &kernel : process, addresses[i], record->stamp.time);
 		if (site->frame)
 			stack = stack_push(stack, site->frame);
 		if (site->inlined)
@@ -206,10 +229,10 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 	return stack;
 }
 
-const char *space_describe_code(const struct process *process, uint64_t address)
+const char *space_describe_code(const struct process *process, uint64_t address, uint64_t time)
 {
 	const struct map *map = maps_find(&process->maps, address);
-	const char *function = cached_site(process, address)->frame->function;
+	const char *function = cached_site(process, address, time)->frame->function;
 	struct binary *binary = map ? map->object : NULL;
 	const char *place;
 	uint32_t linked;

@@ -19,7 +19,7 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 			  uint8_t stop);
 
 /* Names: "libfoo.so+0x1f2 in bar" for code, and "[heap]" or "libfoo.so bss" for data. */
-const char *space_describe_code(const struct process *process, uint64_t address);
+const char *space_describe_code(const struct process *process, uint64_t address, uint64_t time);
 const char *space_describe_data(const struct process *process, uint64_t address);
 
 #endif

@@ -12,7 +12,7 @@ struct symbol {
 	uint32_t start;
 	uint32_t size;
 	const char *name; /* as in the file */
-	bool weak;
+	bool weak, is_java;
 	const struct frame *frame; /* once it has been used */
 };
 
@@ -29,6 +29,7 @@ struct binary {
 	/* The rest is filled by binary_search(). */
 	bool searched;
 	Elf *code; /* a matching file that has the instructions */
+	const char *code_path;
 	bool lacks_code; /* that file is the recording's copy, which has zeros in their place */
 	Elf *debug; /* one that has a .symtab; it may be the same */
 	Elf *dwarf; /* one that has debug information, which is looked for only if it is wanted */
@@ -46,6 +47,9 @@ struct binary {
 };
 
 /* open.c */
+
+/* All of a regular file, for as long as the program runs. Else NULL. */
+char *map_file(const char *path, size_t *size);
 
 /* A regular file, or a member of a zip file as "app.apk!/lib/libfoo.so". Else NULL. */
 Elf *open_elf(const char *path);
@@ -88,8 +92,12 @@ const char *binary_data_kind(const struct binary *binary, uint32_t address);
 
 /* jit.c */
 
-/* perf-PID.map is also looked for beside this file. */
+/* Takes a PERFDATA_JIT_FILE. */
+void jit_add(const struct perfdata_record *record);
+/* Without such a record, perf-PID.map is looked for in --symfs, beside this file and in /tmp. */
 void jit_look_beside(const char *recording);
-const struct frame *jit_frame(uint32_t pid, uint64_t address);
+/* NULL if the code at that time has no name. Times must not go back, until jit_rewind(). */
+const struct frame *jit_frame(uint32_t pid, uint64_t address, uint64_t time);
+void jit_rewind(void);
 
 #endif

@@ -152,6 +152,8 @@ static void try_file(struct search *search, char *path, const struct debug_link 
 
 	if (why)
 		refuse(search, path, why);
+	if (elf && elf == binary->code)
+		binary->code_path = xstrdup(path);
 	if (elf && elf == binary->dwarf)
 		binary->dwarf_path = xstrdup(path);
 	else if (elf != binary->code && elf != binary->debug)

@@ -22,27 +22,37 @@ static int open_regular(const char *path, struct stat *status)
 	return fd;
 }
 
-/* libelf writes to a member's headers, and reads them in place, so they must be aligned. */
-static Elf *open_member(const char *archive, const char *name)
+char *map_file(const char *path, size_t *size)
 {
-	struct zip_member member;
 	struct stat status;
-	int fd = open_regular(archive, &status);
-	Elf *elf = NULL;
+	int fd = open_regular(path, &status);
 	char *bytes;
 
 	if (fd < 0)
 		return NULL;
-	bytes = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd,
-		     0);
+	*size = status.st_size;
+	bytes = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 	close(fd);
-	if (bytes != MAP_FAILED && zip_member_named(bytes, status.st_size, name, &member)) {
+	return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+/* libelf writes to a member's headers, and reads them in place, so they must be aligned. */
+static Elf *open_member(const char *archive, const char *name)
+{
+	struct zip_member member;
+	size_t size = 0;
+	char *bytes = map_file(archive, &size);
+	Elf *elf = NULL;
+
+	if (!bytes)
+		return NULL;
+	if (zip_member_named(bytes, size, name, &member)) {
 		bytes += member.offset;
 		elf = elf_memory(member.offset % 8 ? xmemdup(bytes, member.size, member.size) :
 						     bytes,
 				 member.size);
-	} else if (bytes != MAP_FAILED) {
-		munmap(bytes, status.st_size);
+	} else {
+		munmap(bytes, size);
 	}
 	if (!elf)
 		add_note("%s was not used: it is damaged, or does not hold %s uncompressed",

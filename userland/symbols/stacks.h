@@ -11,6 +11,7 @@ enum frame_kind {
 	FRAME_LABEL,
 	FRAME_TAG, /* not a function: [incomplete], a wait's reason, a field's value */
 	FRAME_INLINED, /* a user function, whose code is within that of the frame that calls it */
+	FRAME_JAVA,
 	NR_FRAME_KINDS
 };
 

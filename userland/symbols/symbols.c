@@ -62,6 +62,8 @@ const char *function_name(const char *symbol)
 
 static const struct frame *symbol_frame(struct binary *binary, struct symbol *symbol)
 {
+	if (!symbol->frame && symbol->is_java)
+		symbol->frame = frame_get(name_of(symbol->name), name_of(""), FRAME_JAVA);
 	if (!symbol->frame)
 		symbol->frame = frame_get(function_name(symbol->name), binary->path, FRAME_USER);
 	binary->gave_name = true;

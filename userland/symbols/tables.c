@@ -36,6 +36,8 @@ static bool read_section(struct binary *binary, Elf *elf, uint32_t type)
 
 static void read_all_tables(struct binary *binary)
 {
+	if (read_oat_methods(binary))
+		return;
 	if (!read_section(binary, binary->debug, SHT_SYMTAB)) {
 		read_section(binary, unpack_debugdata(binary), SHT_SYMTAB);
 		read_go_functions(binary);

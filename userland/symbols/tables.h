@@ -26,6 +26,11 @@ void read_dynamic_symbols(struct binary *binary);
 /* The name of the function that the loader puts in the GOT's entry at that address, or NULL. */
 const char *imported_name(const struct binary *binary, uint32_t entry);
 
+/* oat.c */
+
+/* Returns whether the file holds Java methods that ART has compiled, and they could be read. */
+bool read_oat_methods(struct binary *binary);
+
 /* go.c */
 
 void read_go_functions(struct binary *binary);

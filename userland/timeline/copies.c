@@ -8,22 +8,20 @@
 /* The ELF header is in the mapping itself, or in one of those just before it. */
 #define NR_BASES 3
 
-bool may_hold_copy(const struct perfdata_mapping *mapping)
+bool is_anonymous(const struct perfdata_mapping *mapping)
 {
 	static const char *const names[] = { ANONYMOUS_PATH, "[anon:",	    "/anon_hugepage",
 					     "/dev/zero",    "/dev/ashmem", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (starts_with(mapping->path, names[i]))
-			return !strstr(mapping->path, "jit");
+			return true;
 	return false;
 }
 
-static bool has_code_at(const struct process *process, uint64_t address)
+bool may_hold_copy(const struct perfdata_mapping *mapping)
 {
-	const struct map *map = maps_find(&process->maps, address);
-
-	return map && map->object;
+	return is_anonymous(mapping) && !strstr(mapping->path, "jit");
 }
 
 /* Maps the parts of the memory that are code of the file whose header is at base. */
@@ -41,7 +39,7 @@ static bool map_copy(struct threads *threads, struct thread *thread, struct perf
 		return false;
 	elf_for_each_header(segment, image) {
 		if (elf_code_in_memory(image, segment, &memory, &code) &&
-		    !has_code_at(thread->task.process, code.start)) {
+		    !has_file_at(thread->task.process, code.start)) {
 			code.path = image->origin->path;
 			thread_mapped_code(threads, thread, code, image);
 			found = true;
@@ -66,7 +64,7 @@ static bool search(struct threads *threads, struct thread *thread)
 			memmove(bases + 1, bases, sizeof(bases) - sizeof(*bases));
 			bases[0] = mapping.start;
 		}
-		if (!anonymous || !mapping.executable || has_code_at(process, mapping.start))
+		if (!anonymous || !mapping.executable || has_file_at(process, mapping.start))
 			continue;
 		for (size_t i = 0; i < NR_BASES && bases[i]; i++) {
 			if (map_copy(threads, thread, mapping, bases[i])) {

@@ -3,6 +3,7 @@
 
 #include "lib/elf/image.h"
 #include "lib/unwind/chain.h"
+#include "timeline/generated.h"
 #include "timeline/stacks.h"
 
 #define MAX_USER_FRAMES UNWIND_MAX_LIVE_FRAMES
@@ -23,17 +24,18 @@ struct history {
 
 struct stacks {
 	struct kernel_names names;
+	struct java *java;
 	uint32_t stack_size;
 	struct unwinder *unwinder;
 	struct unwind_teacher *teacher;
 	struct history histories[MAX_HISTORIES];
 	int nr_histories;
 	struct unwind_frame frames[MAX_USER_FRAMES];
-	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+	uint64_t callchain[2 + MAX_KERNEL_FRAMES + MAX_USER_FRAMES + UNWIND_MAX_JAVA_FRAMES];
 };
 
-struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size,
-			  struct unwind_teacher *teacher)
+struct stacks *stacks_new(struct kernel_names names, struct java *java, uint32_t stack_size,
+			  uint32_t cache_size, struct unwind_teacher *teacher)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 	size_t size = UNWINDER_STATE + cache_size / 2;
@@ -46,6 +48,7 @@ struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32
 	stacks->nr_histories =
 		min_u64(cache_size / 2 / unwind_history_size(MAX_USER_FRAMES), MAX_HISTORIES);
 	stacks->names = names;
+	stacks->java = java;
 	stacks->teacher = teacher;
 	stacks->stack_size = stack_size;
 	stacks->unwinder = unwind_init(memory, size);
@@ -130,6 +133,8 @@ static struct unwind_result finish_walk(struct stacks *stacks, struct unwind_req
 	request->stacks = walk->stacks;
 	request->nr_stacks = walk->nr_stacks;
 	request->progress = &walk->outcome->progress;
+	request->java_frames = walk->java_frames;
+	request->nr_java_frames = walk->nr_java_frames;
 	miss.result = unwind(stacks->unwinder, request);
 	unwind_teach(stacks->teacher, stacks->unwinder, &miss);
 	return miss.result;
@@ -148,6 +153,7 @@ static struct unwind_result unwind_sample(struct stacks *stacks, struct thread *
 		.max_frames = MAX_USER_FRAMES,
 		.frames = stacks->frames,
 		.dump_limit = stacks->stack_size,
+		.generated = generated_code_of(stacks->java->machine),
 	};
 
 	if (sample->walk)
@@ -181,6 +187,23 @@ static void add_user_frames(struct stacks *stacks, struct stack *stack, struct t
 	append_frames(stacks, stack, stacks->frames, result.nr_frames);
 	stack->stop = result.stop;
 	stack->completed = result.nr_borrowed;
+}
+
+static void add_java_frames(struct stacks *stacks, struct stack *stack,
+			    const struct process *process, const struct source_walk *walk)
+{
+	struct callchain *callchain = &stack->callchain;
+
+	stacks->java->nr_samples += !walk->skipped;
+	stacks->java->nr_recognised += walk->java != UNWIND_JAVA_NONE;
+	if (walk->java == UNWIND_JAVA_TOO_DEEP)
+		stack->stop = UNWIND_DEPTH_LIMIT;
+	if (!walk->nr_java_frames)
+		return;
+	callchain->nr -= callchain->nr_frames;
+	callchain->nr += java_merge(stacks->java, process, walk, callchain, !stack->stop,
+				    stacks->callchain + callchain->nr);
+	callchain->nr_frames = 0;
 }
 
 /*
@@ -253,6 +276,8 @@ struct stack make_stack(struct stacks *stacks, struct thread *thread, const stru
 	    !is_in_exec(thread, sample, kernel.nr) &&
 	    !(kernel.ends_switch && add_frames_of_last_wait(stacks, &stack, thread, &sample->regs)))
 		add_user_frames(stacks, &stack, thread, sample);
+	if (thread && thread->task.process->runs_java && sample->walk)
+		add_java_frames(stacks, &stack, thread->task.process, sample->walk);
 	/* Once the memory is gone, the registers are those of a program that no longer exists. */
 	return kernel.drops_user_space && stack.stop != UNWIND_WHOLE ? no_user : stack;
 }

@@ -4,6 +4,7 @@
 #define TIMELINE_STACKS_H
 
 #include "lib/unwind/teach.h"
+#include "timeline/java.h"
 #include "timeline/kernel_frames.h"
 
 struct stack {
@@ -17,8 +18,8 @@ struct stack {
 };
 
 /* stack_size is where the source cuts its copies. The teacher is for one that walks stacks itself. */
-struct stacks *stacks_new(struct kernel_names names, uint32_t stack_size, uint32_t cache_size,
-			  struct unwind_teacher *teacher);
+struct stacks *stacks_new(struct kernel_names names, struct java *java, uint32_t stack_size,
+			  uint32_t cache_size, struct unwind_teacher *teacher);
 
 /* With no thread, the kernel frames alone. Writes the kernel symbols that it meets first. */
 struct stack make_stack(struct stacks *stacks, struct thread *thread, const struct sample *sample);

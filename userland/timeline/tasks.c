@@ -132,6 +132,7 @@ void process_fork(struct tasks *tasks, pid_t pid, struct process *parent)
 	child->parent = parent->pid;
 	child->gaps = parent->gaps;
 	child->copies = parent->copies;
+	child->runs_java = parent->runs_java;
 	free_if_unused(tasks, earlier);
 }
 
@@ -140,6 +141,8 @@ void process_exec(struct tasks *tasks, struct process *process)
 	maps_clear(&process->maps);
 	process->parent = 0;
 	process->copies = (struct copy_search){};
+	process->runs_java = false;
+	process->has_run_jit = false;
 	process_renew_layout(tasks, process);
 }
 

@@ -25,6 +25,7 @@ struct process {
 	uint32_t layout; /* fit for an unwind_space; new whenever an address may change meaning */
 	unsigned int gaps; /* how many the records had when the mappings were last complete */
 	struct copy_search copies;
+	bool runs_java, has_run_jit;
 	unsigned int nr_tasks, nr_retired;
 };
 

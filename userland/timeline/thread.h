@@ -3,6 +3,7 @@
 #ifndef TIMELINE_THREAD_H
 #define TIMELINE_THREAD_H
 
+#include "lib/elf/image.h"
 #include "timeline/tasks.h"
 
 enum thread_state {
@@ -51,6 +52,16 @@ struct thread {
 	} last_wait;
 	struct history *history;
 };
+
+/* The object of executable memory that has no file. It is empty. */
+extern struct elf_image generated_code;
+
+static inline bool has_file_at(const struct process *process, uint64_t address)
+{
+	const struct map *map = maps_find(&process->maps, address);
+
+	return map && map->object && map->object != &generated_code;
+}
 
 struct output {
 	void (*write)(void *context, const struct perfdata_record *record);

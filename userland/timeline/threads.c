@@ -4,6 +4,8 @@
 #include "timeline/copies.h"
 #include "timeline/waits.h"
 
+struct elf_image generated_code;
+
 static void set_state(const struct threads *threads, struct thread *thread, enum thread_state state)
 {
 	thread->state = state;
@@ -34,6 +36,19 @@ void thread_mapped_code(struct threads *threads, struct thread *thread,
 	free(member);
 }
 
+static void note_runtime(struct threads *threads, struct process *process, const char *path)
+{
+	const char *name = lbasename(path);
+
+	if (!strcmp(name, "libdvm.so") || !strcmp(name, "libart.so")) {
+		process->runs_java = true;
+		threads->lacks_java |= !threads->machine->expect_java(process->pid);
+	}
+	/* A JIT maps this file only so that profilers learn of it. */
+	if (starts_with(name, "jit-") && strstr(name, ".dump"))
+		threads->machine->expect_jit(process->pid, path);
+}
+
 void thread_mapped(struct threads *threads, struct thread *thread, struct perfdata_mapping mapping,
 		   uint64_t inode)
 {
@@ -45,10 +60,14 @@ void thread_mapped(struct threads *threads, struct thread *thread, struct perfda
 			EMIT(threads->out, thread, PERF_RECORD_MMAP2, .mapping = mapping);
 		return;
 	}
+	note_runtime(threads, process, mapping.path);
 	if (may_hold_copy(&mapping))
 		process->copies.is_due = true;
 	else
 		image = threads->machine->code(process->pid, &mapping, inode, threads->out->time);
+	if ((!image || !image->nr_parts) &&
+	    (is_anonymous(&mapping) || starts_with(mapping.path, "/memfd:")))
+		image = &generated_code;
 	if (image && image->origin)
 		mapping.offset -= image->origin->member_offset;
 	thread_mapped_code(threads, thread, mapping, image);

@@ -14,6 +14,7 @@ struct threads {
 	bool hides_execs;
 	uint64_t start;
 	bool met_all; /* the threads that were there at the start */
+	bool lacks_java; /* a process runs Java, and the source cannot give its frames */
 	unsigned int gaps; /* times that forks and mappings may have been missed */
 };
 

@@ -10,6 +10,7 @@
 struct timeline {
 	struct output out;
 	struct threads threads;
+	struct java java;
 	struct stacks *stacks;
 	const struct perfdata_event *events;
 	uint64_t completed, relayed;
@@ -36,8 +37,9 @@ struct timeline *timeline_new(const struct timeline_setup *setup)
 			     .machine = setup->machine,
 			     .data_mappings = setup->data_mappings,
 			     .hides_execs = setup->hides_execs },
+		.java = { .out = &timeline->out, .machine = setup->machine },
 		.stacks =
-			stacks_new(names, setup->stack_size, setup->cache_size,
+			stacks_new(names, &timeline->java, setup->stack_size, setup->cache_size,
 				   setup->teach ? teacher_new(setup->teach, setup->context) : NULL),
 		.events = setup->events,
 	};
@@ -342,12 +344,23 @@ uint64_t timeline_relayed_wakeups(const struct timeline *timeline)
 	return timeline->relayed;
 }
 
+const char *timeline_java_obstacle(const struct timeline *timeline)
+{
+	const struct java *java = &timeline->java;
+
+	if (timeline->threads.lacks_java)
+		return "only armstack.ko can see them";
+	if (java->met_unknown_method || (java->nr_samples && !java->nr_recognised))
+		return "this version of the runtime is not known";
+	return NULL;
+}
+
 void timeline_visit_code(const struct timeline *timeline, void (*visit)(struct elf_image *image))
 {
 	const struct task *task;
 
 	tasks_for_each(task, &timeline->threads.tasks)
 		for (size_t i = 0; i < task->process->maps.count; i++)
-			if (task->process->maps.sorted[i].object)
+			if (has_file_at(task->process, task->process->maps.sorted[i].start))
 				visit(task->process->maps.sorted[i].object);
 }

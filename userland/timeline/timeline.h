@@ -20,6 +20,12 @@ struct machine {
 	struct elf_image *(*code)(pid_t pid, const struct perfdata_mapping *mapping, uint64_t inode,
 				  uint64_t time);
 	void (*update_symbols)(struct kallsyms *kallsyms);
+	/* How many bytes could be read, as they are now. */
+	size_t (*read_memory)(pid_t pid, uint32_t address, void *bytes, size_t size);
+	/* Told of a process that runs Java. False if its samples cannot have their Java frames. */
+	bool (*expect_java)(pid_t pid);
+	/* Told of a process that has a JIT, with the path of its jitdump file or NULL. */
+	void (*expect_jit)(pid_t pid, const char *dump);
 };
 
 struct timeline_setup {
@@ -71,6 +77,9 @@ uint64_t timeline_completed_stacks(const struct timeline *timeline);
 
 /* How many wake-ups have no waker, because it left them to the woken thread's CPU. */
 uint64_t timeline_relayed_wakeups(const struct timeline *timeline);
+
+/* Why Java frames are missing, or NULL. */
+const char *timeline_java_obstacle(const struct timeline *timeline);
 
 /* Visits each image that a process still maps, perhaps more than once. */
 void timeline_visit_code(const struct timeline *timeline, void (*visit)(struct elf_image *image));

@@ -260,6 +260,28 @@ static void module_teach(struct source *source, const struct unwind_lesson *less
 	lessons_add(&module->lessons, module->fd, lesson);
 }
 
+static void module_expect_java(struct source *source, pid_t pid)
+{
+	watch_process((struct module *)source, pid, ARMSTACK_JAVA);
+}
+
+static size_t module_read_memory(struct source *source, pid_t pid, uint32_t address, void *bytes,
+				 size_t size)
+{
+	struct armstack_read read = { .pid = pid };
+	size_t done = 0;
+
+	do {
+		read.address = address + done;
+		read.size = min_u64(size - done, sizeof(read.bytes));
+		if (ioctl(((struct module *)source)->fd, ARMSTACK_READ, &read))
+			break;
+		memcpy((char *)bytes + done, read.bytes, read.size);
+		done += read.size;
+	} while (done < size && read.size);
+	return done;
+}
+
 static void module_stop(struct source *source)
 {
 	struct module *module = (struct module *)source;
@@ -288,6 +310,8 @@ const struct source_ops module_source = {
 	.next = module_next,
 	.look = module_look,
 	.teach = module_teach,
+	.expect_java = module_expect_java,
+	.read_memory = module_read_memory,
 	.stop = module_stop,
 	.tell_losses = module_tell_losses,
 };

@@ -21,7 +21,10 @@ static const struct source_walk *take_walk(const struct armstack_sample *from, c
 {
 	static struct source_walk walk;
 
-	walk.frames = frames;
+	walk.java = from->java;
+	walk.java_frames = frames;
+	walk.nr_java_frames = from->nr_java_frames;
+	walk.frames = (const void *)(walk.java_frames + walk.nr_java_frames);
 	walk.nr_frames = from->nr_user_frames;
 	walk.verdict = from->verdict;
 	walk.skipped = from->record.flags & ARMSTACK_SHORT;

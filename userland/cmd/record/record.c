@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/images.h"
+#include "capture/jit_files.h"
 #include "capture/kernel_symbols.h"
 #include "capture/priority.h"
 #include "capture/snapshot.h"
@@ -38,8 +39,26 @@ struct session {
 	bool is_full; /* the file has taken all the memory that it may */
 };
 
-static const struct machine this_machine = { proc_stat, proc_maps, proc_open_file, image_for,
-					     kernel_symbols_update };
+static struct session the_session;
+
+static size_t read_memory(pid_t pid, uint32_t address, void *bytes, size_t size)
+{
+	if (!the_session.ops->read_memory)
+		return proc_read_memory(pid, address, bytes, size);
+	return the_session.ops->read_memory(the_session.source, pid, address, bytes, size);
+}
+
+static bool expect_java(pid_t pid)
+{
+	if (the_session.ops->expect_java)
+		the_session.ops->expect_java(the_session.source, pid);
+	return the_session.ops->expect_java;
+}
+
+static const struct machine this_machine = {
+	proc_stat,   proc_maps,	  proc_open_file,   image_for, kernel_symbols_update,
+	read_memory, expect_java, jit_files_expect,
+};
 
 static volatile sig_atomic_t interrupted;
 
@@ -307,7 +326,7 @@ static void take_pending_signals(const sigset_t *none)
 }
 
 /* The files that a recording keeps may take half of the memory that is left for it. */
-static void sweep_images(struct session *session)
+static struct keeper *keeper_of(struct session *session)
 {
 	uint64_t limit = session->options.request.memory.file;
 	uint64_t room =
@@ -316,7 +335,13 @@ static void sweep_images(struct session *session)
 	session->keeper = (struct keeper){ write_record, session,
 					   session->output.in_memory ? room : UINT64_MAX,
 					   session->keeper.taken };
-	images_sweep(&session->keeper);
+	return &session->keeper;
+}
+
+static void copy_jit_files(struct session *session)
+{
+	if (jit_files_are_expected())
+		jit_files_copy(keeper_of(session), session->ops->collect(session->source));
 }
 
 static void run(struct session *session)
@@ -336,8 +361,9 @@ static void run(struct session *session)
 		timeline_checkpoint(session->timeline);
 		if (images_want_sweep()) {
 			timeline_visit_code(session->timeline, images_keep);
-			sweep_images(session);
+			images_sweep(keeper_of(session));
 		}
+		copy_jit_files(session);
 		commit(session, false);
 		show_progress(&session->summary);
 		take_pending_signals(&none);
@@ -367,8 +393,12 @@ static int finish(struct session *session)
 		notice("%" PRIu64
 		       " wake-ups have no waker: it was on another CPU, and this kernel does not say who it was",
 		       timeline_relayed_wakeups(session->timeline));
+	if (timeline_java_obstacle(session->timeline))
+		notice("interpreted Java methods have no frames: %s",
+		       timeline_java_obstacle(session->timeline));
 	workload_stop(&session->workload);
-	sweep_images(session);
+	copy_jit_files(session);
+	images_sweep(keeper_of(session));
 
 	error = output_close(&session->output, commit(session, true));
 	session->summary.completed = timeline_completed_stacks(session->timeline);
@@ -384,10 +414,8 @@ static int finish(struct session *session)
 
 int cmd_record(int argc, char **argv)
 {
-	static struct session session;
-
-	parse_record_options(&session.options, argc, argv);
-	start(&session, argv);
-	run(&session);
-	return finish(&session);
+	parse_record_options(&the_session.options, argc, argv);
+	start(&the_session, argv);
+	run(&the_session);
+	return finish(&the_session);
 }

@@ -10,7 +10,7 @@ const profile = block("profile");
 const RUNNING = 0, RUNNABLE = 1;
 const BEGAN_EARLIER = 1, STILL_WAITING = 2;
 const NO_WAKER = -1, INTERRUPT = -2;
-const KINDS = ["user", "kernel", "label", "tag", "inlined"];
+const KINDS = ["user", "kernel", "label", "tag", "inlined", "java"];
 
 // Hue, saturation and lightness of each state.
 const STATE_COLOURS = [

@@ -4,7 +4,7 @@
 #define EVENTS_RECORD_H
 
 #include "lib/procfs/procfs.h"
-#include "lib/unwind/plain/live.h"
+#include "lib/unwind/plain/java.h"
 
 enum record_type {
 	RECORD_NONE,
@@ -35,6 +35,9 @@ struct source_walk {
 	uint32_t nr_frames;
 	enum unwind_verdict verdict;
 	bool skipped; /* since the wait is shorter than the least that was asked for */
+	enum unwind_java java;
+	const struct unwind_java_frame *java_frames;
+	uint32_t nr_java_frames;
 	/* Of a miss. */
 	const struct unwind_outcome *outcome;
 	uint32_t epoch;

@@ -168,6 +168,9 @@ static bool decode_own(const struct perfdata_reader *reader, struct cursor *curs
 	case PERFDATA_FILE_PATH:
 	case PERFDATA_FILE_BYTES:
 		return decode_file(cursor, record);
+	case PERFDATA_JIT_FILE:
+		record->text = (const char *)cursor->at;
+		return !cursor->overrun && record->jit_file->length <= cursor->left;
 	case PERFDATA_MARKER:
 		record->text = take_string(cursor);
 		return stamp_interval(record, record->marker->pid, record->marker->tid,

@@ -83,6 +83,8 @@ struct perfdata_stamp {
  * PERFDATA_LABEL_BASE + n among the user frames is the label numbered n.
  */
 #define PERFDATA_LABEL_BASE (1ULL << 32)
+/* A label whose number has this bit is a Java method. */
+#define PERFDATA_JAVA_LABEL (1U << 31)
 
 /* The stop of a sample that came with no user registers. Lower ones are enum unwind_stop. */
 #define PERFDATA_STOP_NO_REGISTERS 128
@@ -150,6 +152,7 @@ enum perfdata_kind {
 	PERFDATA_CHECKSUM,
 	PERFDATA_FILE_PATH,
 	PERFDATA_FILE_BYTES,
+	PERFDATA_JIT_FILE,
 };
 
 struct perfdata_start {
@@ -248,6 +251,20 @@ struct perfdata_file {
 	uint32_t offset, length; /* of the piece */
 	uint32_t flags;
 	uint32_t reserved;
+};
+
+enum perfdata_jit_kind {
+	PERFDATA_JIT_MAP, /* perf-PID.map */
+	PERFDATA_JIT_DUMP, /* jit-PID.dump */
+};
+
+/* The next piece of a file in which a JIT names its code. The bytes follow. */
+struct perfdata_jit_file {
+	uint32_t pid;
+	uint32_t kind;
+	uint32_t offset, length; /* an offset of 0 begins another file */
+	uint64_t since, until; /* the piece was written between these times */
+	uint64_t monotonic; /* the second of them, on CLOCK_MONOTONIC */
 };
 
 #endif

@@ -49,7 +49,7 @@ struct perfdata_record {
 	uint32_t type; /* PERF_RECORD_*, or enum perfdata_kind */
 	uint64_t offset; /* if it was read from a file, its position: see records.h */
 	struct perfdata_stamp stamp; /* as far as the record has one */
-	const char *text; /* its name or message, or the bytes of a PERFDATA_FILE_BYTES */
+	const char *text; /* its name or message, or the bytes of a piece of a file */
 	const uint64_t *callchain; /* of a sample or a waker */
 	uint32_t nr;
 	/* Only on the way to the writer: the last of those entries may still be a walk's frames. */
@@ -74,6 +74,7 @@ struct perfdata_record {
 		const struct perfdata_label *label;
 		const struct perfdata_marker *marker;
 		const struct perfdata_file *file;
+		const struct perfdata_jit_file *jit_file;
 	};
 };
 
@@ -93,6 +94,7 @@ static inline size_t perfdata_fixed_size(enum perfdata_kind kind)
 		[PERFDATA_CHECKSUM - PERFDATA_START] = sizeof(struct perfdata_checksum),
 		[PERFDATA_FILE_PATH - PERFDATA_START] = sizeof(struct perfdata_file),
 		[PERFDATA_FILE_BYTES - PERFDATA_START] = sizeof(struct perfdata_file),
+		[PERFDATA_JIT_FILE - PERFDATA_START] = sizeof(struct perfdata_jit_file),
 	};
 	uint32_t index = kind - PERFDATA_START;
 

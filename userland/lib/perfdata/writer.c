@@ -141,6 +141,8 @@ static size_t tail_size(const struct perfdata_record *record)
 {
 	if (record->type == PERFDATA_FILE_BYTES)
 		return record->file->length;
+	if (record->type == PERFDATA_JIT_FILE)
+		return record->jit_file->length;
 	return record->text ? strlen(record->text) + 1 : record->nr * sizeof(uint64_t);
 }
 

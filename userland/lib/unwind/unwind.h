@@ -8,7 +8,7 @@
 #ifndef UNWIND_H
 #define UNWIND_H
 
-#include "lib/unwind/plain/frame.h"
+#include "lib/unwind/plain/java.h"
 
 /* A short stable name such as "stack-cut"; "unknown" for a number from a later version. */
 const char *unwind_stop_name(unsigned int stop);
@@ -91,6 +91,16 @@ struct unwind_history *unwind_history_init(void *memory, size_t size);
 void unwind_history_inherit(struct unwind_history *child, const struct unwind_history *parent,
 			    uint32_t parent_space, uint32_t child_space);
 
+#define UNWIND_GENERATED_WORDS 32
+
+/* What is known of the code that a JIT has made. Both are given the context of the space. */
+struct unwind_generated {
+	/* Whether the address is in executable memory that holds no known file. */
+	bool (*holds)(void *context, uint32_t address);
+	/* UNWIND_GENERATED_WORDS instructions as they are now, until the next call; or NULL. */
+	const uint32_t *(*read)(void *context, uint32_t address);
+};
+
 struct unwind_request {
 	const struct unwind_space *space;
 	const struct unwind_regs *regs;
@@ -110,6 +120,10 @@ struct unwind_request {
 	uint32_t dump_limit;
 	/* Or NULL. The walk goes on from there, after the frames that are in place. No history. */
 	const struct unwind_progress *progress;
+	const struct unwind_generated *generated; /* or NULL, to stop at such code */
+	/* If they are known, they say where the frames of Dalvik's interpreters are. */
+	const struct unwind_java_frame *java_frames;
+	uint32_t nr_java_frames;
 };
 
 struct unwind_result {

@@ -26,6 +26,7 @@ enum cache_key {
 	KEY_NEAR_CALL, /* no rule: rule.sp is a distance from LR at which this PC may still use it */
 	KEY_STRETCH, /* see stretch.h: plain_size has a bit for each halfword that has the rule */
 	KEY_IN_SPACE = 16, /* added to a key: a run-time address and a space's id */
+	KEY_DISPATCHER = KEY_IN_SPACE | KEY_PROLOGUE, /* the frame of the callee, at its jumps */
 	KEY_MISSED = 31, /* no rule: words[0] counts the live walks that stopped here */
 };
 

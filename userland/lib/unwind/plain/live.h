@@ -51,6 +51,9 @@ void unwind_live(const struct unwind_live *live, struct unwind_outcome *outcome)
 
 /* rest.c */
 
+/* The aligned word that holds an address, or 0 if it cannot be read. */
+uint32_t unwind_live_word(const struct unwind_live *live, uint32_t at);
+
 /* Where a thread's stacks may end. Any of it may be 0 or wrong, which can only cut a stack. */
 struct unwind_bounds {
 	uint32_t arguments; /* the strings above the first thread's stack */

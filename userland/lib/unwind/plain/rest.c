@@ -33,7 +33,7 @@ static struct unwind_span span_above(const struct unwind_bounds *bounds, uint32_
 	return span;
 }
 
-static uint32_t word_at(const struct unwind_live *live, uint32_t at)
+uint32_t unwind_live_word(const struct unwind_live *live, uint32_t at)
 {
 	const uint8_t *page = live->page(live->context, at & -UNWIND_PAGE);
 
@@ -47,11 +47,12 @@ static uint32_t sp_before_signal(const struct unwind_live *live, const struct un
 	uint32_t padding;
 
 	for (padding = 8; padding <= MAX_PADDING; padding += 8) {
-		uint32_t context = highest - padding, flags = word_at(live, context);
+		uint32_t context = highest - padding, flags = unwind_live_word(live, context);
 
 		if (flags == OLD_FRAME_MAGIC ||
-		    (!flags && word_at(live, context + UCONTEXT_STACK) == bounds->alternate_start))
-			return word_at(live, context + UCONTEXT_R0 + 4 * SP);
+		    (!flags &&
+		     unwind_live_word(live, context + UCONTEXT_STACK) == bounds->alternate_start))
+			return unwind_live_word(live, context + UCONTEXT_R0 + 4 * SP);
 	}
 	return 0;
 }

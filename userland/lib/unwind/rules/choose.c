@@ -2,6 +2,8 @@
 /* Chooses among the sources of rules. */
 #include "lib/unwind/rules/start.h"
 
+#define MAX_DISTANCE_TO_RESTORE 32
+
 /* How far after a clone its child's own code may lie: if it goes on to a function, and if not. */
 #define MAX_JUMP_FROM_CLONE 48
 #define MAX_THREAD_ENTRY_SIZE 160
@@ -52,6 +54,19 @@ static NOINLINE enum rule_kind analyse_switch_call(const struct site *site, stru
 	return RULE_NONE;
 }
 
+/* Then a table in terms of SP is wrong, as it is for the assembly of Android 5's ART. */
+static bool restores_sp_soon(const struct site *site)
+{
+	struct insn insn;
+
+	for (uint32_t pc = site->pc; pc - site->pc < MAX_DISTANCE_TO_RESTORE; pc += insn.size) {
+		decode(site->code, pc, &insn);
+		if (insn_ends_block(&insn) || insn.regs & REG(SP))
+			return insn.op == OP_ADD && insn.rn != SP;
+	}
+	return false;
+}
+
 static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 {
 	uint32_t callee, svc;
@@ -80,7 +95,8 @@ static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 	}
 	/* A table that leaves the return address in LR cannot be about a call site. */
 	if (word_at(site->code, callee) != READ_THREAD_POINTER &&
-	    unwind_rule_from_tables(site->image, site->pc - 2, rule) && rule->pc & VALUE_MEMORY)
+	    unwind_rule_from_tables(site->image, site->pc - 2, rule) && rule->pc & VALUE_MEMORY &&
+	    (value_base(rule->sp) != SP || !restores_sp_soon(site)))
 		return RULE_STEP;
 	ending = unwind_rule_from_epilogue(site, rule);
 	if (ending == ENDING_RETURN || ending == ENDING_RESUME)

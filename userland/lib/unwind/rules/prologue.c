@@ -311,6 +311,22 @@ bool unwind_rule_from_entry(const struct site *site, uint32_t entry, struct rule
 	return false;
 }
 
+bool unwind_rule_for_dispatcher(const struct site *site, uint32_t entry, struct rule *rule)
+{
+	struct explorer *explorer = site->explorer;
+	const struct machine *machine = &explorer->path.machine;
+	enum event event;
+
+	unwind_explore_from(explorer, site->code, entry, 0, MAX_STEPS_TO_DISPATCH);
+	while ((event = unwind_explore(explorer)) != EVENT_DONE)
+		if (event == EVENT_JUMP &&
+		    (explorer->insn.op == OP_BX || explorer->insn.op == OP_GOTO) &&
+		    machine->regs[PC] != value_of(LR) && machine_has_saved(machine, SLOT_LR) &&
+		    machine->slots[SLOT_R7] && machine->slots[SLOT_R11])
+			return make_rule(machine, rule) && value_base(rule->sp) == SP;
+	return false;
+}
+
 bool unwind_rule_from_prologue(const struct site *site, enum ending ending, struct rule *rule)
 {
 	uint32_t nearest = unwind_find_prologue(site, site->pc), prologue = nearest, reserved;

@@ -50,6 +50,8 @@ bool unwind_rule_from_prologue(const struct site *site, enum ending ending, stru
 /* Likewise, where the function's entry is known and LR has not been touched since. */
 bool unwind_rule_from_entry(const struct site *site, uint32_t entry, struct rule *rule);
 
+/* If the function at entry makes a frame and then jumps through a register: the rule there. */
+bool unwind_rule_for_dispatcher(const struct site *site, uint32_t entry, struct rule *rule);
 /* The nearest instruction before the site that saves LR, or 0. */
 uint32_t unwind_find_prologue(const struct site *site, uint32_t pc);
 

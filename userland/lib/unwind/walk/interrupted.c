@@ -143,6 +143,8 @@ enum unwind_stop unwind_step_interrupted(struct walk *walk)
 	if (!rule || rule->kind == RULE_NONE) {
 		enum unwind_stop stop = rule_from_lr(walk, pc, rule, &copy);
 
+		if (stop == UNWIND_NO_CODE && unwind_is_generated(walk, pc))
+			return unwind_step_generated(walk);
 		return stop == GO_ON ? unwind_step(walk, &copy) : stop;
 	}
 	if (rule->kind == RULE_GROWING)

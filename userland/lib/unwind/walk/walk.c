@@ -7,6 +7,8 @@ static enum unwind_stop step_caller(struct walk *walk)
 {
 	const struct rule *rule = walk->at.pc ? walk_resolve(walk, walk->at.pc, KEY_RETURN) : NULL;
 
+	if (!rule && unwind_is_generated(walk, walk->at.pc))
+		return unwind_return_to_generated(walk);
 	if (!rule || rule_is_doubtful(rule)) {
 		enum unwind_stop stop = unwind_judge_return(walk, rule);
 
@@ -68,7 +70,8 @@ static enum unwind_stop run(struct walk *walk, uint32_t *rest)
 	if (history)
 		same = unwind_history_unchanged(history, walk->request->space->id, checked);
 	*rest = capacity;
-	while (stop == GO_ON) {
+	while (stop == GO_ON || (stop > UNWIND_STACK_CUT && unwind_step_from_interpreter(walk))) {
+		stop = GO_ON;
 		if (walk->next == walk->end)
 			return UNWIND_DEPTH_LIMIT;
 		if (walk->regs) {
@@ -159,6 +162,8 @@ struct unwind_result unwind(struct unwinder *unwinder, const struct unwind_reque
 	walk.regs = request->regs;
 	walk.recovered_reg = 0;
 	walk.recovered = 0;
+	walk.second_try = NULL;
+	walk.follows_records = false;
 	walk.next = request->frames;
 	walk.end = request->frames + request->max_frames;
 	result.stop = run(&walk, &rest);

@@ -18,6 +18,9 @@ struct walk {
 	const struct unwind_frame *interrupted;
 	const struct unwind_regs *interrupted_regs;
 	uint32_t recovered_reg, recovered; /* another register that this frame's rule is based on */
+	const struct unwind_frame
+		*second_try; /* next, when a failed step was last made another way */
+	bool follows_records; /* a record of generated code has led to more such code */
 };
 
 static inline const struct rule *walk_resolve(const struct walk *walk, uint32_t address,
@@ -102,6 +105,15 @@ enum unwind_stop unwind_choose_caller(struct walk *walk);
 
 /* growing.c: the step for RULE_GROWING. */
 enum unwind_stop unwind_step_growing(struct walk *walk, uint32_t prologue);
+
+/* generated.c */
+bool unwind_is_generated(const struct walk *walk, uint32_t address);
+/* The step from the last frame, which is in such code. */
+enum unwind_stop unwind_step_generated(struct walk *walk);
+/* For a return address in such code: adds its frame, and steps to its caller. */
+enum unwind_stop unwind_return_to_generated(struct walk *walk);
+/* For a walk that has stopped in an interpreter: steps to its caller. */
+bool unwind_step_from_interpreter(struct walk *walk);
 
 /* throw.c: corrects the caller that RULE_THROWING gave. */
 enum unwind_stop unwind_follow_throw(struct walk *walk, struct unwind_caller *caller);

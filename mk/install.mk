@@ -16,9 +16,11 @@ DIST_FILES = $(if $(wildcard .git),git ls-files -z,find . -path ./build -prune -
 DIST_TAR := tar --owner=0 --group=0 --sort=name
 
 .PHONY: install dist
-install: $(B)/host/armstack $(B)/arm/armstack install-library
+PACKAGES_install += $(PACKAGES_helpers)
+install: helpers install-library
 	$(call say,INSTALL,$(DESTDIR)$(PREFIX))
 	$(Q)install -D -t $(ROOT)/bin $(B)/host/armstack scripts/armstack-patch scripts/armstack-module
+	$(Q)install -D -t $(ROOT)/lib/armstack/armel $(B)/armel/armstack
 	$(Q)install -D -t $(ROOT)/lib/armstack/$(ARM_ABI) $(B)/arm/armstack
 	$(Q)install -D -m 644 -t $(ROOT)/share/man/man1 docs/armstack.1
 	$(Q)ln -sf armstack.1 $(ROOT)/share/man/man1/armstack-patch.1

@@ -5,7 +5,7 @@
  *
  * One open file is one recording: HELLO, OPEN, any WATCH, START, and then poll(), COLLECT and
  * read() in turn. write() takes lessons, from which the module learns to walk user stacks.
- * Closing the file ends it.
+ * A later WATCH is followed by another START. Closing the file ends it.
  */
 #ifndef ARMSTACK_ABI_H
 #define ARMSTACK_ABI_H
@@ -58,6 +58,7 @@ enum armstack_type {
 
 /* A record's flags, by its type. */
 #define ARMSTACK_RUNNABLE 0x01 /* SWITCH_OUT, WAIT */
+#define ARMSTACK_ON_FILE 0x02 /* SWITCH_OUT: it is a struct armstack_file */
 #define ARMSTACK_RESUMED 0x02 /* WAIT: it ends now, and this stands for its SWITCH_IN too */
 #define ARMSTACK_SHORT 0x80 /* WAIT, WAKEUP: within min_wait, so with no user frames */
 #define ARMSTACK_IN_INTERRUPT 0x01 /* WAKEUP */
@@ -87,7 +88,7 @@ struct armstack_record {
  */
 struct armstack_sample {
 	struct armstack_record record;
-	__u64 duration; /* of a TIMED_FAULT */
+	__u64 duration; /* of a TIMED_FAULT. Of a WAIT or a WAKEUP, the priority of its task */
 	__u16 nr_kernel_frames;
 	__u16 nr_user_frames;
 	__u8 verdict;
@@ -116,6 +117,17 @@ struct armstack_piece {
 	 ARMSTACK_PIECES_SIZE(stack_size))
 
 #define ARMSTACK_JAVA_SIZE (UNWIND_MAX_JAVA_FRAMES * sizeof(struct unwind_java_frame))
+
+#define ARMSTACK_MAX_NAMES 255
+
+/* "value" is the inode's number. Of a pipe or a socket, nothing after the mode is set. */
+struct armstack_file {
+	struct armstack_record record;
+	__u16 mode;
+	__u16 is_whole; /* the names reach the root of the file system */
+	__u32 device;
+	char names[]; /* the file's, then its folder's and so on, and then an empty one */
+};
 
 struct armstack_name {
 	struct armstack_record record;

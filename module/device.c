@@ -122,6 +122,17 @@ static bool is_pid(u32 pid)
 	return pid && pid < PID_MAX_LIMIT;
 }
 
+/* An earlier process with that pid may have been recorded. */
+static void forget_mappings(struct session *session, pid_t pid)
+{
+	unsigned long flags;
+
+	if (!armstack_enter(&flags))
+		return;
+	armstack_rules_remap(&session->rules, pid, 0, ~0u);
+	armstack_leave(flags);
+}
+
 static int watch(struct session *session, const struct armstack_watch *watch)
 {
 	struct task_struct *task;
@@ -136,13 +147,17 @@ static int watch(struct session *session, const struct armstack_watch *watch)
 	if (task && task->tgid == watch->pid)
 		error = 0;
 	rcu_read_unlock();
-	if (!error && watch->flags & ARMSTACK_FROM_EXEC)
+	if (error)
+		return error;
+	if (watch->flags & ARMSTACK_FROM_EXEC) {
 		session->command = watch->pid;
-	else if (!error && watch->flags & ARMSTACK_JAVA)
+	} else if (watch->flags & ARMSTACK_JAVA) {
 		set_bit(watch->pid, session->java);
-	else if (!error)
+	} else if (!test_bit(watch->pid, session->watched)) {
+		forget_mappings(session, watch->pid);
 		set_bit(watch->pid, session->watched);
-	return error;
+	}
+	return 0;
 }
 
 static int read_memory(struct session *session, struct armstack_read *read)

@@ -64,7 +64,8 @@ struct armstack_record *armstack_begin_sample(struct session *session, const str
 	frames = (u32 *)(sample + 1);
 	sample->record.flags = seen->flags;
 	sample->record.value = seen->value;
-	sample->duration = seen->duration;
+	sample->duration =
+		seen->type == ARMSTACK_TIMED_FAULT ? seen->duration : max(seen->task->prio, 0);
 	sample->nr_kernel_frames = add_kernel_frames(frames, seen);
 	sample->nr_user_frames = 0;
 	sample->verdict = UNWIND_LIVE_WHOLE;

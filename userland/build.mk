@@ -6,7 +6,7 @@
 SELF_SAMPLING_SRCS := userland/capture/perf/self.c userland/lib/sys/sys.c
 ARMSTACK_SRCS := $(filter-out userland/sampler/% $(SELF_SAMPLING_SRCS), \
 	$(wildcard userland/*/*.c userland/*/*/*.c userland/*/*/*/*.c))
-ARMSTACK_LIBS := -lelf -lz -liberty -ljansson -lzstd -llzma
+ARMSTACK_LIBS := -lelf -lz -liberty -ljansson -lzstd -llzma -lm
 LIBRARY_PACKAGES := libelf-dev zlib1g-dev libiberty-dev libjansson-dev
 PACKAGES += $(LIBRARY_PACKAGES) libzstd-dev liblzma-dev libdw-dev
 
@@ -26,7 +26,7 @@ ZSTD_UNUSED := double_fast|lazy|opt|v0[1-7]
 lzma-root = $(CACHE)/$(ABI_$(1))/lzma/usr
 
 # ARMv5 has no Thumb-2, so there the parts that no sample passes through are compiled for size.
-COLD_PARTS := cmd formats profile symbols
+COLD_PARTS := cmd formats profile remote symbols
 
 # libperf is compiled here from Debian's kernel source, with the headers that it comes with.
 LIBPERF_SRCS := $(addprefix lib/perf/,core.c cpumap.c threadmap.c evsel.c mmap.c xyarray.c lib.c) \
@@ -44,7 +44,8 @@ HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(B)/$(1)/zstd -L$(sysroot)/lib/$
 ifneq ($(ABI_$(1)),)
 $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 	$(call debs,$(ABI_$(1)),libraries,$(LIBRARY_PACKAGES))
-$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include -isystem $(zstd-root)/include
+$(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include -isystem $(zstd-root)/include \
+	-DIS_DEVICE_HELPER=true
 $(B)/$(1)/userland/lib/perfdata/compress.o: $(B)/$(1)/zstd/libzstd.a
 $(B)/$(1)/userland/symbols/debugdata.o: $(call debs,$(ABI_$(1)),lzma,liblzma-dev)
 $(B)/$(1)/userland/symbols/debugdata.o: EXTRA_CFLAGS += -isystem $(lzma-root)/include
@@ -65,7 +66,7 @@ endif
 $(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
 $(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
 # The page is embedded with .incbin, which the compiler's dependency files do not show.
-$(B)/$(1)/userland/formats/html.o: $(wildcard userland/formats/page/*)
+$(B)/$(1)/userland/formats/page.o: $(wildcard userland/formats/page/*)
 
 $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
 	$$(call say,CC,$$@)
@@ -82,6 +83,11 @@ STRIP_FLAG ?= -s
 $(foreach flavour,$(FLAVOURS),$(eval $(call helper-rules,$(flavour))))
 
 ALL += $(B)/arm/armstack $(B)/host/armstack
+
+# With the one for CPUs before ARMv7, which --adb and --ssh then find by themselves.
+.PHONY: helpers
+PACKAGES_helpers += gcc-$(TRIPLE_armel) libc6-dev-armel-cross
+helpers: $(B)/host/armstack $(B)/arm/armstack $(B)/armel/armstack
 LINT_CFLAGS += -DARMSTACK_VERSION='""' -idirafter $(call sysroot,arm)/include \
 	-idirafter $(call zstd-root,arm)/include -idirafter $(call lzma-root,arm)/include
 LINT_DEPS += $(call debs,$(ARM_ABI),libraries,$(LIBRARY_PACKAGES)) \

@@ -4,20 +4,12 @@
 #include "capture/memory.h"
 #include "cmd/commands.h"
 
-#ifdef __arm__
-#define ON_ARM true
-#else
-#define ON_ARM false
-#endif
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	bool needs_arm;
 } commands[] = {
-	{ "check", cmd_check, true },
-	{ "record", cmd_record, true },
-	{ "report", cmd_report, false },
+	{ "agent", cmd_agent },	  { "check", cmd_check }, { "record", cmd_record },
+	{ "report", cmd_report }, { "diff", cmd_diff },
 };
 
 static const char usage[] =
@@ -28,12 +20,13 @@ static const char usage[] =
 	"  check     what this kernel can do, and the fix for each thing it cannot\n"
 	"  record    record where threads run, wait and fault, into perf.data\n"
 	"  report    show a recording, on the device or on the host\n"
+	"  diff      show what changed between two recordings\n"
 	"\n"
 	"  --help    this text; after a command, that command's options\n"
 	"  --version\n"
 	"\n"
 	"Example:\n"
-	"  armstack record -- ./my-program\n"
+	"  armstack record --adb -a -d 10\n"
 	"  armstack report\n";
 
 static bool is_help(const char *word)
@@ -61,14 +54,10 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (strcmp(argv[1], commands[i].name))
 			continue;
-		if (commands[i].needs_arm && !ON_ARM && !is_help(argv[2]))
-			errx(1,
-			     "%s runs on the ARM device: copy the ARM build there, or use 'make run'",
-			     argv[1]);
 		/* The recorder does this later, once it has forked its command. */
-		if (ON_ARM && commands[i].run != cmd_record)
+		if (ON_ARM && commands[i].run != cmd_record && commands[i].run != cmd_agent)
 			be_killed_first();
 		return commands[i].run(argc - 1, argv + 1);
 	}
-	errx(EXIT_USAGE, "'%s' is not a command: try check, record or report", argv[1]);
+	errx(EXIT_USAGE, "'%s' is not a command: try check, record, report or diff", argv[1]);
 }

@@ -12,13 +12,16 @@
 #include "hooks/task.h"
 #include "hooks/timer.h"
 #include "sample.h"
+#include "waited_file.h"
 
 static void switch_out(struct session *session, struct task_struct *task)
 {
 	if (session->wait_starts)
 		session->wait_starts[task->pid] = local_clock();
-	armstack_add_record(session, ARMSTACK_SWITCH_OUT, task,
-			    is_runnable(task) ? ARMSTACK_RUNNABLE : 0, 0);
+	if (is_runnable(task))
+		armstack_add_record(session, ARMSTACK_SWITCH_OUT, task, ARMSTACK_RUNNABLE, 0);
+	else if (!armstack_block_on_file(session))
+		armstack_add_record(session, ARMSTACK_SWITCH_OUT, task, 0, 0);
 }
 
 static void switch_in(struct session *session, struct task_struct *task)

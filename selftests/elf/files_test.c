@@ -200,6 +200,7 @@ static struct kept keep(struct file elf, uint64_t room, char *change)
 {
 	static uint32_t build;
 	struct kept kept = { elf, 0, true, 0 };
+	struct keeper keeper = { take_piece, &kept, .room = room };
 	struct elf_origin origin;
 	struct elf_image image;
 	char *note = memmem(elf.bytes, elf.size - 8, "GNU", 4);
@@ -212,7 +213,8 @@ static struct kept keep(struct file elf, uint64_t room, char *change)
 	origin_locate(&origin, getpid(), "/gone.so");
 	if (change)
 		++*change;
-	origin_release(&image, &(struct keeper){ take_piece, &kept, room, 0 });
+	origin_release(&image, &keeper);
+	table_clear(&keeper.written);
 	return kept;
 }
 

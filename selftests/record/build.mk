@@ -19,6 +19,7 @@ $(eval $(call record-program,waits-arm,waits.c,-marm))
 $(eval $(call record-program,waits-thumb,waits.c,-mthumb))
 $(eval $(call record-program,waits-static,waits.c,-mthumb -static))
 $(eval $(call record-program,blocking,blocking.c,))
+$(eval $(call record-program,freezes,freezes.c,))
 $(eval $(call record-program,bursts,bursts.c,))
 $(eval $(call record-program,rally,rally.c,))
 $(eval $(call record-program,neighbour,neighbour.c,))
@@ -74,8 +75,21 @@ SOURCE_TEST_FILES += $(RECORD_TESTS)/culprits
 $(RECORD_TESTS)/culprits: $(KSELFTEST)/module/culprits
 	$(copy)
 
+SOURCE_TEST_FILES += $(RECORD_TESTS)/freeze
+$(RECORD_TESTS)/freeze: $(DEMO_ROOT)/usr/bin/freeze
+	$(copy)
+
+# Debian's perf for ARM, whose recordings the report must read.
+HOST_TEST_FILES += $(call armhf,perf,linux-perf)
+
+PACKAGES_bench-flight += $(GUEST_PACKAGES) python3
+.PHONY: bench-flight
+bench-flight: guest $(B)/host/armstack $(RECORD_TESTS)/freezes
+	$(Q)PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 selftests/record/flight_bench.py
+
 SOURCE_TESTS += $(patsubst %,selftests/record/%_test.py, \
-	core walks waits reasons follow starts bursts hotplug memory hooks suspend swap)
+	core walks waits reasons follow starts bursts hotplug memory hooks suspend swap \
+	flight targets findings)
 HOST_TESTS += $(B)/san/record_test \
 	$(filter-out $(SOURCE_TESTS),$(wildcard selftests/record/*_test.py))
 PACKAGES_test += linux-perf gcc-arm-linux-gnueabi libc6-dev-armel-cross golang-go

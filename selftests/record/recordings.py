@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Make recordings in the guest, and read them on the host."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -136,3 +137,7 @@ def assert_slept(value, milliseconds, naps=1):
     """Without high-resolution timers, each nap really lasts up to two ticks longer."""
     overslept = min(max(value - milliseconds * MS, 0), naps * kernel.timer_lateness())
     assert_near(value - overslept, milliseconds * MS)
+
+
+def findings(run, name, *options):
+    return json.loads(report(run, name, "--format", "json", *options))

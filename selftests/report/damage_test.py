@@ -19,14 +19,11 @@ from scenes import FORMATS, folded, freeze, hostile, memory, parse_folded, run, 
 
 def test_what_is_no_recording_is_refused_by_name():
     good = freeze().bytes()
-    perfs = Recording()
-    perfs.records = [record(68, b"")]
     for content, why in [
             (b"", "empty"), (b"hello\n", "not a recording"), (gzip.compress(good), "compressed"),
             (good[:60], "cut short"), (good[:200], "cut short"),
             (b"2ELIFREP" + good[8:], "not recorded by armstack"),
             (good[:128] + struct.pack("<Q", 0x107) + good[136:], "not recorded by armstack"),
-            (perfs.bytes(), "not recorded by armstack"),
             (Recording(version=3).bytes(), "format is version 3")]:
         assert why in run(content, status=1).stderr, why
     assert "No such file" in run(scratch() / "absent", status=1).stderr

@@ -11,8 +11,9 @@ import shutil
 
 import tap
 from inlining import inlining, through_inlined_code
+from large import whole_system
 from recording import Recording
-from scenes import HOSTILE, freeze, hostile, memory, run, scratch, text
+from scenes import HOSTILE, freeze, hostile, memory, run, save, scratch, text, work
 
 LABELS, ROW = 170, 20
 
@@ -36,11 +37,11 @@ def chromium():
 
 
 class Page:
-    def __init__(self, scene, *options):
-        path = scratch() / "report.html"
+    def __init__(self, scene, *options, **settings):
+        self.path = scratch() / "report.html"
         self.driver = chromium()
-        run(scene, "-o", path, *options)
-        self.driver.get(path.as_uri())
+        run(scene, "-o", self.path, *options, **settings)
+        self.driver.get(self.path.as_uri())
 
     def __enter__(self):
         return self
@@ -53,6 +54,21 @@ class Page:
 
     def one(self, selector, label=None):
         return next(node for node in self.all(selector) if label in (None, node.text))
+
+    def press(self, *keys, shift=False):
+        """Keys such as ARROW_UP go by their names."""
+        from selenium.webdriver import ActionChains, Keys
+        actions = ActionChains(self.driver)
+        if shift:
+            actions.key_down(Keys.SHIFT)
+        actions.send_keys(*(getattr(Keys, key, key) for key in keys)).key_up(Keys.SHIFT).perform()
+
+    def tab_to(self, name):
+        for _ in range(200):
+            if self.driver.switch_to.active_element.get_attribute("id") == name:
+                return
+            self.press("TAB")
+        raise AssertionError(f"Tab does not reach {name}")
 
     def frames(self):
         return self.driver.execute_script(
@@ -164,6 +180,126 @@ def test_lines_and_inlined_functions():
               "--lines") as page:
         assert page.frames()[-4:] == ["outer source.c:15", "step source.c:11 (inlined)",
                                       "inner source.c:7 (inlined)", "work source.c:4"]
+
+
+def test_summary_comes_first_and_leads_to_its_wait():
+    with Page(freeze()) as page:
+        assert page.one("#findings li").text.startswith("Stall: at 0.100 s, ui (10) waited 300.0")
+        page.all("#longest button")[1].click()
+        assert page.one("#detail h3").text.startswith("store")
+        page.one("#findings button").click()
+        assert page.one("#detail h3").text == "ui (10): lock for 300.0 ms"
+        assert page.all("#longest button")[-1].text.endswith("idle · ui (10)")
+        page.one("#idle").click()
+        assert page.frames()[0] == "all: 641.0 ms"
+
+
+def test_keyboard_alone():
+    with Page(freeze()) as page:
+        page.tab_to("timeline")
+        page.press("ARROW_DOWN", "ENTER")
+        assert page.frames()[0] == "all: 290.0 ms"
+        page.press("ENTER", "ARROW_UP", "n", "n")
+        assert "poll for 50.0 ms" in page.one("#detail").text
+        page.press("p")
+        page.press(*["ARROW_RIGHT"] * 10, shift=True)
+        assert "0.100 s to 0.200 s" in page.one("#scope").text
+        page.press("ESCAPE", "+")
+        assert "(250.0 ms)" in page.one("#scope").text
+        page.press("-")
+        page.tab_to("flame")
+        page.press("ARROW_DOWN", "ARROW_RIGHT", "ARROW_DOWN", "ENTER")
+        assert page.share("save") > 0.99 and "load" not in page.frames()
+        assert page.one("#flame-status").text.startswith("save · 290.0 ms")
+
+
+def test_view_is_in_the_address():
+    def view(page):
+        return (page.frames(), page.one("#detail").text, page.one("#scope").text,
+                page.one("#calls").text, page.one("#search").get_attribute("value"))
+
+    with Page(freeze()) as page:
+        views = [view(page)]
+        for step in (lambda: page.all("#longest button")[1].click(),
+                     lambda: page.one("#detail button", "Select this time").click(),
+                     lambda: page.one("#kernel").click(),
+                     lambda: page.one("#flame div", "fsync").click(),
+                     lambda: page.one("#search").send_keys("a&b=#c")):
+            step()
+            views.append(view(page))
+            assert views[-1] != views[-2]
+        link = page.driver.current_url
+        page.driver.refresh()
+        for expected in views[:0:-1]:
+            assert view(page) == expected
+            page.driver.back()
+        assert view(page) == views[0]
+        for address, expected in ((link, views[-1]), (link[:link.index("#")] + "#range=[1&wait=[99]"
+                                                      "&zoom=7&window=[2,1]&tab=%22%22", views[0])):
+            page.driver.get("about:blank")
+            page.driver.get(address)
+            assert view(page) == expected
+
+
+def test_process_folds_into_one_row():
+    with Page(freeze()) as page:
+        height = page.one("#timeline").size["height"]
+        page.one("#fold").click()
+        assert page.one("#timeline").size["height"] == height - ROW
+        page.point(-0.05, ROW // 2).click().perform()
+        assert page.one("#scope").text.startswith("2 threads") and "threads=" in page.driver.current_url
+        page.press("f")
+        assert page.one("#timeline").size["height"] == height
+
+
+def test_narrow_window():
+    with Page(hostile()) as page:
+        page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": 360, "height": 640, "deviceScaleFactor": 1, "mobile": False})
+        try:
+            page.driver.refresh()
+            page.all("#flame div")[2].click()
+            assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 360
+            assert page.one("#timeline").size["width"] > 280
+        finally:
+            page.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_callers_and_callees():
+    with Page(work({"draw;text": 30, "draw;text;glyph": 20, "menu;text;text": 10})) as page:
+        page.one("#flame div", "glyph").click()
+        page.one("#calls button", "text").click()
+        assert page.one("#calls").text.splitlines() == [
+            "text: total 60.0 ms, self 40.0 ms", "total self caller", "50.0 ms 30.0 ms draw",
+            "10.0 ms 10.0 ms text", "10.0 ms - menu", "total self callee", "20.0 ms 20.0 ms glyph",
+            "10.0 ms 10.0 ms text"]
+
+
+def test_differential_flame_graph():
+    first = work({"same": 2000, "slower": 1000, "gone": 500})
+    second = save(work({"same": 2010, "slower": 1500}))
+    with Page(first, second, "--scale", "1", command=["diff"]) as page:
+        def colour(name):
+            text = page.one("#flame div", name).value_of_css_property("background-color")
+            red, _, blue = map(int, re.findall(r"\d+", text)[:3])
+            return "red" if red > blue + 30 else "blue" if blue > red + 30 else "grey"
+
+        assert [colour(name) for name in ("same", "slower", "gone")] == ["grey", "red", "blue"]
+        assert "slower: +500.0 ms (+50.0%)" in page.one("#findings").text
+        page.tab_to("flame")
+        page.press("ARROW_DOWN", "ARROW_DOWN", "ARROW_RIGHT")
+        assert page.one("#flame-status").text == "slower · from 1000.0 ms to 1500.0 ms · +50.0%"
+
+
+def test_whole_system_fits_a_bug_report_with_every_nanosecond():
+    scene, sums = whole_system(223000)
+    with Page(scene) as page:
+        print(f"# {page.path.stat().st_size} bytes")
+        assert page.path.stat().st_size < 5_000_000
+        assert page.driver.execute_script("""
+            const intervals = profile.threads.flatMap(thread => thread.intervals);
+            return [intervals.length, intervals.reduce((sum, {start, ready}) => sum + ready - start, 0),
+                    profile.views[0].samples.length]""") == sums
 
 
 tap.main()

@@ -65,3 +65,31 @@ def forks(count, exits=True):
         if exits:
             scene.exit(pid, pid + 0.5)
     return save(scene)
+
+
+def whole_system(count):
+    """Nine in ten samples are waits, each with a waker, a span and times that never repeat.
+
+    Returns it with the number of its intervals, their time until ready, and its CPU samples.
+    """
+    rng, scene, total = random.Random(1), Recording(), 0
+    times = [1.0] * 200
+    stacks = [[0x10000 + 64 * rng.randrange(3 if level < 10 else 500) for level in range(18)]
+              for _ in range(4000)]
+    for pid in range(1, len(times) + 1):
+        scene.comm(pid, f"thread {pid}")
+        scene.map(pid, 0x10000, 0x100000, "/nowhere/libbig.so")
+    for number in range(count):
+        index = rng.randrange(len(times))
+        pid, start, place = index + 1, times[index], 20 * index + rng.randrange(20)
+        if number % 10 == 0:
+            scene.cpu(pid, start, rng.choice(stacks))
+            continue
+        blocked = start + rng.uniform(0.02, 2)
+        end = times[index] = blocked + rng.uniform(1.1, 40)
+        runnable = rng.randrange(10000, 1000000)
+        scene.span(pid, start, blocked)
+        scene.waker(pid, place % len(times) + 1, end - 1, stacks[-place])
+        scene.wait(pid, blocked, end, stacks[place], "lock", runnable=runnable / 10**6)
+        total += clock(end) - clock(start) - runnable
+    return save(scene), [2 * (count - count // 10), total, count // 10]

@@ -9,7 +9,8 @@ KERNEL, USER, LABEL = 2**64 - 128, 2**64 - 512, 2**32
 WAITS = "none runnable lock io fault sleep poll ipc child other".split()
 START, PROGRESS, NOTICE, FORMAT, SPAN, WAKER, OPEN_WAIT, DEFINE_LABEL, MARKER, CHECKSUM = range(
     0x61730000, 0x6173000a)
-FILE_PATH, FILE_BYTES, JIT_FILE = range(0x6173000a, 0x6173000d)
+FILE_PATH, FILE_BYTES, JIT_FILE, TRIGGER = range(0x6173000a, 0x6173000e)
+AWAITS = "unknown mutex condition join file-lock input output file".split()
 SAMPLE_TYPE, ADDR, RAW = 0x101a7, 0x8, 0x400
 
 
@@ -154,7 +155,8 @@ class Recording:
             yield self.labels.get(key, frame)
 
     def sample_record(self, event, who, time, user, kernel=(), period=1, stop=0, address=0,
-                      raw=None, wait="none", runnable=0, flags=0):
+                      raw=None, wait="none", runnable=0, flags=0, awaits="unknown", holder=0,
+                      nice=(-121, -121), on=None):
         self.end = max(self.end, time)
         count, words = chain(list(self.frames(who, user)), kernel)
         body = struct.pack("<QQIIQ", self.events.index(event) + 1, 0, *ids(who), clock(time))
@@ -164,8 +166,14 @@ class Recording:
         if raw is not None:
             raw += bytes((4 - len(raw)) % 8)
             body += struct.pack("<I", len(raw)) + raw
-        body += struct.pack("<BBB5x", stop, WAITS.index(wait), flags)
-        return record(9, body + (struct.pack("<Q", runnable * MS) if wait != "none" else b""))
+        body += struct.pack("<6BH", stop, WAITS.index(wait), flags, AWAITS.index(awaits),
+                            121 + nice[0], 121 + nice[1], holder)
+        if wait != "none":
+            body += struct.pack("<Q", round(runnable * MS))
+        if on:
+            body += struct.pack("<II", 1, on) if isinstance(on, int) else struct.pack(
+                "<II", 2, 0) + string(on)
+        return record(9, body)
 
     def sample(self, *args, **options):
         self.records.append(self.sample_record(*args, **options))
@@ -193,6 +201,9 @@ class Recording:
     def marker(self, who, start, end, name):
         self.end = max(self.end, end)
         self.own(MARKER, struct.pack("<IIQQ", *ids(who), clock(start), clock(end)) + string(name))
+
+    def trigger(self, who, time, threshold):
+        self.own(TRIGGER, struct.pack("<IIQQ", *ids(who), clock(time), threshold * MS))
 
     def notice(self, text):
         self.own(NOTICE, string(text))

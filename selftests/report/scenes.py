@@ -9,7 +9,7 @@ from pathlib import Path
 from recording import MS, Recording, block_io, cow, fault
 
 BUILD = Path(os.environ["B"])
-FORMATS = ["text", "folded", "html", "firefox", "pprof"]
+FORMATS = ["text", "json", "folded", "html", "firefox", "pprof"]
 UI, STORE = (10, 10), (10, 11)
 SCHEDULE = 0xc0001000
 
@@ -37,12 +37,12 @@ def save(data, name="perf.data"):
     return path
 
 
-def run(source, *options, status=0, **settings):
+def run(source, *options, status=0, command=("report", "-i"), **settings):
     """Runs the report under the sanitizers. It frees at exit what it needs until then."""
     path = source if isinstance(source, (Path, str)) else save(source)
     settings.setdefault("stdout", subprocess.PIPE)
     done = subprocess.run(
-        [BUILD / "san/armstack", "report", "-i", path, *options], stderr=subprocess.PIPE,
+        [BUILD / "san/armstack", *command, path, *options], stderr=subprocess.PIPE,
         timeout=120, **settings,
         env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0:exitcode=99",
              "UBSAN_OPTIONS": "exitcode=99"})
@@ -118,7 +118,18 @@ def hostile():
         scene.notice(name)
         scene.map(number, 0x1000, 0x1000, b"/nowhere/" + name.replace(b"/", b""))
         scene.waker(number, number, 5, [name, 0x1004])
-        scene.wait(number, 1, 10, [name], "lock")
+        scene.wait(number, 1, 10, [name], "lock", awaits="file-lock", on=name)
         scene.marker(number, 1, 10, name)
         scene.cpu(number, 11, [0x1004], stop=4)
+    return scene
+
+
+def work(costs, length=3000):
+    """A program that spends so many milliseconds in each function."""
+    scene, time = Recording(), 0
+    scene.comm(1, "app")
+    for function, milliseconds in costs.items():
+        for _ in range(milliseconds):
+            time += length / sum(costs.values())
+            scene.cpu(1, time, ["main", *function.split(";")])
     return scene

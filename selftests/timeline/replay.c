@@ -47,6 +47,12 @@ static struct elf_image *machine_code(pid_t pid __always_unused,
 	return strcmp(mapping->path, PROGRAM) ? NULL : &program;
 }
 
+static struct waited_file machine_waited_file(pid_t pid __always_unused,
+					      uint32_t fd __always_unused)
+{
+	return (struct waited_file){};
+}
+
 static size_t machine_read_memory(pid_t pid __always_unused, uint32_t address __always_unused,
 				  void *bytes __always_unused, size_t size __always_unused)
 {
@@ -119,6 +125,7 @@ void replay_begin_with_min_wait(pid_t command, uint64_t milliseconds)
 						machine_open_file,
 						machine_code,
 						machine_update_symbols,
+						.waited_file = machine_waited_file,
 						.read_memory = machine_read_memory,
 						.expect_jit = machine_expect_jit };
 	static const struct perfdata_event events[] = { { .name = "cpu-clock" },

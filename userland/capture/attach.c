@@ -19,19 +19,18 @@ struct search {
 	struct source *source;
 	int (*watch)(struct source *source, struct thread_id id);
 	struct table met;
+	bool is_late; /* a recording is under way, which a failure must not end */
 };
 
-static void refuse(pid_t pid, int error)
+const char *attach_refusal(pid_t pid, int error)
 {
+	const char *why = strerror(error);
+
 	if (error == EACCES || error == EPERM)
-		errx(1,
-		     "cannot record process %d: it belongs to another user, or has privileges. Run as root",
-		     pid);
-	if (error == EMFILE)
-		errx(1,
-		     "cannot record process %d: its threads need more open files than ulimit -n allows. Raise that, or use -a",
-		     pid);
-	errx(1, "cannot record process %d: %s", pid, strerror(error));
+		why = "it belongs to another user, or has privileges. Run as root";
+	else if (error == EMFILE)
+		why = "its threads need more open files than ulimit -n allows. Raise that, or use -a";
+	return name_printf("cannot record process %d: %s", pid, why);
 }
 
 /* Returns the first error other than that a thread has exited. */
@@ -60,7 +59,7 @@ static int watch_new_threads(struct search *search, pid_t pid)
 	return error;
 }
 
-static void watch_descendants(struct search *search)
+static void watch_children(struct search *search)
 {
 	struct table *met = &search->met;
 	pid_t *pids;
@@ -76,29 +75,51 @@ static void watch_descendants(struct search *search)
 		error = watch_new_threads(search, pids[i]);
 		if (error == EACCES || error == EPERM)
 			notice("process %d is left out: it belongs to another user", pids[i]);
+		else if (error && search->is_late)
+			notice("%s", attach_refusal(pids[i], error));
 		else if (error)
-			refuse(pids[i], error);
+			errx(1, "%s", attach_refusal(pids[i], error));
 	}
 	free(pids);
 }
 
 /* Threads made by one that is watched inherit the watch; those made earlier need another pass. */
+static void watch_descendants(struct search *search)
+{
+	size_t before = 0;
+
+	for (int pass = 0; pass < MAX_PASSES && search->source->nr_threads > before; pass++) {
+		before = search->source->nr_threads;
+		watch_children(search);
+	}
+}
+
 void attach_to_processes(struct source *source, const struct source_request *request,
 			 int (*watch)(struct source *source, struct thread_id id))
 {
 	struct search search = { source, watch, .met = {} };
-	size_t before = 0;
 
 	for (size_t i = 0; i < request->nr_pids; i++) {
 		pid_t pid = proc_process_of(request->pids[i]);
 		int error = pid ? watch_new_threads(&search, pid) : ESRCH;
 
 		if (error || !source->nr_threads)
-			refuse(request->pids[i], error ?: ESRCH);
+			errx(1, "%s", attach_refusal(request->pids[i], error ?: ESRCH));
 	}
-	for (int pass = 0; pass < MAX_PASSES && source->nr_threads > before; pass++) {
-		before = source->nr_threads;
+	if (!request->no_descendants)
 		watch_descendants(&search);
-	}
 	table_clear(&search.met);
+}
+
+int attach_to_another(struct source *source, const struct source_ops *ops, pid_t pid)
+{
+	struct search search = { source, ops->watch, .is_late = true };
+	int error;
+
+	source->nr_threads = 0;
+	error = watch_new_threads(&search, pid);
+	if (!error)
+		watch_descendants(&search);
+	table_clear(&search.met);
+	return error ?: source->nr_threads ? 0 : ESRCH;
 }

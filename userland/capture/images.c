@@ -250,6 +250,12 @@ void images_keep(struct elf_image *image)
 		each->kept = true;
 }
 
+void images_show(struct keeper *keeper)
+{
+	for (size_t i = 0; i < nr_images; i++)
+		origin_keep(&images[i]->elf, keeper);
+}
+
 void images_sweep(struct keeper *keeper)
 {
 	size_t kept = 0;

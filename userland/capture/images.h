@@ -25,4 +25,7 @@ bool images_want_sweep(void);
 void images_keep(struct elf_image *image);
 void images_sweep(struct keeper *keeper);
 
+/* Shows every image to the keeper, and frees none. */
+void images_show(struct keeper *keeper);
+
 #endif

@@ -20,7 +20,8 @@ struct source_request {
 	bool all;
 	pid_t *pids;
 	size_t nr_pids;
-	pid_t command; /* with neither of those: a process to record from its coming exec */
+	bool no_descendants; /* of those, that are already running */
+	pid_t command; /* a process to record from its coming exec, or 0 */
 	uint32_t stack_size;
 	uint32_t buffer_size; /* for each CPU's samples */
 	uint64_t min_wait; /* shorter waits need no stacks */
@@ -66,6 +67,12 @@ struct source_ops {
 	/* For a request that has no obstacle. Gives a notice of what it leaves out; exits on failure. */
 	struct source *(*open)(const struct source_request *request);
 	void (*start)(struct source *source);
+
+	/* Adds a running thread, and all that it starts, after start(). Returns 0 or an errno. */
+	int (*watch)(struct source *source, struct thread_id id);
+
+	/* Closes the watch on that thread. NULL for a source that has one watch. */
+	void (*unwatch)(struct source *source, pid_t tid);
 
 	/* Sleeps, with that signal mask, until it is time to collect or the timeout has passed. */
 	void (*wait)(struct source *source, uint64_t timeout, const sigset_t *signals);

@@ -5,8 +5,21 @@
 
 #include "lib/heap/heap.h"
 
+#ifdef __arm__
+#define ON_ARM true
+#else
+#define ON_ARM false
+#endif
+
+/* The build sets this for the static helper, and the linker then drops what only a host needs. */
+#ifndef IS_DEVICE_HELPER
+#define IS_DEVICE_HELPER false
+#endif
+
 /* Each takes its own name as argv[0], and returns the exit status. */
+int cmd_agent(int argc, char **argv);
 int cmd_check(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 

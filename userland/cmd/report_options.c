@@ -16,6 +16,7 @@ static const char shared_usage[] =
 	"      --split FIELD    end each stack with a tracepoint's field, or with 'mapping'\n"
 	"      --inline         show inlined functions as frames (on the host)\n"
 	"      --lines          show each frame's file and line (on the host)\n"
+	"      --idle           list idle waits and threads among the others, not after them\n"
 	"      --top N          rows in each list of the text; 10 by default\n";
 
 enum {
@@ -28,6 +29,7 @@ enum {
 	OPTION_INLINE,
 	OPTION_LINES,
 	OPTION_FUNCTION,
+	OPTION_IDLE,
 };
 
 static const struct option shared_options[] = {
@@ -45,6 +47,7 @@ static const struct option shared_options[] = {
 	{ "inline", no_argument, NULL, OPTION_INLINE },
 	{ "lines", no_argument, NULL, OPTION_LINES },
 	{ "function", required_argument, NULL, OPTION_FUNCTION },
+	{ "idle", no_argument, NULL, OPTION_IDLE },
 	/* Abbreviations of --input and --format, which would be ambiguous. */
 	{ "i", required_argument, NULL, 'i' },
 	{ "in", required_argument, NULL, 'i' },
@@ -127,6 +130,9 @@ static bool parse_option(struct report_options *options, int option)
 		break;
 	case OPTION_TOP:
 		options->top = parse_integer("--top", optarg, 1, 1000000);
+		break;
+	case OPTION_IDLE:
+		filter->ranks_idle = true;
 		break;
 	case OPTION_INLINE:
 		wanted_detail.inlined = true;

@@ -4,10 +4,16 @@
 #include <unistd.h>
 
 #include "cmd/report_options.h"
+#include "import/import.h"
 
 void open_recording(struct report *report, const struct report_options *options, const char *path)
 {
-	perfdata_open(&report->profile->reader, path);
+	struct input input;
+
+	perfdata_open_input(&input, path);
+	if (!IS_DEVICE_HELPER && is_foreign(&input))
+		import_recording(&input);
+	perfdata_read(&report->profile->reader, &input);
 	profile_read_events(report->profile);
 	report->profile->filter = options->filter;
 	report->top = options->top;

@@ -2,7 +2,7 @@
 /* "comm;outermost;...;innermost WEIGHT", as flamegraph.pl and speedscope read it. */
 #include <inttypes.h>
 
-#include "formats/formats.h"
+#include "formats/diff.h"
 
 static void put_name(const char *name, FILE *out)
 {
@@ -56,6 +56,24 @@ static struct table sum_views(const struct report *report)
 	return all;
 }
 
+static void put_stack(const char *comm, const struct stack *stack, FILE *out)
+{
+	const struct frame *const *frames;
+	size_t depth = stack_frames(stack, &frames);
+
+	put_name(comm, out);
+	for (size_t level = 0; level < depth; level++) {
+		putc_unlocked(';', out);
+		put_name(frames[level]->name, out);
+		if (frames[level]->kind == FRAME_KERNEL)
+			fputs_unlocked("_[k]", out);
+		else if (frames[level]->kind == FRAME_INLINED)
+			fputs_unlocked("_[i]", out);
+		else if (frames[level]->kind == FRAME_JAVA)
+			fputs_unlocked("_[j]", out);
+	}
+}
+
 void write_folded(const struct report *report)
 {
 	struct table tallies = sum_views(report);
@@ -64,21 +82,45 @@ void write_folded(const struct report *report)
 	tally_sort(&tallies);
 	for (size_t i = 0; i < tallies.count; i++) {
 		const struct tally *tally = tallies.entries[i];
-		const struct frame *const *frames;
-		size_t depth = stack_frames(tally->stack, &frames);
 
-		put_name(tally->name, out);
-		for (size_t level = 0; level < depth; level++) {
-			putc_unlocked(';', out);
-			put_name(frames[level]->name, out);
-			if (frames[level]->kind == FRAME_KERNEL)
-				fputs_unlocked("_[k]", out);
-			else if (frames[level]->kind == FRAME_INLINED)
-				fputs_unlocked("_[i]", out);
-			else if (frames[level]->kind == FRAME_JAVA)
-				fputs_unlocked("_[j]", out);
-		}
+		put_stack(tally->name, tally->stack, out);
 		fprintf(out, " %" PRIu64 "\n", tally->weight);
 	}
 	table_clear(&tallies);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct compared_line *a = *(void *const *)left, *b = *(void *const *)right;
+	int order = compare_changes(&a->change, &b->change) ?: strcmp(a->comm, b->comm);
+
+	return order ?: compare_numbers(stack_id(a->stack), stack_id(b->stack));
+}
+
+/* Each line ends in both weights, as difffolded.pl writes them. */
+void write_diff_folded(const struct comparison *comparison, const struct report *report)
+{
+	FILE *out = report->out;
+	struct table sums = {};
+
+	for (size_t i = 0; i < comparison->nr_views; i++) {
+		for (size_t n = 0; n < comparison->views[i].lines.count; n++) {
+			const struct compared_line *line = comparison->views[i].lines.entries[n];
+			struct compared_line *sum =
+				table_get(&sums, line->key.first, line->key.second, sizeof(*sum));
+
+			sum->comm = line->comm;
+			sum->stack = line->stack;
+			sum->change.before += line->change.before;
+			sum->change.after += line->change.after;
+		}
+	}
+	sort(sums.entries, sums.count, sizeof(void *), compare_lines);
+	for (size_t i = 0; i < sums.count; i++) {
+		const struct compared_line *sum = sums.entries[i];
+
+		put_stack(sum->comm, sum->stack, out);
+		fprintf(out, " %.0f %.0f\n", sum->change.before, sum->change.after);
+	}
+	table_clear(&sums);
 }

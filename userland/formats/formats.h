@@ -16,13 +16,12 @@ struct report {
 
 void write_text(const struct report *report);
 void write_function(const struct report *report); /* as text, the one in wanted_detail */
+void write_callers(const struct report *report, const char *function); /* as text; it is a name */
 void write_folded(const struct report *report);
+void write_json(const struct report *report);
 void write_html(const struct report *report);
 void write_firefox(const struct report *report);
 void write_pprof(const struct report *report);
-
-/* The files in page/, which html.c embeds as strings. */
-extern const char page_markup[], page_style[], page_script[];
 
 /* output.c */
 
@@ -32,5 +31,8 @@ extern const char page_markup[], page_style[], page_script[];
  */
 FILE *report_open(const char *path, const char *input);
 void report_close(FILE *out);
+
+/* Exits if the output is this recording. report_open() does that for its own input. */
+void report_spare(const char *path, const char *input);
 
 #endif

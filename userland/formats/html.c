@@ -1,62 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One offline page: the files in page/, and the profile as JSON. page/data.js reads that. */
+/* One offline page of a report. page/data.js reads what this writes. */
 #include "formats/formats.h"
-#include "formats/json.h"
+#include "formats/page.h"
+#include "formats/summary.h"
 
-#define INCLUDE(file) ".incbin \"userland/formats/page/" file "\"\n"
-#define EMBED(name, files) \
-	asm(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte 0\n.popsection")
+/* Beside a trailer's flags. */
+#define HAS_SAMPLES 128
 
-EMBED(page_markup, INCLUDE("page.html"));
-EMBED(page_style, INCLUDE("page.css"));
-EMBED(page_script, INCLUDE("data.js") INCLUDE("timeline.js") INCLUDE("waits.js") INCLUDE("flame.js")
-			   INCLUDE("main.js"));
-
-/* Rows of numbers, as one flat array. As jansson values, a million would take gigabytes. */
-struct rows {
-	FILE *out;
-	bool any;
-};
-
-static struct rows begin_rows(FILE *out, const char *id, size_t number)
-{
-	fprintf(out, "<script type=\"application/json\" id=\"%s-%zu\">[", id, number);
-	return (struct rows){ out, false };
-}
-
-static void put_row(struct rows *rows, const int64_t *values, size_t count)
-{
-	for (size_t i = 0; i < count; i++, rows->any = true)
-		json_write_element(rows->out, !rows->any, values[i], 0);
-}
-
-#define PUT_ROW(rows, ...) \
-	put_row(rows, (const int64_t[]){ __VA_ARGS__ }, ARRAY_SIZE(((int64_t[]){ __VA_ARGS__ })))
-
-static void end_rows(const struct rows *rows)
-{
-	fputs("]</script>\n", rows->out);
-}
-
-/* Columns: time since the last row, weight, stack, thread, state, mapping as a frame or -1. */
+/*
+ * Shape: stack, thread, and the mapping's frame plus 1. Amounts: time and weight, each less the last
+ * row's. A wait's samples are its interval again, so they have no rows.
+ */
 static json_t *write_view(const struct report *report, size_t index)
 {
 	const struct view *view = &report->views[index];
 	const struct view by_mapping = { .split_by_mapping = true };
 	const struct event *event = view->event;
 	struct rows rows = begin_rows(report->out, "samples", index);
-	uint64_t time = 0;
+	uint64_t time = 0, weight = 0;
 
-	for (size_t i = 0; i < event->nr_samples; i++) {
+	for (size_t i = 0; event->kind != EVENT_WAITS && i < event->nr_samples; i++) {
 		const struct sample *sample = &event->samples[i];
-		int64_t mapping = -1;
+		const uint32_t shape[MAX_SHAPE] = {
+			stack_id(view_stack(view, sample)), sample->thread->id,
+			sample->mapping ? view_tag(&by_mapping, sample)->id + 1 : 0
+		};
 
-		if (sample->mapping)
-			mapping = view_tag(&by_mapping, sample)->id;
-		PUT_ROW(&rows, sample->time - time, view_weight(view, sample),
-			stack_id(view_stack(view, sample)), sample->thread->id, sample->state,
-			mapping);
+		put_row(&rows, shape, 3,
+			(const int64_t[]){ sample->time - time,
+					   view_weight(view, sample) - weight },
+			2);
 		time = sample->time;
+		weight = view_weight(view, sample);
 	}
 	end_rows(&rows);
 	return json_pack("{ss,ss,ss,sb,sb,sI,sI}", "name", view->name, "event", event->name, "unit",
@@ -66,8 +41,9 @@ static json_t *write_view(const struct report *report, size_t index)
 }
 
 /*
- * Columns: start since the last row's end, time to ready, time from there to the end, state,
- * stack, flags or CPU, waker (a thread, -1 for none, -2 for an interrupt), the waker's stack.
+ * Shape: state, stack, flags or CPU, waker (0 for none, 1 for an interrupt, else its thread plus 2),
+ * the waker's stack, what it waited on as a frame plus 1, and its holder plus 1. Amounts: start
+ * since the last row's end, time to ready, time from there to the end.
  */
 static void write_intervals(FILE *out, const struct thread *thread)
 {
@@ -77,13 +53,22 @@ static void write_intervals(FILE *out, const struct thread *thread)
 	for (size_t i = 0; i < thread->nr_intervals; i++) {
 		const struct interval *at = &thread->intervals[i];
 		const struct waker *waker = at->waker;
-		int64_t woken_by = waker ? -2 : -1;
+		const char *object = object_text(at);
+		const uint32_t shape[MAX_SHAPE] = {
+			at->state,
+			stack_id(at->stack),
+			at->state ? at->flags % HAS_SAMPLES + at->has_samples * HAS_SAMPLES :
+				    at->cpu,
+			waker && waker->thread ? waker->thread->id + 2 : !!waker,
+			waker ? stack_id(waker->stack) : 0,
+			object ? frame_get(object, name_of(""), FRAME_TAG)->id + 1 : 0,
+			at->holder ? at->holder->id + 1 : 0,
+		};
 
-		if (waker && waker->thread)
-			woken_by = waker->thread->id;
-		PUT_ROW(&rows, at->start - time, at->ready - at->start, at->end - at->ready,
-			at->state, stack_id(at->stack), at->state ? at->flags : at->cpu, woken_by,
-			waker ? stack_id(waker->stack) : 0);
+		put_row(&rows, shape, 7,
+			(const int64_t[]){ at->start - time, at->ready - at->start,
+					   at->end - at->ready },
+			3);
 		time = at->end;
 	}
 	end_rows(&rows);
@@ -123,35 +108,14 @@ static json_t *write_threads(const struct report *report)
 
 		json_array_append_new(threads, write_thread(report->out, thread));
 		for (size_t n = 0; n < thread->nr_intervals; n++) {
-			const struct waker *waker = thread->intervals[n].waker;
+			const struct thread *culprit = culprit_of(&thread->intervals[n]);
 
-			if (waker && waker->thread)
-				table_get(&wanted, waker->thread->id, 0, sizeof(*key));
+			if (culprit)
+				table_get(&wanted, culprit->id, 0, sizeof(*key));
 		}
 	}
 	table_clear(&wanted);
 	return threads;
-}
-
-/* Columns: caller, frame. Stack 0 is the empty one, and has no row. */
-static json_t *write_stacks(FILE *out)
-{
-	struct rows rows = begin_rows(out, "stacks", 0);
-	json_t *frames = json_array();
-
-	for (size_t id = 1; id <= nr_stacks; id++) {
-		const struct stack *stack = stack_with_id(id);
-
-		PUT_ROW(&rows, stack_id(stack->caller), stack->frame->id);
-	}
-	end_rows(&rows);
-	for (size_t i = 0; i < all_frames.count; i++) {
-		const struct frame *frame = all_frames.entries[i];
-
-		json_array_append_new(frames, json_pack("[ssi]", frame->name,
-							lbasename(frame->library), frame->kind));
-	}
-	return frames;
 }
 
 static json_t *describe_stops(const struct report *report)
@@ -169,33 +133,46 @@ static json_t *describe_stops(const struct report *report)
 	return json;
 }
 
-static void write_profile(const struct report *report)
+/* Each is a title, a sentence, and the wait that it is about: its thread, and its index there. */
+static json_t *describe_findings(struct profile *profile)
 {
-	const struct profile *profile = report->profile;
-	json_t *views = json_array(), *threads = write_threads(report), *frames;
-	const char *const *notes;
-	size_t nr_notes = get_notes(&notes);
+	struct summary_line lines[MAX_SUMMARY_LINES];
+	static struct findings findings;
+	json_t *json = json_array();
 
-	for (size_t i = 0; i < report->nr_views; i++)
-		json_array_append_new(views, write_view(report, i));
-	frames = write_stacks(report->out);
+	find(&findings, profile, 0, &(struct listener){});
+	for (size_t i = 0, count = summarize(&findings, lines); i < count; i++) {
+		const struct holdup *holdup = lines[i].holdup;
 
-	fputs("<script type=\"application/json\" id=\"profile-0\">", report->out);
-	json_write(report->out,
-		   json_pack("{ss,sI,sI,sI,sI,so,so,so,so,so,so}", "command", profile->command,
-			     "from", (json_int_t)profile->from, "to", (json_int_t)profile->to,
-			     "lost", (json_int_t)profile->lost, "pageSize",
-			     (json_int_t)profile->reader.start->page_size, "notes",
-			     json_strings(notes, nr_notes), "states",
-			     json_strings(state_names, NR_STATES), "stops", describe_stops(report),
-			     "views", views, "threads", threads, "frames", frames));
-	fputs("</script>\n", report->out);
+		json_array_append_new(
+			json, json_pack("[sso]", finding_titles[lines[i].kind], lines[i].text,
+					holdup ? json_pack("[iI]", holdup->thread->id,
+							   (json_int_t)holdup->number) :
+						 json_array()));
+	}
+	return json;
 }
 
 void write_html(const struct report *report)
 {
-	profile_load(report->profile, &keep_everything);
-	fprintf(report->out, "%s<style>\n%s</style>\n", page_markup, page_style);
-	write_profile(report);
-	fprintf(report->out, "<script>\n%s</script>\n", page_script);
+	struct profile *profile = report->profile;
+	json_t *findings = describe_findings(profile), *views = json_array(), *threads;
+	const char *const *notes;
+	size_t nr_notes;
+
+	profile_load(profile, &keep_everything);
+	begin_page(report->out);
+	threads = write_threads(report);
+	for (size_t i = 0; i < report->nr_views; i++)
+		json_array_append_new(views, write_view(report, i));
+	nr_notes = get_notes(&notes);
+	end_page(report->out,
+		 json_pack("{ss,sI,sI,sI,sI,sb,so,so,so,so,so,so}", "command", profile->command,
+			   "from", (json_int_t)profile->from, "to", (json_int_t)profile->to, "lost",
+			   (json_int_t)profile->lost, "pageSize",
+			   (json_int_t)profile->reader.start->page_size, "ranksIdle",
+			   profile->filter.ranks_idle, "notes", json_strings(notes, nr_notes),
+			   "states", json_strings(state_names, NR_STATES), "stops",
+			   describe_stops(report), "findings", findings, "views", views, "threads",
+			   threads));
 }

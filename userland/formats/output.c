@@ -23,15 +23,23 @@ static void die_of(int number)
 	raise(number);
 }
 
-static void refuse_input(const struct stat *output, const char *input)
+static bool is_standard_output(const char *path)
 {
-	struct stat status;
+	return !path || !strcmp(path, "-");
+}
 
+void report_spare(const char *path, const char *input)
+{
+	struct stat status, output;
+
+	if (is_standard_output(path) ? fstat(STDOUT_FILENO, &output) : stat(path, &output))
+		return;
 	if (strcmp(input, "-") ? stat(input, &status) : fstat(STDIN_FILENO, &status))
 		return;
-	if (S_ISREG(status.st_mode) && status.st_dev == output->st_dev &&
-	    status.st_ino == output->st_ino)
-		errx(1, "%s is the recording itself: name another output", name);
+	if (S_ISREG(status.st_mode) && status.st_dev == output.st_dev &&
+	    status.st_ino == output.st_ino)
+		errx(1, "%s is the recording itself: name another output",
+		     is_standard_output(path) ? name : path);
 }
 
 static FILE *open_temporary(mode_t mode)
@@ -61,15 +69,11 @@ FILE *report_open(const char *path, const char *input)
 	FILE *out;
 
 	umask(mask);
-	if (!path || !strcmp(path, "-")) {
-		if (!fstat(STDOUT_FILENO, &status))
-			refuse_input(&status, input);
+	report_spare(path, input);
+	if (is_standard_output(path))
 		return stdout;
-	}
 	name = path;
 	exists = !stat(path, &status);
-	if (exists)
-		refuse_input(&status, input);
 	if (exists && access(path, W_OK))
 		err(1, "cannot write %s", name);
 	if (exists && (!S_ISREG(status.st_mode) || !strcmp(path, "/dev/stdout"))) {

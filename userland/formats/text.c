@@ -84,17 +84,24 @@ void print_stack(const struct report *report, const struct stack *stack, int ind
 				print_user_frame(report->out, stack, indent);
 }
 
-void print_summary(const struct report *report)
+static void print_title(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	FILE *out = report->out;
+
+	fprintf(out, "Recording of %s\n", profile->command);
+	fprintf(out, "From %.3f s to %.3f s; %" PRIu64 " records lost\n",
+		(double)profile->from / NSEC_PER_SEC, (double)profile->to / NSEC_PER_SEC,
+		profile->lost);
+}
+
+static void print_samples(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	FILE *out = report->out;
 	const char *const *notes;
 	size_t nr_notes = get_notes(&notes);
 
-	fprintf(out, "Recording of %s\n", profile->command);
-	fprintf(out, "From %.3f s to %.3f s; %" PRIu64 " records lost\n",
-		(double)profile->from / NSEC_PER_SEC, (double)profile->to / NSEC_PER_SEC,
-		profile->lost);
 	for (size_t i = 0; i < profile->nr_events; i++) {
 		const struct event *event = &profile->events[i];
 
@@ -111,6 +118,12 @@ void print_summary(const struct report *report)
 	}
 	for (size_t i = 0; i < nr_notes; i++)
 		fprintf(out, "Note: %s\n", notes[i]);
+}
+
+void print_outline(const struct report *report)
+{
+	print_title(report);
+	print_samples(report);
 }
 
 static void print_stops(const struct report *report)
@@ -147,7 +160,6 @@ static void print_markers(const struct report *report, struct table tallies)
 struct sums {
 	struct section *sections;
 	size_t nr_sections;
-	struct holdups holdups;
 	struct table markers;
 };
 
@@ -158,11 +170,6 @@ static void add_sample(void *context, struct event *event, const struct sample *
 	for (size_t i = 0; i < sums->nr_sections; i++)
 		if (sums->sections[i].view->event == event)
 			section_add(&sums->sections[i], sample);
-}
-
-static void add_interval(void *context, struct thread *thread, const struct interval *interval)
-{
-	holdups_offer(&((struct sums *)context)->holdups, thread, interval);
 }
 
 static void add_marker(void *context, struct thread *thread __always_unused,
@@ -176,23 +183,24 @@ static void add_marker(void *context, struct thread *thread __always_unused,
 
 void write_text(const struct report *report)
 {
-	struct sums sums = { .holdups = holdups_new(report->top) };
-	struct listener listener = { add_sample, .marker = add_marker, .context = &sums };
+	static struct findings findings;
+	struct sums sums = {};
 
-	for (size_t i = 0; i < report->nr_views; i++) {
+	for (size_t i = 0; i < report->nr_views; i++)
 		*APPEND(sums.sections, sums.nr_sections) = section_new(report, &report->views[i]);
-		if (report->views[i].event->kind == EVENT_WAITS)
-			listener.interval = add_interval;
-	}
-	profile_load(report->profile, &listener);
-	holdups_follow(&sums.holdups, report->profile);
+	find(&findings, report->profile, report->top,
+	     &(struct listener){ add_sample, .marker = add_marker, .context = &sums });
 
-	print_summary(report);
+	print_title(report);
+	print_findings(report, &findings);
+	print_heading(report, "Samples");
+	print_samples(report);
+	print_awaited(report, &findings);
 	print_threads(report);
 	for (size_t i = 0; i < sums.nr_sections; i++) {
 		print_section(&sums.sections[i]);
 		if (report->views[i].event->kind == EVENT_WAITS)
-			print_longest_waits(report, &sums.holdups);
+			print_longest_waits(report, &findings.holdups);
 	}
 	print_markers(report, sums.markers);
 	print_stops(report);

@@ -117,7 +117,7 @@ void write_function(const struct report *report)
 		     wanted_detail.function);
 	}
 
-	print_summary(report);
+	print_outline(report);
 	for (size_t i = 0; i < listings.count; i++) {
 		if (listings.all[i].in_function)
 			print_listing(report, &listings.all[i]);

@@ -2,6 +2,7 @@
 /* The text report: where each thread's time went, and who held it up. */
 #include <inttypes.h>
 
+#include "formats/summary.h"
 #include "formats/text.h"
 
 static double milliseconds(uint64_t nanoseconds)
@@ -49,12 +50,17 @@ static int compare_threads(const void *left, const void *right)
 	return compare_numbers(a->leader->id, b->leader->id) ?: compare_numbers(a->id, b->id);
 }
 
+static bool is_only_idle(const struct thread *thread)
+{
+	return thread->nr_intervals && !thread->was_busy;
+}
+
 void print_threads(const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const struct thread **threads = NULL;
 	bool timed = false;
-	size_t count = 0;
+	size_t count = 0, nr_idle = 0;
 
 	for (size_t i = 0; i < profile->nr_threads; i++) {
 		const struct thread *thread = profile->threads[i];
@@ -62,15 +68,23 @@ void print_threads(const struct report *report)
 		if (!thread_is_shown(thread))
 			continue;
 		*APPEND(threads, count) = thread;
+		nr_idle += is_only_idle(thread);
 		timed = timed || thread->nr_intervals || thread->time_in[STATE_RUNNING];
 	}
 	sort(threads, count, sizeof(*threads), compare_threads);
+	if (nr_idle <= report->top || profile->filter.ranks_idle)
+		nr_idle = 0;
 	if (timed) {
 		print_heading(report, "Threads, in milliseconds");
 		fprintf(report->out, "%7s %7s %10s %10s %10s %10s  %s\n", "pid", "tid", "lifetime",
 			"running", "runnable", "blocked", "name: blocked by reason");
 		for (size_t i = 0; i < count; i++)
-			print_thread(report->out, threads[i]);
+			if (!nr_idle || !is_only_idle(threads[i]))
+				print_thread(report->out, threads[i]);
+		if (nr_idle)
+			fprintf(report->out,
+				"and %zu threads that were idle throughout: --idle lists them\n",
+				nr_idle);
 	}
 	free(threads);
 }
@@ -98,11 +112,13 @@ static void print_wakers(const struct report *report, const struct holdup *holdu
 {
 	FILE *out = report->out;
 
-	for (int link = 0, indent = 4; link < MAX_CHAIN && holdup->wait.interval.waker;
-	     link++, indent += 2) {
-		const struct thread *thread = holdup->wait.waker.thread;
+	for (int link = 0, indent = 4; link < MAX_CHAIN; link++, indent += 2) {
+		const struct interval *wait = &holdup->wait.interval;
+		const struct thread *thread = culprit_of(wait);
 
-		fprintf(out, "%*swoken by %s\n", indent, "",
+		if (!thread && !wait->waker)
+			return;
+		fprintf(out, "%*s%s %s\n", indent, "", wait->waker ? "woken by" : "held up by",
 			thread ? thread_text(thread) : "an interrupt");
 		print_stack(report, holdup->wait.waker.stack, indent + 4);
 		if (!thread)
@@ -134,6 +150,10 @@ static void print_wait(const struct report *report, const struct holdup *holdup)
 		fputs("; began before the recording", out);
 	if (interval->flags & PERFDATA_STILL_WAITING)
 		fputs("; still waiting at the end", out);
+	if (object_text(interval))
+		fprintf(out, "; on %s", object_text(interval));
+	if (interval_is_idle(interval))
+		fputs("; idle", out);
 	fputc('\n', out);
 	print_stack(report, interval->stack, 8);
 	print_wakers(report, holdup);
@@ -141,8 +161,11 @@ static void print_wait(const struct report *report, const struct holdup *holdup)
 
 void print_longest_waits(const struct report *report, const struct holdups *holdups)
 {
+	size_t rows = 0;
+
 	if (holdups->count)
 		print_heading(report, "Longest waits");
-	for (const struct holdup *at = NULL; (at = holdups_after(holdups, at));)
+	for (const struct holdup *at = NULL;
+	     rows++ < report->top && (at = holdups_after(holdups, at));)
 		print_wait(report, at);
 }

@@ -68,20 +68,23 @@ static void print_stacks(const struct section *section, const struct table *tall
 	const struct report *report = section->report;
 	size_t rows = 0;
 
-	for (size_t i = 0; i < tallies->count && rows < report->top; i++) {
-		const struct tally *tally = tallies->entries[i];
+	/* Once for those that lead the list, and once more for the idle ones. */
+	for (size_t i = 0; i < 2 * tallies->count && rows < report->top; i++) {
+		const struct tally *tally = tallies->entries[i % tallies->count];
+		bool comes_last = tally_is_idle(tally) && !report->profile->filter.ranks_idle;
 		const struct stack *stack = tally->stack;
 		bool tagged = tally->tagged;
 
-		if (only && (!stack || stack->frame != only))
+		if (comes_last != (i >= tallies->count) ||
+		    (only && (!stack || stack->frame != only)))
 			continue;
 		if (!rows++)
 			print_heading(report, "%s by stack%s%s", section->title, only ? ": " : "",
 				      only ? only->name : "");
-		fprintf(report->out, "\n%.1f%%  %s%s  %s%s%s\n", percent(section, tally->weight),
+		fprintf(report->out, "\n%.1f%%  %s%s  %s%s%s%s\n", percent(section, tally->weight),
 			weight_text(report, section->view, tally->weight),
 			count_text(section->view, tally->count), tagged ? stack->frame->name : "",
-			tagged ? "  " : "", tally->name);
+			tagged ? "  " : "", tally->name, tally_is_idle(tally) ? "  (idle)" : "");
 		print_stack(report, tagged ? stack->caller : stack, 8);
 	}
 }

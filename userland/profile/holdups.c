@@ -20,7 +20,7 @@ struct question {
 	struct question *next; /* about the same thread, from a later time */
 };
 
-static void keep_wait(struct kept_wait *kept, const struct interval *interval)
+void keep_wait(struct kept_wait *kept, const struct interval *interval)
 {
 	kept->interval = *interval;
 	if (!interval->waker)
@@ -29,36 +29,41 @@ static void keep_wait(struct kept_wait *kept, const struct interval *interval)
 	kept->interval.waker = &kept->waker;
 }
 
-/* A wait that spans the whole recording is an idle thread's: a device has hundreds. */
-static bool is_idle(const struct interval *interval)
+/* Of the idle waits, these say least: a device has hundreds. */
+static bool spans_recording(const struct holdup *holdup)
 {
-	return (interval->flags & PERFDATA_BEGAN_EARLIER) &&
-	       (interval->flags & PERFDATA_STILL_WAITING);
+	uint8_t flags = holdup->wait.interval.flags;
+
+	return holdup->comes_last && (flags & PERFDATA_BEGAN_EARLIER) &&
+	       (flags & PERFDATA_STILL_WAITING);
 }
 
 static int compare_holdups(splay_tree_key left, splay_tree_key right)
 {
 	const struct holdup *first = (const void *)left, *second = (const void *)right;
 	const struct interval *a = &first->wait.interval, *b = &second->wait.interval;
-	int order = compare_numbers(is_idle(a), is_idle(b));
+	int order = compare_numbers(b->fired, a->fired);
 
+	order = order ?: compare_numbers(first->comes_last, second->comes_last);
+	order = order ?: compare_numbers(spans_recording(first), spans_recording(second));
 	order = order ?: compare_numbers(b->end - b->start, a->end - a->start);
 	order = order ?: compare_numbers(a->start, b->start);
 	order = order ?: compare_numbers(first->thread->id, second->thread->id);
 	return order ?: compare_numbers(first->number, second->number);
 }
 
-struct holdups holdups_new(size_t wanted)
+struct holdups holdups_new(size_t wanted, bool ranks_idle)
 {
-	return (struct holdups){
-		wanted, .longest = splay_tree_new(compare_holdups, splay_tree_delete_pointers, NULL)
-	};
+	return (struct holdups){ wanted, ranks_idle,
+				 .longest = splay_tree_new(compare_holdups,
+							   splay_tree_delete_pointers, NULL) };
 }
 
 void holdups_offer(struct holdups *holdups, const struct thread *thread,
 		   const struct interval *interval)
 {
 	struct holdup offered = { thread, .wait.interval = *interval,
+				  .comes_last = interval_is_idle(interval) && !holdups->ranks_idle,
 				  .number = thread->nr_intervals };
 	struct holdup *holdup;
 
@@ -139,7 +144,8 @@ static void ask(struct profile *profile, struct question *questions, size_t coun
 
 	sort(questions, count, sizeof(*questions), latest_first);
 	for (struct question *question = questions; question < questions + count; question++) {
-		struct question **first = &by_thread[question->holdup->wait.waker.thread->id];
+		struct question **first =
+			&by_thread[culprit_of(&question->holdup->wait.interval)->id];
 
 		question->next = *first;
 		*first = question;
@@ -156,7 +162,7 @@ static bool follow(struct question *question)
 
 	if (worst && worst->time >= (question->to - question->from) / 100 * CULPRIT_PERCENT) {
 		next = xcalloc(1, sizeof(*next));
-		next->thread = question->holdup->wait.waker.thread;
+		next->thread = culprit_of(&question->holdup->wait.interval);
 		next->blocked = worst->time;
 		next->count = worst->count;
 		keep_wait(&next->wait, &worst->longest.interval);
@@ -168,7 +174,7 @@ static bool follow(struct question *question)
 	*question =
 		(struct question){ next, .from = max_u64(question->from, next->wait.interval.start),
 				   .to = min_u64(question->to, next->wait.interval.ready) };
-	return next->wait.waker.thread;
+	return culprit_of(&next->wait.interval);
 }
 
 void holdups_follow(struct holdups *holdups, struct profile *profile)
@@ -177,7 +183,7 @@ void holdups_follow(struct holdups *holdups, struct profile *profile)
 	size_t count = 0;
 
 	for (struct holdup *at = NULL; (at = holdups_after(holdups, at));)
-		if (at->wait.waker.thread)
+		if (culprit_of(&at->wait.interval))
 			*APPEND(questions, count) =
 				(struct question){ at, .from = at->wait.interval.start,
 						   .to = at->wait.interval.ready };

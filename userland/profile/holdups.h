@@ -15,24 +15,34 @@ struct kept_wait {
 	struct waker waker;
 };
 
-/* One wait of a chain, and what its waker did while that wait held up the first. */
+void keep_wait(struct kept_wait *kept, const struct interval *interval);
+
+/* Who ended the wait, or who had to if it has not ended. NULL for an interrupt, or if none is known. */
+static inline const struct thread *culprit_of(const struct interval *interval)
+{
+	return interval->waker ? interval->waker->thread : interval->holder;
+}
+
+/* One wait of a chain, and what its culprit did while that wait held up the first. */
 struct holdup {
 	const struct thread *thread;
 	struct kept_wait wait;
 	uint64_t blocked, count; /* in all the thread's waits on that stack; 0 in the first */
 	uint64_t waker_time_in[NR_STATES];
-	struct holdup *next; /* the waker's own wait, if that explains much of this one */
+	struct holdup *next; /* the culprit's own wait, if that explains much of this one */
+	bool comes_last; /* of the first: it is idle, and --idle was not given */
 	uint64_t number; /* of the first: among its thread's intervals */
 };
 
 struct holdups {
 	size_t wanted;
+	bool ranks_idle;
 	splay_tree longest; /* its keys are struct holdup, the longest first */
 	size_t count;
 	const struct holdup *shortest; /* once there are as many as are wanted */
 };
 
-struct holdups holdups_new(size_t wanted);
+struct holdups holdups_new(size_t wanted, bool ranks_idle);
 
 /* Give it every interval of the first reading. */
 void holdups_offer(struct holdups *holdups, const struct thread *thread,

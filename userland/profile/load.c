@@ -89,7 +89,8 @@ static bool add_interval(const struct loader *loader, struct thread *thread,
 	interval->end = clip(profile, interval->end);
 	thread->time_in[interval->state] += interval->ready - interval->start;
 	thread->time_in[PERFDATA_WAIT_RUNNABLE] += interval->end - interval->ready;
-	selects(&profile->filter, thread);
+	thread->was_busy |= !interval_is_idle(interval);
+	interval->has_samples &= selects(&profile->filter, thread);
 	if (loader->listener->interval)
 		loader->listener->interval(loader->listener->context, thread, interval);
 	thread->nr_intervals++;
@@ -104,8 +105,31 @@ static void add_wait_part(const struct loader *loader, const struct wait *wait,
 	if (!part.weight)
 		return;
 	reasons[part.state] = reasons[part.state] ?: frame_tag(state_names[part.state]);
+	part.is_idle = interval_is_idle(&wait->interval) && part.state != PERFDATA_WAIT_RUNNABLE;
 	part.stack = stack_push(wait->interval.stack, reasons[part.state]);
 	add_sample(loader, wait->event, thread, &part);
+}
+
+static bool is_trigger(const struct loader *loader, const struct thread *thread,
+		       const struct interval *wait)
+{
+	uint64_t time = since_start(loader->profile, loader->trigger.time);
+
+	return loader->trigger.tid && loader->trigger.tid == thread->tid && wait->start <= time &&
+	       time <= wait->end;
+}
+
+static void keep_trigger(struct loader *loader, const struct thread *thread,
+			 const struct interval *wait)
+{
+	struct trigger *trigger = &loader->profile->trigger;
+
+	*trigger = (struct trigger){ thread, *wait, .threshold = loader->trigger.threshold };
+	if (wait->waker) {
+		trigger->waker = *wait->waker;
+		trigger->wait.waker = &trigger->waker;
+	}
+	loader->trigger.tid = 0;
 }
 
 static void add_wait(struct loader *loader, struct live_thread *live, struct wait wait)
@@ -118,7 +142,13 @@ static void add_wait(struct loader *loader, struct live_thread *live, struct wai
 		interval->waker = &live->waker;
 	live->has_waker = false;
 	live->open.event = NULL;
-	if (!add_interval(loader, thread, interval) || !thread->selected || !wait.event->selected)
+	interval->fired = is_trigger(loader, thread, interval);
+	interval->has_samples = wait.event->selected;
+	if (!add_interval(loader, thread, interval) || !thread->selected)
+		return;
+	if (interval->fired)
+		keep_trigger(loader, thread, interval);
+	if (!wait.event->selected)
 		return;
 	if (wait.is_short)
 		wait.event->nr_short++;
@@ -168,6 +198,7 @@ static void read_wait(struct loader *loader, struct live_thread *live,
 		},
 	};
 
+	read_awaited(loader, live, record, &wait.interval);
 	if (record->type == PERFDATA_OPEN_WAIT)
 		live->open = wait;
 	else
@@ -354,6 +385,9 @@ static void read_record(struct loader *loader, const struct perfdata_record *rec
 		if (!loader->profile->loaded)
 			jit_add(record);
 		break;
+	case PERFDATA_TRIGGER:
+		loader->trigger = *record->trigger;
+		break;
 	case PERFDATA_WAKER:
 		read_waker(loader, record, time);
 		break;
@@ -434,6 +468,8 @@ static void begin(struct profile *profile)
 	profile->from = profile->filter.from;
 	profile->to = min_u64(profile->filter.to, end);
 	note_damage(profile);
+	if (!profile->loaded)
+		jit_forget();
 
 	/* What an earlier reading has counted. */
 	profile->lost = 0;

@@ -21,6 +21,13 @@ struct waker {
 	uint64_t time;
 };
 
+/* A futex, a file, a pipe or a socket. Equal ones are the same pointer. */
+struct object {
+	struct key key;
+	enum perfdata_object_type type;
+	const char *name; /* "settings_lock", "0xb6f01234", "/data/app.db" or "pipe:[1234]" */
+};
+
 /* A stretch of a thread's life. Times are nanoseconds since the recording began. */
 struct interval {
 	uint64_t start;
@@ -28,9 +35,26 @@ struct interval {
 	uint64_t end;
 	struct stack *stack; /* of a wait, without its reason */
 	const struct waker *waker;
+	const struct object *object; /* that it waited on, or NULL */
+	const struct thread *holder; /* of the mutex, or the thread that it joins; or NULL */
 	uint8_t state;
-	uint8_t flags; /* as in the trailer */
+	uint8_t flags, awaits, priority, waker_priority; /* as in the trailer */
 	uint16_t cpu;
+	bool fired : 1; /* it is the profile's trigger */
+	bool has_samples : 1; /* it is a wait that is among its event's samples too */
+};
+
+static inline bool interval_is_idle(const struct interval *interval)
+{
+	return interval->flags & PERFDATA_IDLE;
+}
+
+/* The wait for which a flight recorder saved the file. If the wait has a waker, it is this one. */
+struct trigger {
+	const struct thread *thread; /* NULL if there is no such wait, or the filters hide it */
+	struct interval wait;
+	struct waker waker;
+	uint64_t threshold;
 };
 
 struct marker {
@@ -47,6 +71,7 @@ struct thread {
 	const char *name; /* the last one */
 	bool selected; /* by the filters. The others are kept because they may be wakers */
 	bool has_spans;
+	bool was_busy; /* it ran, or was held up */
 	uint64_t born, died; /* within the time that is shown */
 	uint64_t time_in[NR_STATES];
 	size_t nr_samples;
@@ -68,6 +93,7 @@ struct sample {
 	const void *raw;
 	uint16_t raw_size;
 	uint8_t state;
+	bool is_idle;
 };
 
 struct event {
@@ -98,6 +124,7 @@ struct filter {
 	char **threads;
 	size_t nr_threads;
 	uint64_t from, to;
+	bool ranks_idle; /* idle waits take their places among the others */
 };
 
 struct profile {
@@ -107,6 +134,7 @@ struct profile {
 	const char *command;
 	uint64_t from, to; /* the time that is shown */
 	uint64_t lost;
+	struct trigger trigger;
 	struct event *events;
 	size_t nr_events;
 	struct thread **threads;
@@ -132,6 +160,12 @@ const char *sample_text(const struct event *event, const struct sample *sample,
 static inline const char *thread_text(const struct thread *thread)
 {
 	return name_printf("%s (%u)", thread->name, thread->tid);
+}
+
+/* So many a second, over the time that is shown. */
+static inline double profile_rate(const struct profile *profile, uint64_t count)
+{
+	return (double)count * NSEC_PER_SEC / (profile->to - profile->from ?: 1);
 }
 
 /* Whether its weights are a share of its thread's life. */

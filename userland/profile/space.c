@@ -298,3 +298,19 @@ const char *space_describe_data(const struct process *process, uint64_t address)
 	binary = map->object;
 	return binary->is_file ? binary->path : region_name(binary);
 }
+
+/* Data mappings are seldom recorded, so it goes by the code below, if a stack has been in that. */
+const char *space_name_variable(const struct process *process, uint64_t address)
+{
+	const struct maps *maps = &process->maps;
+	size_t below = COUNT_WHILE(i, maps->count, maps->sorted[i].start <= address);
+	const struct map *code = below ? code_below(process, &maps->sorted[below - 1]) : NULL;
+	struct binary *binary = code ? code->object : NULL;
+	uint32_t linked;
+
+	if (!binary || !binary->searched ||
+	    !binary_code_address(binary, code->offset, code->end - code->start, &linked))
+		return NULL;
+	linked += address - code->start;
+	return binary_data_kind(binary, linked) ? binary_variable(binary, linked) : NULL;
+}

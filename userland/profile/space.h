@@ -22,4 +22,7 @@ struct stack *space_stack(const struct process *process, const struct perfdata_r
 const char *space_describe_code(const struct process *process, uint64_t address, uint64_t time);
 const char *space_describe_data(const struct process *process, uint64_t address);
 
+/* Such as "settings_lock" or "state+0x18", if the address is in a variable with a symbol; or NULL. */
+const char *space_name_variable(const struct process *process, uint64_t address);
+
 #endif

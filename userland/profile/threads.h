@@ -5,6 +5,7 @@
 
 #include "profile/listener.h"
 #include "profile/space.h"
+#include "timeline/idle.h"
 
 /* A wait that has been resolved, and is not yet in the profile. */
 struct wait {
@@ -20,6 +21,7 @@ struct live_thread {
 	struct thread *thread;
 	struct waker waker; /* of the wait that it is in */
 	bool has_waker, exited;
+	struct resting_place resting_place;
 	struct wait open; /* its last PERFDATA_OPEN_WAIT, if that has an event */
 };
 
@@ -32,6 +34,7 @@ struct loader {
 	struct tasks tasks; /* of struct live_thread */
 	size_t nr_started, nr_exited;
 	pid_t exited[KEPT_EXITS];
+	struct perfdata_trigger trigger; /* zeroed, unless its wait is still to come */
 };
 
 /* Starts the stamp's thread at time; thread_get() only if there is none with those ids. */
@@ -42,6 +45,10 @@ struct live_thread *thread_start(struct loader *loader, const struct perfdata_st
 
 /* A process's mappings are freed some time after its last thread has exited. */
 void thread_exit(struct loader *loader, struct live_thread *live, uint64_t time);
+
+/* awaited.c: adds what a wait is for, and whether it is idle, to an interval that has its stack. */
+void read_awaited(struct loader *loader, struct live_thread *live,
+		  const struct perfdata_record *record, struct interval *interval);
 
 /* A thread is selected from the time that its ids and its names first pass the filter. */
 bool selects(const struct filter *filter, struct thread *thread);

@@ -71,6 +71,20 @@ struct stack *view_stack(const struct view *view, const struct sample *sample)
 	return tag ? stack_push(sample->stack, tag) : sample->stack;
 }
 
+const struct stack *view_owner(const struct view *view, const struct stack *stack)
+{
+	const struct event *event = view->event;
+
+	while (stack && stack->frame->kind == FRAME_TAG && stack->caller)
+		stack = stack->caller;
+	if (event->kind != EVENT_WAITS && event->recorded->type != PERF_TYPE_TRACEPOINT)
+		return stack;
+	for (const struct stack *at = stack; at && at->frame->kind != FRAME_TAG; at = at->caller)
+		if (at->frame->kind != FRAME_KERNEL)
+			return at;
+	return stack;
+}
+
 struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second, uint64_t weight)
 {
 	struct tally *tally = table_get(tallies, first, second, sizeof(*tally));
@@ -87,6 +101,7 @@ void tally_stack(struct table *tallies, uint64_t first, const struct view *view,
 	struct stack *stack = view_stack(view, sample);
 	struct tally *tally = tally_add(tallies, first, stack_id(stack), view_weight(view, sample));
 
+	tally->idle_weight += sample->is_idle ? sample->weight : 0;
 	if (tally->count > 1)
 		return;
 	tally->stack = stack;

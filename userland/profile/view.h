@@ -32,11 +32,18 @@ uint64_t view_weight(const struct view *view, const struct sample *sample);
 const struct frame *view_tag(const struct view *view, const struct sample *sample);
 struct stack *view_stack(const struct view *view, const struct sample *sample);
 
+/*
+ * The part of a stack that ends in the function whose own weight it is. That is the innermost, but
+ * every wait or tracepoint ends in the same kernel code, so there it is the innermost user function.
+ */
+const struct stack *view_owner(const struct view *view, const struct stack *stack);
+
 /* The samples that have something in common. */
 struct tally {
 	struct key key;
 	uint64_t weight;
 	uint64_t count;
+	uint64_t idle_weight;
 	uint32_t rank; /* in order of first sight */
 	bool tagged; /* its stack ends in a wait's reason, or in the view's tag */
 	struct stack *stack;
@@ -48,6 +55,11 @@ struct tally *tally_add(struct table *tallies, uint64_t first, uint64_t second, 
 /* Adds a sample under its stack and the first number. The tally's name is that of its thread. */
 void tally_stack(struct table *tallies, uint64_t first, const struct view *view,
 		 const struct sample *sample);
+
+static inline bool tally_is_idle(const struct tally *tally)
+{
+	return tally->idle_weight > tally->weight / 2;
+}
 
 /* Puts the heaviest first. */
 void tally_sort(struct table *tallies);

@@ -72,6 +72,10 @@ bool binary_search(struct binary *binary);
 Elf *find_shared_debug_file(const struct binary *binary, const char *path, const void *build_id,
 			    size_t size);
 
+bool is_build_of(const struct binary *binary, const char *path);
+/* Those that were looked for and not found, each with its path on the device. */
+void visit_missing_binaries(void (*visit)(const struct binary *binary, const char *path));
+
 /* Notes each file that was found, and yet has named none of the addresses in it. */
 void note_nameless_files(void);
 
@@ -90,6 +94,11 @@ bool binary_code_address(struct binary *binary, uint64_t offset, uint64_t size, 
 /* "data" or "bss" if a link-time address is in a writable segment, else NULL. */
 const char *binary_data_kind(const struct binary *binary, uint32_t address);
 
+/* variables.c */
+
+/* The variable at a link-time address, with the offset in it unless that is 0. A name, or NULL. */
+const char *binary_variable(const struct binary *binary, uint32_t address);
+
 /* jit.c */
 
 /* Takes a PERFDATA_JIT_FILE. */
@@ -99,5 +108,7 @@ void jit_look_beside(const char *recording);
 /* NULL if the code at that time has no name. Times must not go back, until jit_rewind(). */
 const struct frame *jit_frame(uint32_t pid, uint64_t address, uint64_t time);
 void jit_rewind(void);
+/* Before another recording is read. */
+void jit_forget(void);
 
 #endif

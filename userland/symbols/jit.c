@@ -265,3 +265,15 @@ void jit_rewind(void)
 		jit->nr_replayed = 0;
 	}
 }
+
+void jit_forget(void)
+{
+	for (size_t i = 0; i < jits.count; i++) {
+		struct jit *jit = jits.entries[i];
+
+		free(jit->codes);
+		for (size_t kind = 0; kind < ARRAY_SIZE(jit->files); kind++)
+			free(jit->files[kind].bytes);
+	}
+	table_clear(&jits);
+}

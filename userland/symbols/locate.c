@@ -4,6 +4,7 @@
 
 #include "lib/files/zip.h"
 #include "lib/heap/names.h"
+#include "symbols/cache.h"
 #include "symbols/contents.h"
 #include "symbols/detail.h"
 #include "symbols/kept.h"
@@ -251,7 +252,7 @@ static void try_everywhere(struct search *search)
 {
 	struct binary *binary = search->binary;
 	const struct kept_file *kept = kept_find(&binary->id);
-	char *folder;
+	char *folder, *cached;
 
 	if (binary->is_file)
 		try_roots(search, try_names);
@@ -261,6 +262,9 @@ static void try_everywhere(struct search *search)
 		try_roots(search, try_names);
 	}
 	try_roots(search, try_build_id);
+	cached = cache_path(binary);
+	if (cached)
+		try_file(search, cached, NULL);
 	if (kept && kept->bytes && !(binary->code && binary->debug))
 		try_kept(binary, kept);
 	folder = xstrndup(search->path, search->base_name - search->path);
@@ -339,6 +343,34 @@ Elf *find_shared_debug_file(const struct binary *binary, const char *path, const
 	}
 	free(name);
 	return elf;
+}
+
+bool is_build_of(const struct binary *binary, const char *path)
+{
+	Elf *elf = open_elf(path);
+	size_t size = 0;
+	const void *bytes = elf_rawfile(elf, &size);
+	struct elf_image image;
+	bool is_same = bytes && !elf_image_read(&image, 1, bytes, size) &&
+		       !compare_ids(&binary->id, &image.id);
+
+	elf_end(elf);
+	return is_same;
+}
+
+void visit_missing_binaries(void (*visit)(const struct binary *binary, const char *path))
+{
+	for (size_t i = 0; i < binaries.count; i++) {
+		const struct binary *binary = binaries.entries[i];
+		const struct kept_file *kept = kept_find(&binary->id);
+
+		if (!binary->searched || binary->code)
+			continue;
+		if (kept && kept->path)
+			visit(binary, kept->path);
+		else if (binary->is_file && !binary->deleted)
+			visit(binary, binary->raw_path);
+	}
 }
 
 void note_nameless_files(void)

@@ -90,12 +90,6 @@ static bool has_label(struct java *java, const struct process *process, uint32_t
 	return known->is_valid;
 }
 
-void java_forget(struct java *java)
-{
-	free(java->known);
-	java->known = NULL;
-}
-
 uint32_t java_merge(struct java *java, const struct process *process,
 		    const struct source_walk *walk, const struct callchain *native, bool is_whole,
 		    uint64_t *entries)

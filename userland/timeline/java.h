@@ -22,7 +22,4 @@ uint32_t java_merge(struct java *java, const struct process *process,
 		    const struct source_walk *walk, const struct callchain *native, bool is_whole,
 		    uint64_t *entries);
 
-/* From now on, each method gets its label again. */
-void java_forget(struct java *java);
-
 #endif

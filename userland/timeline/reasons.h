@@ -34,4 +34,7 @@ static inline enum perfdata_wait outer_reason(enum perfdata_wait inner, enum per
 enum perfdata_wait reason_of_syscall(const struct machine *machine, pid_t pid, int number,
 				     const uint32_t *arguments);
 
+/* Of a call that has neither one descriptor nor one futex, and whose reason is a lock or is not. */
+enum perfdata_awaits awaits_of_syscall(int number, bool on_lock);
+
 #endif

@@ -109,3 +109,18 @@ enum perfdata_wait reason_of_syscall(const struct machine *machine, pid_t pid, i
 		return PERFDATA_WAIT_OTHER;
 	return reason == BY_FILE ? reason_of_file(machine, pid, arguments[0]) : reason;
 }
+
+enum perfdata_awaits awaits_of_syscall(int number, bool on_lock)
+{
+	/* clang-format off */
+	switch (number) {
+	case 298: case 312: case 420: case 449: /* the semops, futex_waitv */
+	case 245: case 399: case 416: /* the io_getevents */
+		return PERFDATA_AWAITS_CONDITION;
+	case SYSCALL_RESTART: /* of a futex wait, only one with a timeout, which mutexes seldom have */
+		return on_lock ? PERFDATA_AWAITS_CONDITION : PERFDATA_AWAITS_UNKNOWN;
+	default:
+		return PERFDATA_AWAITS_UNKNOWN;
+	}
+	/* clang-format on */
+}

@@ -4,6 +4,7 @@
 #define TIMELINE_THREAD_H
 
 #include "lib/elf/image.h"
+#include "timeline/idle.h"
 #include "timeline/tasks.h"
 
 enum thread_state {
@@ -33,18 +34,37 @@ struct wait {
 	uint64_t woken; /* or 0 */
 	uint64_t stack_read; /* when /proc gave the stack; 0 if a sample did */
 	struct perfdata_trailer trailer;
+	uint16_t depth; /* of its user stack */
+	uint8_t waker_priority;
+	bool inherits_priority; /* its futex does, and so holds the id of its owner */
+	struct perfdata_object object; /* if it has a path, that is the thread's file's */
+};
+
+/* The last file that a thread has blocked on. */
+struct last_file {
+	struct perfdata_object object;
+	char *path;
+	uint32_t capacity;
+	bool is_from_source; /* and so is that of the wait in hand */
+	uint32_t fd; /* if it is from /proc, which was asked at this time */
+	uint64_t asked;
 };
 
 struct thread {
 	struct task task; /* its process maps only code: each object is an elf_image, or NULL */
+	char name[16];
 	pid_t watch; /* of two that cover the thread, the one whose records count */
 	bool outsider; /* not being recorded, and known only for having woken one that is */
 	bool renamed; /* as by exec, and its stack has not been seen since */
 	uint8_t last_call; /* the reason that its last blocking system call gave, or 0 */
+	uint8_t priority; /* as it was last seen, or 0 */
+	uint64_t priority_read; /* when /proc last gave it */
+	struct resting_place resting_place;
 	enum thread_state state;
 	uint64_t since;
 	uint32_t cpu;
 	struct wait wait;
+	struct last_file file;
 	/* The last wait that was sampled as it began. Its nr entries are still in wait.copy. */
 	struct {
 		uint32_t nr, pc, sp;

@@ -100,6 +100,8 @@ static struct thread *add_running(struct threads *threads, struct thread_id id)
 	struct proc_stat stat;
 	bool found = threads->machine->stat(id.pid, id.tid, &stat);
 
+	if (found)
+		memcpy(thread->name, stat.comm, sizeof(thread->name));
 	if (found || !id.tid)
 		EMIT(threads->out, thread, PERF_RECORD_COMM,
 		     .text = id.tid ? stat.comm : "swapper");
@@ -140,6 +142,7 @@ struct thread *thread_forked(struct threads *threads, struct thread *parent, str
 		process_fork(&threads->tasks, id.pid, parent->task.process);
 	thread = add_thread(threads, id);
 	thread->watch = parent->watch;
+	memcpy(thread->name, parent->name, sizeof(thread->name));
 	set_state(threads, thread, THREAD_STARTING);
 	EMIT(threads->out, thread, PERF_RECORD_FORK,
 	     .parent = { parent->task.process->pid, parent->task.tid });
@@ -185,6 +188,7 @@ void thread_named(struct threads *threads, struct thread *thread, const char *na
 	}
 	if (exec)
 		process_exec(&threads->tasks, process);
+	snprintf(thread->name, sizeof(thread->name), "%s", name);
 	thread->renamed = !threads->hides_execs;
 	EMIT(threads->out, thread, PERF_RECORD_COMM, .text = name, .exec = exec);
 }

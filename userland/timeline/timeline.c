@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands each record to the steps that it concerns. Each step sees only its own state. */
+#include "timeline/awaited.h"
 #include "timeline/lessons.h"
 #include "timeline/reasons.h"
 #include "timeline/threads.h"
@@ -22,6 +23,7 @@ static void release_thread(struct task *task)
 
 	stacks_forget_thread(thread);
 	free(thread->wait.copy);
+	free(thread->file.path);
 }
 
 struct timeline *timeline_new(const struct timeline_setup *setup)
@@ -106,18 +108,27 @@ static void on_sample(struct timeline *timeline, struct thread *thread, const st
 	emit(&timeline->out, thread, &written);
 }
 
-static enum perfdata_wait reason_of_call(const struct machine *machine, struct thread *thread,
-					 const struct record *record)
+/* The system call that a thread waits in, given what its kernel frames say; or -1. */
+static int call_of(const struct thread *thread, const struct record *record,
+		   enum perfdata_wait reason)
 {
 	const struct unwind_regs *regs = &record->sample.regs;
-	enum perfdata_wait reason;
-	int number;
 
+	if (reason == WAIT_UNRELATED || reason == PERFDATA_WAIT_RUNNABLE ||
+	    reason == PERFDATA_WAIT_FAULT)
+		return -1;
 	/* Of a thread that was found waiting, r7 is known only in a system call. */
-	if (record->type == RECORD_FOUND_WAITING)
-		number = regs->known & UNWIND_KNOWN(7) ? (int)regs->r[7] : -1;
-	else
-		number = sampled_syscall(thread, &record->sample);
+	if (record->type != RECORD_FOUND_WAITING &&
+	    (reason == PERFDATA_WAIT_NONE || reason == PERFDATA_WAIT_OTHER))
+		return sampled_syscall(thread, &record->sample);
+	return regs->known & UNWIND_KNOWN(7) ? (int)regs->r[7] : -1;
+}
+
+static enum perfdata_wait reason_of_call(const struct machine *machine, struct thread *thread,
+					 int number, const struct unwind_regs *regs)
+{
+	enum perfdata_wait reason;
+
 	if (number == SYSCALL_RESTART && thread->last_call)
 		return thread->last_call;
 	reason = reason_of_syscall(machine, thread->task.process->pid, number, regs->r);
@@ -132,13 +143,15 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 	const struct unwind_regs *regs = &record->sample.regs;
 	struct stack stack = stack_of(timeline, thread, &record->sample);
 	bool found = record->type == RECORD_FOUND_WAITING;
+	int call;
 
+	if (record->type == RECORD_WAITED && was_preempted(thread))
+		stack.reason = PERFDATA_WAIT_RUNNABLE;
+	call = call_of(thread, record, stack.reason);
 	if (stack.reason == WAIT_UNRELATED)
 		stack.reason = PERFDATA_WAIT_OTHER;
-	else if (record->type == RECORD_WAITED && was_preempted(thread))
-		stack.reason = PERFDATA_WAIT_RUNNABLE;
 	else if (stack.reason == PERFDATA_WAIT_NONE || stack.reason == PERFDATA_WAIT_OTHER)
-		stack.reason = reason_of_call(timeline->threads.machine, thread, record);
+		stack.reason = reason_of_call(timeline->threads.machine, thread, call, regs);
 	/* The kernel may hide a thread's registers, and it then looks like a kernel thread. */
 	if (found && regs->known && !regs->r[UNWIND_SP])
 		stack.stop = PERFDATA_STOP_NO_REGISTERS;
@@ -148,6 +161,8 @@ static void on_wait_stack(struct timeline *timeline, struct thread *thread,
 		wait_sampled_late(thread, &stack, record->runnable, record->resumed);
 	else
 		wait_sampled(thread, &stack);
+	if (call >= 0 && thread->wait.trailer.wait != PERFDATA_WAIT_RUNNABLE)
+		wait_in_call(&timeline->threads, thread, call, regs);
 	thread->last_wait.nr = record->type == RECORD_WAIT_STACK ? stack.callchain.nr : 0;
 	thread->last_wait.stop = stack.stop;
 	thread->last_wait.pc = regs->r[UNWIND_PC];
@@ -204,6 +219,7 @@ static void on_wakeup(struct timeline *timeline, struct thread_id id, const stru
 	if (stack.relays_wakeup)
 		return;
 	woken->wait.has_waker = true;
+	note_priorities(threads, woken, thread, record);
 	waker.stop = is_short ? PERFDATA_STOP_SHORT_WAIT : waker.stop ?: stack.stop;
 	waker.nr = is_short ? 0 : stack.callchain.nr;
 	begin_record(&written, PERFDATA_WAKER, 0, is_short ? NULL : &stack.callchain);
@@ -216,6 +232,7 @@ static void on_waited(struct timeline *timeline, struct thread_id id, const stru
 {
 	struct thread *thread = meet_watched(timeline, id, record->watch);
 
+	thread->priority = record->priority;
 	if (wait_lacks_stack(thread))
 		on_wait_stack(timeline, thread, record);
 	if (!record->resumed)
@@ -245,6 +262,7 @@ static void on_running(struct timeline *timeline, struct thread_id id, const str
 	case RECORD_BLOCKED:
 	case RECORD_PREEMPTED:
 		thread_switched_out(&timeline->out, thread, record->type == RECORD_PREEMPTED);
+		block_on_file(thread, &record->file);
 		break;
 	case RECORD_SWITCHED_IN:
 		thread_switched_in(&timeline->out, thread);
@@ -309,6 +327,8 @@ void timeline_checkpoint(struct timeline *timeline)
 	struct thread *thread;
 
 	tasks_for_each(thread, &timeline->threads.tasks) {
+		if (is_due_to_be_announced(&timeline->out, thread))
+			find_holder(&timeline->threads, thread);
 		if (thread->state != THREAD_GONE)
 			announce_long_wait(&timeline->out, thread);
 		else if (timeline->out.time - thread->since > KEEP_GONE_THREADS)
@@ -320,8 +340,10 @@ void timeline_finish(struct timeline *timeline)
 {
 	struct thread *thread;
 
-	tasks_for_each(thread, &timeline->threads.tasks)
+	tasks_for_each(thread, &timeline->threads.tasks) {
+		find_holder(&timeline->threads, thread);
 		thread_ends(&timeline->out, thread);
+	}
 }
 
 bool timeline_has_live_threads(const struct timeline *timeline)
@@ -330,6 +352,30 @@ bool timeline_has_live_threads(const struct timeline *timeline)
 
 	tasks_for_each(thread, &timeline->threads.tasks)
 		if (thread->state != THREAD_GONE)
+			return true;
+	return false;
+}
+
+const char *timeline_thread_name(struct timeline *timeline, pid_t tid)
+{
+	const struct thread *thread = task_find(&timeline->threads.tasks, tid);
+
+	return thread ? thread->name : NULL;
+}
+
+bool timeline_has_thread(struct timeline *timeline, pid_t tid)
+{
+	const struct thread *thread = task_find(&timeline->threads.tasks, tid);
+
+	return thread && thread->state != THREAD_GONE;
+}
+
+bool timeline_uses_watch(const struct timeline *timeline, pid_t watch)
+{
+	struct thread *thread;
+
+	tasks_for_each(thread, &timeline->threads.tasks)
+		if (thread->state != THREAD_GONE && thread->watch == watch)
 			return true;
 	return false;
 }

@@ -20,6 +20,7 @@ struct machine {
 	struct elf_image *(*code)(pid_t pid, const struct perfdata_mapping *mapping, uint64_t inode,
 				  uint64_t time);
 	void (*update_symbols)(struct kallsyms *kallsyms);
+	struct waited_file (*waited_file)(pid_t pid, uint32_t fd);
 	/* How many bytes could be read, as they are now. */
 	size_t (*read_memory)(pid_t pid, uint32_t address, void *bytes, size_t size);
 	/* Told of a process that runs Java. False if its samples cannot have their Java frames. */
@@ -67,10 +68,17 @@ pid_t timeline_next_bare_wait(const struct timeline *timeline, pid_t after, bool
 /* Writes long waits as far as they have come, and forgets threads that are long gone. */
 void timeline_checkpoint(struct timeline *timeline);
 
-/* Writes the last span or wait of each thread. */
+/* Writes each thread's span or wait as if the recording ended now. It can still go on. */
 void timeline_finish(struct timeline *timeline);
 
 bool timeline_has_live_threads(const struct timeline *timeline);
+
+/* Its present name, or NULL. */
+const char *timeline_thread_name(struct timeline *timeline, pid_t tid);
+
+/* Whether that thread is being recorded, and whether any is through that watch. */
+bool timeline_has_thread(struct timeline *timeline, pid_t tid);
+bool timeline_uses_watch(const struct timeline *timeline, pid_t watch);
 
 /* How many stacks deeper than the source's copy were completed from the thread's others. */
 uint64_t timeline_completed_stacks(const struct timeline *timeline);

@@ -10,6 +10,8 @@ static void forget_stack(struct wait *wait)
 	wait->announced = false;
 	wait->woken = 0;
 	wait->stack_read = 0;
+	wait->waker_priority = 0;
+	wait->object.type = PERFDATA_OBJECT_NONE;
 	wait->trailer = (struct perfdata_trailer){ .stop = PERFDATA_STOP_NO_REGISTERS,
 						   .wait = PERFDATA_WAIT_OTHER };
 }
@@ -18,7 +20,18 @@ static void use_stack(struct wait *wait, const struct stack *stack)
 {
 	wait->callchain = stack->callchain;
 	wait->has_stack = true;
+	wait->depth = stack->callchain.nr_frames;
+	wait->object.type = PERFDATA_OBJECT_NONE;
 	wait->trailer = (struct perfdata_trailer){ .stop = stack->stop, .wait = stack->reason };
+}
+
+/* The thread may be in a system call, but that is not what it waits for. */
+static void wait_for_cpu(struct wait *wait)
+{
+	wait->trailer.wait = PERFDATA_WAIT_RUNNABLE;
+	wait->trailer.awaits = PERFDATA_AWAITS_UNKNOWN;
+	wait->trailer.holder = 0;
+	wait->object.type = PERFDATA_OBJECT_NONE;
 }
 
 static void copy_stack(struct wait *wait)
@@ -60,25 +73,46 @@ void wait_sampled_late(struct thread *thread, const struct stack *stack, bool ru
 	if (!ends_now)
 		copy_stack(wait);
 	if (runnable)
-		wait->trailer.wait = PERFDATA_WAIT_RUNNABLE;
+		wait_for_cpu(wait);
+}
+
+static uint8_t flags_of(const struct thread *thread, bool has_ended)
+{
+	return (has_ended ? 0 : PERFDATA_STILL_WAITING) |
+	       (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
+}
+
+bool wait_is_idle(const struct thread *thread)
+{
+	struct perfdata_trailer trailer = thread->wait.trailer;
+
+	trailer.flags = flags_of(thread, false);
+	return is_idle(&thread->resting_place, &trailer, thread->wait.depth);
 }
 
 /* As far as it has come. type is PERF_RECORD_SAMPLE or PERFDATA_OPEN_WAIT. */
 static void write_wait(const struct output *out, const struct thread *thread, uint32_t type,
-		       uint8_t flags)
+		       struct resting_place *if_ended)
 {
 	const struct wait *wait = &thread->wait;
-	struct perfdata_trailer trailer = wait->trailer;
-	bool is_short = !(flags & PERFDATA_STILL_WAITING) && is_short_so_far(out, thread);
+	bool is_short = if_ended && is_short_so_far(out, thread);
 	struct perfdata_record record;
+	struct perfdata_trailer *trailer = &record.sample.trailer;
 
-	if (is_short)
-		trailer.stop = PERFDATA_STOP_SHORT_WAIT;
-	trailer.flags = flags | (thread->state == THREAD_UNSEEN ? PERFDATA_BEGAN_EARLIER : 0);
-	trailer.runnable = wait->woken ? out->time - wait->woken : 0;
 	begin_record(&record, type, out->waits_id, is_short ? NULL : &wait->callchain);
-	record.sample =
-		(struct perfdata_sample){ 0, out->time - thread->since, 0, NULL, 0, trailer };
+	record.sample = (struct perfdata_sample){
+		0, out->time - thread->since, 0, NULL, 0, wait->trailer, wait->object
+	};
+	if (wait->object.type == PERFDATA_OBJECT_PATH)
+		record.text = thread->file.path;
+	if (is_short)
+		trailer->stop = PERFDATA_STOP_SHORT_WAIT;
+	trailer->flags = flags_of(thread, if_ended);
+	trailer->priority = thread->priority;
+	trailer->waker_priority = wait->waker_priority;
+	trailer->runnable = wait->woken ? out->time - wait->woken : 0;
+	if (if_ended ? was_idle(if_ended, trailer, wait->depth) : wait_is_idle(thread))
+		trailer->flags |= PERFDATA_IDLE;
 	emit(out, thread, &record);
 }
 
@@ -97,13 +131,6 @@ static void write_span(const struct output *out, const struct thread *thread)
 	begin_record(&record, PERFDATA_SPAN, 0, NULL);
 	record.span = &span;
 	emit(out, NULL, &record);
-}
-
-/* An unseen thread is waiting if /proc said so. */
-static bool is_waiting(const struct thread *thread)
-{
-	return thread->state == THREAD_WAITING ||
-	       (thread->state == THREAD_UNSEEN && thread->wait.has_stack);
 }
 
 void thread_seen_running(struct thread *thread)
@@ -128,7 +155,7 @@ void thread_switched_out(const struct output *out, struct thread *thread, bool p
 	if (!thread->wait.has_stack)
 		forget_stack(&thread->wait);
 	if (preempted)
-		thread->wait.trailer.wait = PERFDATA_WAIT_RUNNABLE;
+		wait_for_cpu(&thread->wait);
 	/* The stack is used up: the next switch needs a sample of its own. */
 	thread->wait.has_stack = false;
 	/* After lost switches, a wake-up may be left from an earlier wait. */
@@ -157,10 +184,10 @@ void thread_switched_in(const struct output *out, struct thread *thread)
 			forget_stack(wait);
 		if (!wait->has_stack)
 			wait->trailer.stop = PERFDATA_STOP_NO_REGISTERS;
-		write_wait(out, thread, PERF_RECORD_SAMPLE, 0);
+		write_wait(out, thread, PERF_RECORD_SAMPLE, &thread->resting_place);
 		break;
 	case THREAD_WAITING:
-		write_wait(out, thread, PERF_RECORD_SAMPLE, 0);
+		write_wait(out, thread, PERF_RECORD_SAMPLE, &thread->resting_place);
 		break;
 	}
 	forget_stack(wait);
@@ -173,17 +200,17 @@ void thread_ends(const struct output *out, struct thread *thread)
 	if (!out->waits_id || thread->state == THREAD_GONE)
 		return;
 	if (is_waiting(thread))
-		write_wait(out, thread, PERF_RECORD_SAMPLE, PERFDATA_STILL_WAITING);
+		write_wait(out, thread, PERF_RECORD_SAMPLE, NULL);
 	else
 		write_span(out, thread);
 }
 
 void announce_long_wait(const struct output *out, struct thread *thread)
 {
-	if (!is_waiting(thread) || thread->wait.announced || out->time - thread->since < LONG_WAIT)
+	if (!is_due_to_be_announced(out, thread))
 		return;
 	thread->wait.announced = true;
-	write_wait(out, thread, PERFDATA_OPEN_WAIT, PERFDATA_STILL_WAITING);
+	write_wait(out, thread, PERFDATA_OPEN_WAIT, NULL);
 }
 
 bool thread_woken(struct thread *thread, uint64_t time)

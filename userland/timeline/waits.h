@@ -18,6 +18,13 @@ static inline bool was_preempted(const struct thread *thread)
 	       thread->wait.trailer.wait == PERFDATA_WAIT_RUNNABLE;
 }
 
+/* An unseen thread is waiting if /proc said so. */
+static inline bool is_waiting(const struct thread *thread)
+{
+	return thread->state == THREAD_WAITING ||
+	       (thread->state == THREAD_UNSEEN && thread->wait.has_stack);
+}
+
 /* A wait that began before the recording may have any length. */
 static inline bool is_short_so_far(const struct output *out, const struct thread *thread)
 {
@@ -34,6 +41,9 @@ bool wait_lacks_stack(const struct thread *thread);
 void wait_sampled_late(struct thread *thread, const struct stack *stack, bool runnable,
 		       bool ends_now);
 
+/* Whether the thread is only waiting for work. A wait that has no stack yet seems to be. */
+bool wait_is_idle(const struct thread *thread);
+
 void thread_switched_out(const struct output *out, struct thread *thread, bool preempted);
 void thread_switched_in(const struct output *out, struct thread *thread);
 
@@ -45,6 +55,12 @@ bool thread_woken(struct thread *thread, uint64_t time);
 
 /* The thread has exited, or the recording has ended. */
 void thread_ends(const struct output *out, struct thread *thread);
+
+static inline bool is_due_to_be_announced(const struct output *out, const struct thread *thread)
+{
+	return is_waiting(thread) && !thread->wait.announced &&
+	       out->time - thread->since >= LONG_WAIT;
+}
 
 /* Puts a long wait in the file now, in case the recorder does not live to see it end. */
 void announce_long_wait(const struct output *out, struct thread *thread);

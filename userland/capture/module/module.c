@@ -154,6 +154,15 @@ static void module_start(struct source *source)
 	tell_module((struct module *)source, ARMSTACK_START, NULL);
 }
 
+/* Starting again starts the clock of a CPU on which the thread is running. */
+static int module_watch(struct source *source, struct thread_id id)
+{
+	int error = watch_thread(source, id);
+
+	module_start(source);
+	return error;
+}
+
 static void module_wait(struct source *source, uint64_t timeout, const sigset_t *signals)
 {
 	struct module *module = (struct module *)source;
@@ -305,6 +314,7 @@ const struct source_ops module_source = {
 	.probe = module_probe,
 	.open = module_open,
 	.start = module_start,
+	.watch = module_watch,
 	.wait = module_wait,
 	.collect = module_collect,
 	.next = module_next,

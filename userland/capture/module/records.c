@@ -62,6 +62,7 @@ static void take_event(const struct armstack_record *from, const struct source *
 	struct sample *sample = &record->sample;
 
 	take_sample((const void *)from, sample);
+	record->priority = PERFDATA_PRIORITY((int)((const struct armstack_sample *)from)->duration);
 	if (from->type == ARMSTACK_WAIT) {
 		record->type = RECORD_WAITED;
 		record->runnable = from->flags & ARMSTACK_RUNNABLE;
@@ -94,6 +95,31 @@ static void take_mapping(const struct armstack_mapping *from, struct record *rec
 	};
 }
 
+/* The names are put together from the right. */
+static const char *path_of(const struct armstack_file *from)
+{
+	static char path[PATH_MAX];
+	const char *root = from->is_whole ? proc_mount_point(from->device) : "...";
+	char *at = path + sizeof(path) - 1;
+
+	for (const char *name = from->names; *name; name += strlen(name) + 1) {
+		at -= strlen(name);
+		memcpy(at, name, strlen(name));
+		*--at = '/';
+	}
+	/* Such as "[eventfd]", which is in no folder. */
+	if (!root || strlen(root) > (size_t)(at - path))
+		return *at && !strchr(at + 1, '/') ? at + 1 : at;
+	return strcmp(root, "/") ? memcpy(at - strlen(root), root, strlen(root)) : at;
+}
+
+static void take_file(const struct armstack_file *from, struct waited_file *file)
+{
+	file->object = object_of_file(from->mode, from->record.value);
+	if (file->object.type == PERFDATA_OBJECT_PATH)
+		file->path = path_of(from);
+}
+
 void translate_record(const struct armstack_record *from, const struct source *source,
 		      const uint8_t *ids, struct record *record)
 {
@@ -102,9 +128,12 @@ void translate_record(const struct armstack_record *from, const struct source *s
 					 .id = from->type < ARMSTACK_NR_EVENTS ? ids[from->type] :
 										 0 };
 	record->watch = WATCH_ALL;
+	record->file.object.type = PERFDATA_OBJECT_NONE;
 	switch (from->type) {
 	case ARMSTACK_SWITCH_OUT:
 		record->type = from->flags & ARMSTACK_RUNNABLE ? RECORD_PREEMPTED : RECORD_BLOCKED;
+		if (from->flags & ARMSTACK_ON_FILE)
+			take_file((const void *)from, &record->file);
 		break;
 	case ARMSTACK_SWITCH_IN:
 		record->type = RECORD_SWITCHED_IN;

@@ -120,6 +120,16 @@ static void perf_start(struct source *source)
 	perf->next_cpus_check = perf->rings.until + CPUS_INTERVAL;
 }
 
+static int perf_watch(struct source *source, struct thread_id id)
+{
+	return watches_add_thread(&((struct perf *)source)->watches, id.tid);
+}
+
+static void perf_unwatch(struct source *source, pid_t tid)
+{
+	watches_close_thread(&((struct perf *)source)->watches, tid);
+}
+
 static void follow_cpus(struct perf *perf)
 {
 	struct cpu_changes changes = watches_follow_cpus(&perf->watches);
@@ -172,6 +182,7 @@ static void read_wakeup(const struct perf *perf, struct record *record)
 	const struct sample *sample = &record->sample;
 
 	record->other.tid = trace_integer(&perf->plan.woken_field, sample->raw, sample->raw_size);
+	record->priority = 0;
 	record->in_interrupt =
 		trace_integer(&perf->plan.flags_field, sample->raw, sample->raw_size) &
 		IN_INTERRUPT;
@@ -197,6 +208,7 @@ static bool translate(const struct perf *perf, const struct perf_event_header *h
 		return false;
 	read_record(header, &watch->planned->attr, record);
 	record->watch = watch->root;
+	record->file.object.type = PERFDATA_OBJECT_NONE;
 	record->stamp.id = watch->planned->id;
 	if (record->type == RECORD_SAMPLE && !perf->plan.has_dumps)
 		complete_chain(&record->sample, header, &watch->planned->attr,
@@ -344,6 +356,8 @@ const struct source_ops perf_source = {
 	.probe = probe_feature,
 	.open = perf_open,
 	.start = perf_start,
+	.watch = perf_watch,
+	.unwatch = perf_unwatch,
 	.wait = perf_wait,
 	.collect = perf_collect,
 	.next = perf_next,

@@ -151,15 +151,44 @@ static void start_cpus(struct watches *watches)
 	}
 }
 
+static void enable_range(struct watches *watches, size_t first, size_t end)
+{
+	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++)
+		for (size_t i = first; i < end; i++)
+			if (watches->all[i].planned->ring == kind)
+				event_enable(&watches->all[i].event);
+}
+
 void watches_start(struct watches *watches, bool cpu_wide_only)
 {
 	size_t count = cpu_wide_only ? 0 : watches->count;
 
 	start_cpus(watches);
-	for (enum ring_kind kind = 0; kind < NR_RING_KINDS; kind++)
-		for (size_t i = 0; i < count; i++)
-			if (watches->all[i].planned->ring == kind)
-				event_enable(&watches->all[i].event);
+	enable_range(watches, 0, count);
+}
+
+int watches_add_thread(struct watches *watches, pid_t tid)
+{
+	size_t first = watches->count;
+	int error = watches_open_thread(watches, tid, false);
+
+	while (error && watches->count > first)
+		event_close(&watches->all[--watches->count].event);
+	enable_range(watches, first, watches->count);
+	return error;
+}
+
+void watches_close_thread(struct watches *watches, pid_t tid)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < watches->count; i++) {
+		if (watches->all[i].root == tid)
+			event_close(&watches->all[i].event);
+		else
+			watches->all[kept++] = watches->all[i];
+	}
+	watches->count = kept;
 }
 
 void watches_disable(struct watches *watches)

@@ -37,6 +37,12 @@ int watches_open_thread(struct watches *watches, pid_t tid, bool on_exec);
 void watches_start(struct watches *watches, bool cpu_wide_only);
 void watches_disable(struct watches *watches);
 
+/* After the start: opens and enables a thread's watches, or none of them. Returns 0 or an errno. */
+int watches_add_thread(struct watches *watches, pid_t tid);
+
+/* Their records that are still in the rings will be dropped. */
+void watches_close_thread(struct watches *watches, pid_t tid);
+
 struct cpu_changes {
 	unsigned int left; /* lost their watches */
 	unsigned int returned; /* came on line, and so ran without any */

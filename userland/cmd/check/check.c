@@ -5,16 +5,16 @@
 
 #include "capture/advice.h"
 #include "capture/sources.h"
-#include "cmd/commands.h"
+#include "cmd/remote_options.h"
 
 static const char usage[] =
-	"usage: armstack check [--json]\n"
+	"usage: armstack check [OPTIONS]\n"
 	"\n"
 	"Tries what each source of samples, armstack.ko and perf, lets this user record, and names\n"
 	"the cure for each thing that is missing. Exits with 1 if no source can record whole stacks\n"
 	"of waits.\n"
 	"\n"
-	"  --json    print the answers as JSON\n";
+	"      --json            print the answers as JSON\n" REMOTE_USAGE;
 
 static bool is_ready(const struct source_ops *source)
 {
@@ -128,13 +128,17 @@ int cmd_check(int argc, char **argv)
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
+		REMOTE_OPTIONS,
 		{},
 	};
+	static struct remote_options remote;
 	const struct source_ops *ready;
 	bool json = false;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (take_remote_option(&remote, option))
+			continue;
 		if (option != 'j') {
 			fputs(usage, option == 'h' ? stdout : stderr);
 			return option == 'h' ? 0 : EXIT_USAGE;
@@ -143,6 +147,13 @@ int cmd_check(int argc, char **argv)
 	}
 	if (optind < argc)
 		errx(EXIT_USAGE, "check takes no argument such as '%s'", argv[optind]);
+	settle_remote_options(&remote, "check");
+	if (!IS_DEVICE_HELPER && is_remote(&remote)) {
+		remote_start(&remote, MESSAGE_CHECK, (char *[]){ json ? "--json" : NULL, NULL },
+			     false);
+		remote_next_offer();
+		return remote_finish();
+	}
 	make_memory_budget("check");
 
 	ready = first_source(is_ready);

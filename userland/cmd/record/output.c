@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,33 +25,63 @@ static int take_stdout(void)
 }
 
 /* The name is chosen first, so that its removal is arranged before the file is there. */
-static int open_unpublished(struct output *output)
+static void choose_names(struct output *output)
 {
 	uint32_t number = clock_time(CLOCK_REALTIME) ^ getpid();
 	struct stat file;
 
+	output->path = realpath(output->name, NULL) ?: xstrdup(output->name);
 	do {
 		free(output->unpublished);
 		output->unpublished = format_text("%s.%06x", output->path, number++ & 0xffffff);
 	} while (!lstat(output->unpublished, &file));
 	remove_at_end(output->unpublished);
-	return open(output->unpublished, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+int output_create(struct output *output)
+{
+	output->fd = open(output->unpublished, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (output->fd < 0)
+		return errno;
+	output->in_memory = is_kept_in_memory(output->fd);
+	return 0;
+}
+
+bool output_is_stream(const char *name)
+{
+	struct stat file;
+
+	return !strcmp(name, "-") || (!stat(name, &file) && !S_ISREG(file.st_mode));
+}
+
+void output_prepare(struct output *output, const char *name)
+{
+	char *copy;
+
+	if (output_is_stream(name))
+		errx(EXIT_USAGE,
+		     "there may be several files, so -o must name a regular file, not '%s'",
+		     name_of(name));
+	*output = (struct output){ .name = name, .fd = -1, .next_look = UINT64_MAX };
+	choose_names(output);
+	copy = xstrdup(output->path);
+	if (access(dirname(copy), W_OK | X_OK))
+		err(1, "cannot write %s", name);
+	free(copy);
 }
 
 void output_open(struct output *output, const char *name)
 {
-	struct stat file;
-
 	*output = (struct output){ .name = name, .stream = true };
 	if (!strcmp(name, "-")) {
 		output->name = "standard output";
 		output->fd = take_stdout();
-	} else if (!stat(name, &file) && !S_ISREG(file.st_mode)) {
+	} else if (output_is_stream(name)) {
 		output->fd = open(name, O_WRONLY | O_CLOEXEC);
 	} else {
 		output->stream = false;
-		output->path = realpath(name, NULL) ?: xstrdup(name);
-		output->fd = open_unpublished(output);
+		choose_names(output);
+		output_create(output);
 	}
 	if (output->fd < 0)
 		err(1, "cannot write %s", output->name);
@@ -73,6 +104,30 @@ void output_publish(struct output *output)
 	}
 	if (rename(output->unpublished, output->path))
 		err(1, "cannot write %s", output->name);
+}
+
+const char *output_publish_numbered(struct output *output)
+{
+	const char *name;
+	struct stat file;
+	char *path = NULL;
+
+	do {
+		free(path);
+		path = format_text("%s.%u", output->name, ++output->number);
+	} while (!lstat(path, &file));
+	name = name_of(path);
+	if (rename(output->unpublished, path))
+		name = NULL;
+	free(path);
+	return name;
+}
+
+void output_discard(struct output *output)
+{
+	close(output->fd);
+	output->fd = -1;
+	unlink(output->unpublished);
 }
 
 /* Killing the recorder would not free this memory, so the kernel would go on to kill others. */

@@ -5,78 +5,34 @@
 
 #include "capture/images.h"
 #include "capture/jit_files.h"
-#include "capture/kernel_symbols.h"
 #include "capture/priority.h"
-#include "capture/snapshot.h"
 #include "capture/sources.h"
-#include "capture/undo.h"
-#include "cmd/record/record.h"
-#include "lib/events/events.h"
+#include "cmd/record/session.h"
 #include "lib/heap/names.h"
 #include "lib/perfdata/compress.h"
-#include "timeline/timeline.h"
 
 /* A commit is made when the recorder is awake anyway, if it can wait for that. */
 #define COMMIT_INTERVAL (250 * NSEC_PER_MSEC)
 
-#define WRITE_BUFFER_SIZE (128 << 10)
-#define MAX_COMMAND_TEXT 1000
-
-struct session {
-	struct record_options options;
-	const struct source_ops *ops;
-	struct source *source;
-	struct timeline *timeline;
-	struct workload workload;
-	struct output output;
-	struct perfdata_writer writer;
-	struct summary summary;
-	struct keeper keeper;
-	size_t nr_notices; /* in the file */
-	uint64_t start, now;
-	uint64_t end; /* no later record counts */
-	bool lost_since_end;
-	bool is_full; /* the file has taken all the memory that it may */
-};
-
-static struct session the_session;
-
-static size_t read_memory(pid_t pid, uint32_t address, void *bytes, size_t size)
-{
-	if (!the_session.ops->read_memory)
-		return proc_read_memory(pid, address, bytes, size);
-	return the_session.ops->read_memory(the_session.source, pid, address, bytes, size);
-}
-
-static bool expect_java(pid_t pid)
-{
-	if (the_session.ops->expect_java)
-		the_session.ops->expect_java(the_session.source, pid);
-	return the_session.ops->expect_java;
-}
-
-static const struct machine this_machine = {
-	proc_stat,   proc_maps,	  proc_open_file,   image_for, kernel_symbols_update,
-	read_memory, expect_java, jit_files_expect,
-};
-
-static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t interrupted, asked_to_save;
 
 static void on_signal(int number)
 {
-	if (number != SIGCHLD)
+	if (number == SIGUSR2)
+		asked_to_save = true;
+	else if (number != SIGCHLD)
 		interrupted = true;
 }
 
 /* They are delivered only while the recorder sleeps, so that none slips in just before that. */
-static void catch_signals(void)
+static void catch_signals(bool saves_on_request)
 {
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR2 };
 	struct sigaction action = { .sa_handler = on_signal };
 	sigset_t blocked;
 
 	sigemptyset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(numbers) - !saves_on_request; i++) {
 		/* nohup asked for that. */
 		if (numbers[i] == SIGHUP && signal(SIGHUP, SIG_IGN) == SIG_IGN)
 			continue;
@@ -86,182 +42,6 @@ static void catch_signals(void)
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-}
-
-static void write_record(void *context, const struct perfdata_record *record)
-{
-	struct session *session = context;
-
-	summary_count(&session->summary, record);
-	perfdata_write(&session->writer, record);
-}
-
-static void teach_source(void *context, const struct unwind_lesson *lesson)
-{
-	struct session *session = context;
-
-	session->ops->teach(session->source, lesson);
-}
-
-/* One ring of samples can be larger than the file may be, so this follows each record. */
-static void end_if_full(struct session *session, uint64_t time)
-{
-	uint64_t size = session->writer.written + session->writer.used;
-
-	if (size < session->output.next_look || session->is_full ||
-	    !output_is_full(&session->output, size, &session->options.request.memory))
-		return;
-	session->is_full = true;
-	session->end = min_u64(session->end, max_u64(time, session->now));
-}
-
-/*
- * A loss is told of late, and may be of records that count. A thread's first stack after the end
- * is that of the wait that it was in, unless that one was lost.
- */
-static bool counts_after_end(struct session *session, const struct record *record)
-{
-	bool is_loss = record->type == RECORD_LOST || record->type == RECORD_GAP;
-
-	session->lost_since_end |= is_loss;
-	return is_loss || (record->type == RECORD_WAITED && !session->lost_since_end);
-}
-
-/* Brings the recording up to a time that the source has just collected. */
-static void drain(struct session *session, uint64_t now)
-{
-	struct record record;
-
-	while (session->ops->next(session->source, &record)) {
-		if (record.stamp.time > session->end) {
-			if (!counts_after_end(session, &record))
-				continue;
-			record.stamp.time = session->end;
-			record.resumed = false;
-		}
-		if ((record.type == RECORD_LOST || record.type == RECORD_GAP) && record.lost)
-			session->summary.source_lost = true;
-		timeline_add(session->timeline, &record);
-		end_if_full(session, record.stamp.time);
-	}
-	session->now = min_u64(now, session->end);
-	session->summary.duration = session->now - session->start;
-	timeline_advance(session->timeline, session->now);
-}
-
-static void look_at(struct session *session, pid_t tid)
-{
-	session->ops->look(session->source, tid);
-	drain(session, session->ops->collect(session->source));
-}
-
-/* Gets the stacks of waits that are about to be written, although they have not ended. */
-static void look_at_waits(struct session *session, bool long_only)
-{
-	pid_t tid = 0;
-
-	while (session->ops->look &&
-	       (tid = timeline_next_bare_wait(session->timeline, tid, long_only)))
-		look_at(session, tid);
-}
-
-/* Returns 0 or an errno. */
-static int commit(struct session *session, bool finished)
-{
-	const char *const *notices;
-
-	for (size_t count = get_notes(&notices); session->nr_notices < count;)
-		write_record(session,
-			     &(struct perfdata_record){ PERFDATA_NOTICE,
-							.text = notices[session->nr_notices++] });
-	return perfdata_commit(&session->writer, session->now, finished);
-}
-
-static void begin_file(struct session *session, char **argv)
-{
-	char command[MAX_COMMAND_TEXT] = "armstack";
-	struct perfdata_setup setup = {
-		.events = session->source->events,
-		.nr_events = session->source->nr_events,
-		.stream = session->output.stream,
-		.command = command,
-		.compressor = session->options.compress ? perfdata_compressor_new() : NULL,
-	};
-
-	for (size_t used; *argv && (used = strlen(command)) + 1 < sizeof(command); argv++)
-		snprintf(command + used, sizeof(command) - used, " %s", *argv);
-	setup.tracing_data =
-		make_tracing_data(setup.events, setup.nr_events, &setup.tracing_data_size);
-	setup.time = session->ops->collect(session->source);
-	images_init(setup.time);
-	session->start = setup.time;
-	session->now = setup.time;
-	session->end =
-		session->options.duration ? setup.time + session->options.duration : UINT64_MAX;
-
-	perfdata_init(&session->writer, session->output.fd, xmalloc(WRITE_BUFFER_SIZE),
-		      WRITE_BUFFER_SIZE);
-	perfdata_begin(&session->writer, &setup);
-	if (commit(session, false))
-		errx(1, "cannot write %s: %s", session->output.name,
-		     strerror(session->writer.error));
-	free((void *)setup.tracing_data);
-}
-
-static struct timeline *open_timeline(struct session *session)
-{
-	struct source *source = session->source;
-
-	return timeline_new(&(struct timeline_setup){
-		.machine = &this_machine,
-		.kallsyms = &source->kallsyms,
-		.events = source->events,
-		.waits_id = source->waits_id,
-		.min_wait = session->options.request.min_wait,
-		.stack_size = source->stack_size,
-		.cache_size = session->options.request.memory.caches,
-		.data_mappings = source->data_mappings,
-		.hides_execs = source->hides_execs,
-		.write = write_record,
-		.teach = session->ops->teach ? teach_source : NULL,
-		.context = session,
-	});
-}
-
-/* Sampling has begun, so the source is read between one thread and the next. */
-static void meet_running_thread(struct session *session, struct thread_id id, pid_t watch)
-{
-	struct record record;
-	bool found = timeline_meet(session->timeline, id, watch);
-
-	if (found && session->ops->look) {
-		look_at(session, id.tid);
-		return;
-	}
-	found = found && snapshot_thread(id, &session->source->kallsyms, &record);
-	record.stamp.time = session->ops->collect(session->source);
-	if (found)
-		timeline_add(session->timeline, &record);
-	drain(session, record.stamp.time);
-}
-
-static void meet_running_threads(struct session *session)
-{
-	struct thread_id *ids = session->source->threads;
-	size_t count = session->source->nr_threads;
-	bool all = session->options.request.all, one_watch = all || session->source->has_one_watch;
-
-	/* Each must know its own watch before a record comes through another. */
-	for (size_t i = 0; i < count; i++)
-		timeline_meet(session->timeline, ids[i], one_watch ? WATCH_ALL : ids[i].tid);
-	if (all)
-		count = proc_list_others(&ids);
-	for (size_t i = 0; i < count; i++)
-		if (!is_guard(ids[i].pid))
-			meet_running_thread(session, ids[i], one_watch ? WATCH_ALL : ids[i].tid);
-	if (all)
-		free(ids);
-	timeline_met_all(session->timeline);
 }
 
 static void tell_budget(const struct session *session)
@@ -276,7 +56,25 @@ static void tell_budget(const struct session *session)
 		       size_text(memory->file));
 }
 
-static void start(struct session *session, char **argv)
+static void begin_recording(struct session *session)
+{
+	uint64_t now = session->ops->collect(session->source);
+
+	images_init(now);
+	session->start = now;
+	session->now = now;
+	session->end = session->options.duration ? now + session->options.duration : UINT64_MAX;
+	if (session->options.flight.last) {
+		flight_start(session);
+		return;
+	}
+	begin_file(session, now);
+	if (commit_file(session, false))
+		errx(1, "cannot write %s: %s", session->output.name,
+		     strerror(session->writer.error));
+}
+
+static void start(struct session *session)
 {
 	struct record_options *options = &session->options;
 	struct source_request *request = &options->request;
@@ -284,36 +82,42 @@ static void start(struct session *session, char **argv)
 	request->memory = make_memory_budget("record");
 	if (options->compress)
 		request->memory.buffers_at_most -= PERFDATA_COMPRESSOR_MEMORY;
-	output_open(&session->output, options->output);
+	find_targets(session);
+	(options->flight.last ? output_prepare : output_open)(&session->output, options->output);
 	if (options->command)
 		workload_prepare(&session->workload, options->command);
-	if (!request->all && !request->nr_pids)
+	if (!request->all && !request->nr_pids && !options->nr_names)
 		request->command = session->workload.pid;
 	/* The command has been forked, so it does not inherit this. */
 	be_killed_first();
-	catch_signals();
+	catch_signals(options->flight.last);
 
 	session->ops = choose_source(options->source, request);
 	session->summary.source_name = session->ops->name;
 	session->source = session->ops->open(request);
 	tell_budget(session);
 	session->summary.source = session->source;
-	session->timeline = open_timeline(session);
-	begin_file(session, argv);
+	open_timeline(session);
+	begin_recording(session);
 	timeline_start(session->timeline, session->start, request->command);
 	session->ops->start(session->source);
 	meet_running_threads(session);
+	follow_targets(session);
 	run_first();
 	if (options->command)
 		workload_start(&session->workload);
-	output_publish(&session->output);
+	if (!session->flight.window)
+		output_publish(&session->output);
+	if (options->ready_fd >= 0 &&
+	    (write(options->ready_fd, "\n", 1) < 0 || close(options->ready_fd)))
+		warn("--ready-fd");
 }
 
 static bool should_end(struct session *session)
 {
-	return interrupted || session->writer.error || session->now >= session->end ||
-	       workload_has_ended(&session->workload) ||
-	       (session->options.request.nr_pids && !timeline_has_live_threads(session->timeline));
+	return interrupted || (session->writer.error && !session->flight.window) ||
+	       session->now >= session->end || workload_has_ended(&session->workload) ||
+	       targets_have_ended(session);
 }
 
 /* A wait that returns at once delivers no signal, and under overload every wait does. */
@@ -332,9 +136,8 @@ static struct keeper *keeper_of(struct session *session)
 	uint64_t room =
 		session->is_full ? 0 : (limit - min_u64(limit, session->writer.written)) / 2;
 
-	session->keeper = (struct keeper){ write_record, session,
-					   session->output.in_memory ? room : UINT64_MAX,
-					   session->keeper.taken };
+	session->keeper.room =
+		session->output.in_memory && !session->flight.window ? room : UINT64_MAX;
 	return &session->keeper;
 }
 
@@ -344,6 +147,23 @@ static void copy_jit_files(struct session *session)
 		jit_files_copy(keeper_of(session), session->ops->collect(session->source));
 }
 
+static void checkpoint(struct session *session)
+{
+	look_at_waits(session, true);
+	timeline_checkpoint(session->timeline);
+	if (images_want_sweep()) {
+		timeline_visit_code(session->timeline, images_keep);
+		images_sweep(keeper_of(session));
+	}
+	copy_jit_files(session);
+	close_unused_watches(session);
+	if (session->flight.window)
+		flight_let_go(session);
+	else
+		commit_file(session, false);
+	show_progress(&session->summary);
+}
+
 static void run(struct session *session)
 {
 	uint64_t next_commit = session->now + COMMIT_INTERVAL;
@@ -351,24 +171,34 @@ static void run(struct session *session)
 
 	sigemptyset(&none);
 	while (!should_end(session)) {
+		uint64_t interval = follow_targets(session);
+
 		note_sleep(true);
-		session->ops->wait(session->source, session->end - session->now, &none);
+		session->ops->wait(session->source, min_u64(interval, session->end - session->now),
+				   &none);
 		note_sleep(false);
 		drain(session, session->ops->collect(session->source));
+		if (session->flight.window) {
+			flight_poll(session, asked_to_save);
+			asked_to_save = false;
+		}
 		if (session->now < next_commit)
 			continue;
-		look_at_waits(session, true);
-		timeline_checkpoint(session->timeline);
-		if (images_want_sweep()) {
-			timeline_visit_code(session->timeline, images_keep);
-			images_sweep(keeper_of(session));
-		}
-		copy_jit_files(session);
-		commit(session, false);
-		show_progress(&session->summary);
+		checkpoint(session);
 		take_pending_signals(&none);
 		next_commit = session->now + COMMIT_INTERVAL;
 	}
+}
+
+/* Returns 0 or an errno. */
+static int end_file(struct session *session)
+{
+	copy_jit_files(session);
+	if (session->flight.window)
+		return flight_finish(session);
+	timeline_finish(session->timeline);
+	images_sweep(keeper_of(session));
+	return commit_file(session, true);
 }
 
 static int finish(struct session *session)
@@ -388,7 +218,6 @@ static int finish(struct session *session)
 	ops->tell_losses(session->source);
 	drain(session, ops->collect(session->source));
 	stop_running_first();
-	timeline_finish(session->timeline);
 	if (timeline_relayed_wakeups(session->timeline))
 		notice("%" PRIu64
 		       " wake-ups have no waker: it was on another CPU, and this kernel does not say who it was",
@@ -397,25 +226,31 @@ static int finish(struct session *session)
 		notice("interpreted Java methods have no frames: %s",
 		       timeline_java_obstacle(session->timeline));
 	workload_stop(&session->workload);
-	copy_jit_files(session);
-	images_sweep(keeper_of(session));
 
-	error = output_close(&session->output, commit(session, true));
+	error = output_close(&session->output, end_file(session));
 	session->summary.completed = timeline_completed_stacks(session->timeline);
 	session->summary.bytes = session->writer.written;
 	show_summary(&session->summary, session->output.name);
+	if (error && session->flight.window)
+		errx(1, "cannot write %s: %s", session->output.name, strerror(error));
 	if (error)
 		errx(1, "cannot write %s: %s. What was written before that can be read",
 		     session->output.name, strerror(error));
-	if (session->is_full)
+	if (session->is_full || session->flight.has_failed)
 		return 1;
 	return command_ended ? session->workload.status : 0;
 }
 
 int cmd_record(int argc, char **argv)
 {
-	parse_record_options(&the_session.options, argc, argv);
-	start(&the_session, argv);
-	run(&the_session);
-	return finish(&the_session);
+	static struct session session;
+
+	parse_record_options(&session.options, argc, argv);
+	settle_remote_options(&session.options.remote, "record");
+	if (!IS_DEVICE_HELPER && is_remote(&session.options.remote))
+		return record_remotely(&session.options);
+	session.argv = argv;
+	start(&session);
+	run(&session);
+	return finish(&session);
 }

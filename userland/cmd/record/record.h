@@ -4,21 +4,50 @@
 #define RECORD_RECORD_H
 
 #include "capture/source.h"
-#include "cmd/commands.h"
+#include "cmd/remote_options.h"
+#include "flight/triggers.h"
 
 /* options.c */
+
+struct flight_options {
+	uint64_t last; /* 0 for a plain recording */
+	struct trigger_rules triggers;
+	unsigned int max_files;
+	uint64_t max_size;
+};
 
 struct record_options {
 	struct source_request request;
 	const struct source_ops *source; /* NULL for the best that can meet the request */
 	char **command; /* or NULL */
+	char **names; /* of processes; those given by number are in the request */
+	size_t nr_names;
+	bool waits_for_names;
+	char **threads; /* numbers or names */
+	size_t nr_threads;
+	uint64_t cpus; /* a bit for each, or 0 for all */
+	struct flight_options flight;
 	uint64_t duration; /* or 0 */
 	const char *output;
 	bool compress;
+	int ready_fd; /* or -1 */
+
+	struct remote_options remote;
+	bool detaches, fetches;
+	char **for_device; /* the words of its own command line, and then NULL */
+	size_t nr_for_device;
 };
+
+static inline bool is_number(const char *word)
+{
+	return !word[strspn(word, "0123456789")];
+}
 
 /* Exits after --help, and on a mistake. */
 void parse_record_options(struct record_options *options, int argc, char **argv);
+
+/* remote.c: records on a device, from the host. Returns the exit status. */
+int record_remotely(const struct record_options *options);
 
 /*
  * output.c: the file that a recording goes to. One that is already there is set aside only once
@@ -32,13 +61,25 @@ struct output {
 	char *path;
 	char *unpublished; /* its name until the recording is under way */
 	char *earlier; /* where the earlier file is kept, or NULL */
+	unsigned int number; /* of the last FILE.N */
 	bool in_memory;
 	uint64_t next_look; /* the size at which to look at the free memory again */
 };
 
+bool output_is_stream(const char *name);
 /* Exits if it cannot be written. Until output_publish(), no end leaves a trace of it. */
 void output_open(struct output *output, const char *name);
 void output_publish(struct output *output);
+
+/* In place of output_open(), for files that are made later, one at a time. It writes nothing. */
+void output_prepare(struct output *output, const char *name);
+
+/* Returns 0 or an errno. The file must be published or discarded before the next is made. */
+int output_create(struct output *output);
+void output_discard(struct output *output);
+
+/* Returns the name, which is the next FILE.N that is not taken; or NULL and errno. */
+const char *output_publish_numbered(struct output *output);
 
 /* Whether the file must stop growing, at a size from next_look on. If so, gives a notice. */
 bool output_is_full(struct output *output, uint64_t size, const struct memory_budget *memory);
@@ -80,7 +121,8 @@ static inline void summary_count(struct summary *summary, const struct perfdata_
 	}
 }
 
-/* On a terminal only. */
+/* On a terminal only, unless this is set. */
+extern bool always_shows_progress;
 void show_progress(const struct summary *summary);
 void clear_progress(void);
 

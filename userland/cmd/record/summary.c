@@ -27,15 +27,22 @@ static void print_totals(const struct summary *summary)
 		summary->lost);
 }
 
+bool always_shows_progress;
+
+static bool shows_progress(void)
+{
+	return always_shows_progress || isatty(STDERR_FILENO);
+}
+
 void clear_progress(void)
 {
-	if (isatty(STDERR_FILENO))
+	if (shows_progress())
 		fputs(CLEAR_LINE, stderr);
 }
 
 void show_progress(const struct summary *summary)
 {
-	if (!isatty(STDERR_FILENO))
+	if (!shows_progress())
 		return;
 	fputs(CLEAR_LINE "recording: ", stderr);
 	print_totals(summary);

@@ -12,17 +12,19 @@ static const char usage_head[] =
 	"\n"
 	"  -i, --input FILE     the recording: perf.data by default, - for standard input\n"
 	"  -o, --output FILE    standard output by default\n"
-	"      --format FORMAT  text, folded, html, firefox or pprof. By default text, or what\n"
-	"                       the output's name ends in: .folded .html .json .pb.gz\n";
+	"      --format FORMAT  text, json, folded, html, firefox or pprof. By default text, or\n"
+	"                       by the output's name: .folded .html .json (firefox) .pb.gz\n";
 
 static const char usage_tail[] =
 	"      --function NAME  show only this function's samples, by line or by address\n"
+	"      --callers NAME   show this function's callers and callees, with self and total\n"
 	"\n"
 	"Examples:\n"
 	"  armstack report\n"
 	"  armstack report -t ui --time 2.1,2.5\n"
 	"  armstack report --symfs rootfs --symfs build -o report.html\n"
 	"  armstack report --symfs build --function draw_text\n"
+	"  armstack report --callers malloc\n"
 	"  armstack report --format folded -e context-switches\n"
 	"  armstack report --format folded -e faults --weight time\n"
 	"  armstack report --format folded -e cow --split mapping\n";
@@ -34,8 +36,32 @@ static const struct format {
 } formats[] = {
 	{ "text", ".txt", write_text },	    { "folded", ".folded", write_folded },
 	{ "html", ".html", write_html },    { "firefox", ".json", write_firefox },
-	{ "pprof", ".pb.gz", write_pprof },
+	{ "pprof", ".pb.gz", write_pprof }, { "json", NULL, write_json },
 };
+
+static const struct option own_options[] = {
+	{ "callers", required_argument, NULL, FIRST_OWN_OPTION },
+	{},
+};
+
+static const char *callers_of;
+
+static void parse_own(int option __always_unused)
+{
+	callers_of = name_of(optarg);
+}
+
+static void check_one_function(const struct format *format)
+{
+	if (wanted_detail.function && format->write != write_text)
+		errx(EXIT_USAGE,
+		     "--function writes only text, not %s: --lines works in every format",
+		     format->name);
+	if (callers_of && format->write != write_text)
+		errx(EXIT_USAGE, "--callers writes only text, not %s", format->name);
+	if (callers_of && wanted_detail.function)
+		errx(EXIT_USAGE, "--callers and --function are separate reports: give one");
+}
 
 static const struct format *choose_format(const struct report_options *options)
 {
@@ -43,15 +69,16 @@ static const struct format *choose_format(const struct report_options *options)
 		if (asks_for_format(options, formats[i].name, formats[i].suffix))
 			return &formats[i];
 	if (options->format)
-		errx(EXIT_USAGE, "--format takes text, folded, html, firefox or pprof, not '%s'",
+		errx(EXIT_USAGE,
+		     "--format takes text, json, folded, html, firefox or pprof, not '%s'",
 		     options->format);
 	return &formats[0];
 }
 
 int cmd_report(int argc, char **argv)
 {
-	static const struct report_command command = { "report", usage_head,
-						       .usage_tail = usage_tail };
+	static const struct report_command command = { "report", usage_head, usage_tail,
+						       own_options, parse_own };
 	static struct report_options options;
 	static struct profile profile;
 	static struct report report = { .profile = &profile };
@@ -61,10 +88,7 @@ int cmd_report(int argc, char **argv)
 	format = choose_format(&options);
 	if (optind < argc)
 		errx(EXIT_USAGE, "unexpected '%s': name the recording with -i", argv[optind]);
-	if (wanted_detail.function && format->write != write_text)
-		errx(EXIT_USAGE,
-		     "--function writes only text, not %s: --lines works in every format",
-		     format->name);
+	check_one_function(format);
 	options.input = options.input ?: "perf.data";
 
 	open_recording(&report, &options, options.input);
@@ -76,6 +100,8 @@ int cmd_report(int argc, char **argv)
 	jit_look_beside(options.input);
 	if (wanted_detail.function)
 		write_function(&report);
+	else if (callers_of)
+		write_callers(&report, callers_of);
 	else
 		format->write(&report);
 	print_notes(&report, format->write == write_text);

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-// The profile that html.c wrote, what the reader has chosen of it, and small shared helpers.
-// Names come from the device, so they reach the page only as text nodes and canvas text.
-"use strict";
+// The threads, waits and samples that html.c wrote, and which of them the reader has chosen.
 
-const $ = id => document.getElementById(id);
-const block = (name, number = 0) => JSON.parse($(`${name}-${number}`).textContent);
-
-const profile = block("profile");
 const RUNNING = 0, RUNNABLE = 1;
-const BEGAN_EARLIER = 1, STILL_WAITING = 2;
-const NO_WAKER = -1, INTERRUPT = -2;
-const KINDS = ["user", "kernel", "label", "tag", "inlined", "java"];
+const BEGAN_EARLIER = 1, STILL_WAITING = 2, IDLE = 4, HAS_SAMPLES = 128;
+const NO_WAKER = -2, INTERRUPT = -1;
 
 // Hue, saturation and lightness of each state.
 const STATE_COLOURS = [
@@ -19,58 +12,53 @@ const STATE_COLOURS = [
 ];
 const MARKER_COLOUR = "hsl(255 65% 76%)";
 
-const frames = profile.frames.map(([name, library, kind]) =>
-  ({name: KINDS[kind] === "inlined" ? `${name} (inlined)` : name, library, kind: KINDS[kind]}));
-const stackRows = block("stacks");
 const threadById = new Map(profile.threads.map(thread => [thread.id, thread]));
-
-// What the reader has chosen. Change it through update(), in main.js.
-const chosen = {
-  window: [profile.from, profile.to],
-  range: null,
-  threads: new Set(),
-  hiddenStates: new Set(),
-  wait: null,
-};
 
 function stateColour(state, lightness) {
   const [hue, saturation, own] = STATE_COLOURS[state];
   return `hsl(${hue} ${saturation}% ${lightness ?? own}%)`;
 }
 
-// Innermost first.
-function stackFrames(stack) {
-  const list = [];
-  for (; stack; stack = stackRows[2 * stack - 2])
-    list.push(frames[stackRows[2 * stack - 1]]);
-  return list;
-}
-
 function readIntervals(thread) {
-  const rows = block("intervals", thread.id), intervals = [];
-  for (let i = 0, end = 0; i < rows.length; i += 8) {
-    const start = end + rows[i], ready = start + rows[i + 1];
-    end = ready + rows[i + 2];
+  const intervals = [];
+  readRows(`intervals-${thread.id}`, 7, 3,
+           (state, stack, detail, waker, wakerStack, object, holder, gap, blocked, runnable) => {
+    const start = (intervals.at(-1)?.end ?? 0) + gap;
     intervals.push({
-      thread, start, ready, end, state: rows[i + 3], stack: rows[i + 4], detail: rows[i + 5],
-      waker: rows[i + 6], wakerStack: rows[i + 7],
+      thread, index: intervals.length, start, ready: start + blocked, end: start + blocked + runnable,
+      state, stack, detail, waker: waker - 2, wakerStack, object: frames[object - 1]?.name,
+      holder: holder - 1, idle: state !== RUNNING && Boolean(detail & IDLE),
     });
-  }
+  });
   return intervals;
 }
 
-function forEachSample(view, visit) {
-  const rows = view.rows;
-  for (let i = 0, time = 0; i < rows.length; i += 6) {
-    time += rows[i];
-    visit(time, rows[i + 1], rows[i + 2], rows[i + 3], rows[i + 4], rows[i + 5]);
-  }
+// Those of a view that is not of waits.
+function readSamples(index) {
+  const samples = [];
+  let time = 0, weight = 0;
+  readRows(`samples-${index}`, 3, 2, (stack, id, mapping, later, heavier) => samples.push(
+    {time: time += later, weight: weight += heavier, stack, id, mapping: frames[mapping - 1]}));
+  return samples;
 }
 
-profile.views.forEach((view, index) => { view.rows = block("samples", index); });
+function readChanges(index) {
+  const changes = [];
+  readRows(`changes-${index}`, 2, 2,
+           (stack, changed, before, after) => changes.push({stack, changed, before, after}));
+  return changes;
+}
+
+profile.views.forEach((view, index) => {
+  view.samples = profile.isDiff ? [] : readSamples(index);
+  view.changes = profile.isDiff ? readChanges(index) : [];
+});
+const members = new Map();
 for (const thread of profile.threads) {
   thread.intervals = readIntervals(thread);
   thread.title = `${thread.name} (${thread.tid})`;
+  if (!members.has(thread.leader)) members.set(thread.leader, []);
+  if (thread.shown) members.get(thread.leader).push(thread);
 }
 
 // The intervals of a thread that meet a stretch of time.
@@ -96,47 +84,22 @@ function timeByState(thread, from, to) {
   return times;
 }
 
-const chosenRange = () => chosen.range ?? chosen.window;
+const chosenRange = () => chosen.range.length ? chosen.range : chosen.window;
 
 function listedThreads() {
-  const text = $("thread-search").value.trim().toLowerCase();
+  const text = chosen.filter.trim().toLowerCase();
   return profile.threads
     .filter(thread => thread.shown &&
             `${thread.title} ${thread.process} ${thread.pid}`.toLowerCase().includes(text))
     .sort((a, b) => a.leader - b.leader || a.id - b.id);
 }
 
-const chosenThreads = () => chosen.threads.size ? [...chosen.threads] : listedThreads();
+const chosenThreads = () => chosen.threads.length ?
+  chosen.threads.flatMap(id => threadById.get(id) ?? []) : listedThreads();
 
-function duration(ns) {
-  if (ns >= 1e10) return `${(ns / 1e9).toFixed(2)} s`;
-  return ns >= 1e6 ? `${(ns / 1e6).toFixed(1)} ms` : `${(ns / 1e3).toFixed(1)} µs`;
-}
-
-const seconds = ns => `${(ns / 1e9).toFixed(3)} s`;
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 const describeTimes = times =>
   times.flatMap((time, state) => time ? `${profile.states[state]} ${duration(time)}` : []);
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
 function swatch(state) {
   return element("span", {className: "swatch", style: `background: ${stateColour(state)}`});
-}
-
-function showTooltip(event, lines) {
-  const tooltip = $("tooltip");
-  tooltip.hidden = !lines;
-  if (!lines) return;
-  tooltip.replaceChildren(...lines.filter(Boolean).map(line => element("div", {}, line)));
-  tooltip.style.left = "0";
-  const {width, height} = tooltip.getBoundingClientRect();
-  const below = event.clientY + 16;
-  tooltip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - width - 20))}px`;
-  tooltip.style.top = `${below + height < innerHeight ? below : event.clientY - height - 8}px`;
 }

@@ -5,18 +5,22 @@ const flame = (() => {
   const ROW = 18, NARROWEST = 2, NARROWEST_TEXT = 18;
   const ALL = {name: "all", library: "", kind: "group"};
   const graph = $("flame"), groupFrames = new Map(), nodeOf = new WeakMap();
-  let tab = null, root = null, zoom = [];
+  // The cursor is the keyboard's place, as a path like the zoom.
+  let tab = null, root = null, cursor = [];
 
   function groupFrame(name) {
-    if (!groupFrames.has(name)) groupFrames.set(name, {name, library: "", kind: "group"});
+    if (!groupFrames.has(name)) groupFrames.set(name, {name, library: "", kind: "group", key: name});
     return groupFrames.get(name);
   }
+
+  const reasonFrames = profile.states.map(name =>
+    ({name: `[${name}]`, library: "", kind: "tag", key: `[${name}]`}));
 
   const GROUPINGS = {
     "thread name": id => groupFrame(threadById.get(id).name),
     thread: id => groupFrame(threadById.get(id).title),
     process: id => groupFrame(`${threadById.get(id).process} (${threadById.get(id).pid})`),
-    mapping: (id, mapping) => frames[mapping] && groupFrame(frames[mapping].name),
+    mapping: (id, mapping) => mapping && groupFrame(mapping.name),
     nothing: () => null,
   };
 
@@ -26,32 +30,72 @@ const flame = (() => {
     return `${counted(weight, "page")}, ${(weight * profile.pageSize / 1024).toLocaleString("en")} KiB`;
   }
 
-  function pathOf(group, stack) {
-    let path = stackFrames(stack);
-    if (!$("kernel").checked) path = path.filter(frame => frame.kind !== "kernel");
-    if (!$("invert").checked) path.reverse();
+  function pathOf(group, stack, state) {
+    let path = [...state ? [reasonFrames[state]] : [], ...stackFrames(stack)];
+    if (!chosen.kernel) path = path.filter(frame => frame.kind !== "kernel");
+    if (!chosen.invert) path.reverse();
     return group ? [group, ...path] : path;
   }
 
-  // One entry for each group and stack. A wait counts for as much of it as is in the range.
+  // One entry for each group, stack and state. A wait counts for as much of it as is in the range.
   function collect() {
-    const [from, to] = chosenRange(), ids = new Set(chosenThreads().map(thread => thread.id));
+    const [from, to] = chosenRange(), threads = chosenThreads(), ids = new Set(threads.map(({id}) => id));
     const grouping = GROUPINGS[$("group").value], groups = new Map(), entries = [];
-    for (const view of tab.views)
-      forEachSample(view, (time, whole, stack, id, state, mapping) => {
-        const weight = state ? overlap(time, time + whole, from, to) :
-          whole * (time >= from && time <= to);
-        if (!weight || !ids.has(id) || (view.wall && chosen.hiddenStates.has(state))) return;
-        const group = grouping(id, mapping);
-        if (!groups.has(group)) groups.set(group, new Map());
-        let entry = groups.get(group).get(stack);
-        if (!entry) {
-          entries.push(entry = {path: pathOf(group, stack), weight: 0, state});
-          groups.get(group).set(stack, entry);
+    const add = (view, id, mapping, stack, state, weight) => {
+      if (!weight || (view.wall && chosen.hiddenStates.includes(state))) return;
+      const group = grouping(id, mapping), key = stack * profile.states.length + state;
+      if (!groups.has(group)) groups.set(group, new Map());
+      let entry = groups.get(group).get(key);
+      if (!entry) {
+        entries.push(entry = {path: pathOf(group, stack, state), weight: 0, stack, state});
+        groups.get(group).set(key, entry);
+      }
+      entry.weight += weight;
+    };
+    for (const view of tab.views) {
+      for (const {time, weight, stack, id, mapping} of view.samples)
+        if (time >= from && time <= to && ids.has(id)) add(view, id, mapping, stack, RUNNING, weight);
+      for (const thread of view.waits ? threads : [])
+        for (const {start, ready, end, state, stack, detail, idle} of intervalsBetween(thread, from, to)) {
+          if (state === RUNNING || !(detail & HAS_SAMPLES)) continue;
+          if (chosen.idle || !idle) add(view, thread.id, null, stack, state, overlap(start, ready, from, to));
+          add(view, thread.id, null, stack, RUNNABLE, overlap(ready, end, from, to));
         }
-        entry.weight += weight;
-      });
+    }
     return entries;
+  }
+
+  // A frame is as wide as its mean in both recordings, so that one which is gone still shows.
+  function collectChanges() {
+    const changed = new Set(tab.views[0].changes.filter(each => each.changed).map(({stack}) => stack));
+    return tab.views[0].changes.filter(({before, after}) => before || after).map(({stack, before, after}) => {
+      const verdicts = [];
+      for (let at = stack; at; at = callerOf[at]) verdicts.push(changed.has(at));
+      return {path: stackFrames(stack).reverse(), weight: (before + after) / 2, state: RUNNING,
+              before, after, verdicts: [tab.views[0].changed, ...verdicts.reverse()]};
+    });
+  }
+
+  function changeOf({entries, depth}) {
+    const sum = side => entries.reduce((total, entry) => total + entry[side], 0);
+    return {before: sum("before"), after: sum("after"), changed: entries[0].verdicts[depth]};
+  }
+
+  function describe(node) {
+    if (!profile.isDiff)
+      return [node.frame.name, node.frame.library,
+              `${amount(node.weight)}, ${percent(node.weight, root.weight)} of all`,
+              tab.views.some(view => view.waits) && describeTimes(node.times).join(", ")];
+    const {before, after, changed} = changeOf(node);
+    return [node.frame.name, node.frame.library, `from ${amount(before)} to ${amount(after)}`,
+            !changed ? "within noise" : !before ? "new" :
+              `${after > before ? "+" : ""}${percent(after - before, before)}`];
+  }
+
+  function colourOfChange(node) {
+    const {before, after, changed} = changeOf(node);
+    const strength = Math.min(1, 2 * Math.abs(after - before) / Math.max(before, after));
+    return changed ? `hsl(${after > before ? 4 : 217} 90% ${86 - 22 * strength}%)` : "#dfe3ea";
   }
 
   function makeNode(frame, parent, entries) {
@@ -86,44 +130,46 @@ const flame = (() => {
   }
 
   function matcher() {
-    const text = $("search").value.trim().toLowerCase();
-    return new Set(text ? [...frames, ...groupFrames.values()].filter(({name, library}) =>
+    const text = chosen.search.trim().toLowerCase();
+    return new Set(text ? [...frames, ...reasonFrames, ...groupFrames.values()].filter(({name, library}) =>
       name.toLowerCase().includes(text) || library.toLowerCase().includes(text)) : []);
   }
 
-  function box(node, left, share, room, matches) {
+  function box(node, left, share, {room, matches, top, focus}) {
     const div = element("div", {className: node.frame.kind},
                         share * room >= NARROWEST_TEXT ? node.frame.name : "");
-    if (node === root) div.append(`: ${amount(root.weight)}`);
+    if (node === root && !profile.isDiff) div.append(`: ${amount(root.weight)}`);
     div.classList.toggle("match", matches.has(node.frame));
-    div.classList.toggle("above", node.depth < zoom.length);
+    div.classList.toggle("above", node.depth < top.depth);
+    div.classList.toggle("cursor", node === focus);
     div.style = `left: ${100 * left}%; width: ${100 * share}%; top: ${node.depth * ROW}px;` +
-      `background: ${colourOf(node)}`;
+      `background: ${profile.isDiff ? colourOfChange(node) : colourOf(node)}`;
     nodeOf.set(div, node);
     return div;
   }
 
-  // The zoom is a path of frames, so that it outlives a change of threads or time.
-  function zoomedNode() {
+  // As far along the path of keys as there are frames.
+  function nodeAt(keys) {
     let node = root;
-    for (const frame of zoom) {
-      const child = childrenOf(node).find(candidate => candidate.frame === frame);
+    for (const key of keys) {
+      const child = childrenOf(node).find(({frame}) => frame.key === key);
       if (!child) break;
       node = child;
     }
-    zoom.length = node.depth;
     return node;
   }
 
+  const keysOf = node => node.parent ? [...keysOf(node.parent), node.frame.key] : [];
+
   function paint() {
-    const top = zoomedNode(), room = graph.clientWidth, matches = matcher();
+    const top = nodeAt(chosen.zoom), room = graph.clientWidth, matches = matcher();
+    const look = {room, matches, top, focus: nodeAt(cursor)};
     const boxes = document.createDocumentFragment(), pending = [[top, 0]];
     let depth = 0;
-    for (let node = top.parent; node; node = node.parent)
-      boxes.append(box(node, 0, 1, room, matches));
+    for (let node = top.parent; node; node = node.parent) boxes.append(box(node, 0, 1, look));
     while (root.weight && pending.length) {
       let [node, left] = pending.pop();
-      boxes.append(box(node, left, node.weight / top.weight, room, matches));
+      boxes.append(box(node, left, node.weight / top.weight, look));
       depth = Math.max(depth, node.depth);
       for (const child of childrenOf(node)) {
         if (child.weight / top.weight * room < NARROWEST) break;
@@ -138,21 +184,22 @@ const flame = (() => {
     const found = matches.size && root.entries.reduce((sum, {path, weight}) =>
       sum + weight * path.some(frame => matches.has(frame)), 0);
     $("matched").textContent =
-      $("search").value.trim() && `${percent(found, root.weight)} match: ${amount(found)}`;
+      chosen.search.trim() && `${percent(found, root.weight)} match: ${amount(found)}`;
+  }
+
+  function showControls() {
+    tab = tabs.find(({name}) => name === chosen.tab) ?? tabs[0];
+    for (const other of tabs) other.button.ariaSelected = other === tab;
+    const names = Object.keys(GROUPINGS).filter(name => tab.views[0].samples[0]?.mapping || name !== "mapping");
+    if ($("group").length !== names.length) $("group").replaceChildren(...names.map(name => new Option(name)));
+    $("group").value = names.includes(chosen.group) ? chosen.group : names[0];
   }
 
   function draw() {
-    root = makeNode(ALL, null, collect());
+    showControls();
+    root = makeNode(ALL, null, profile.isDiff ? collectChanges() : collect());
     paint();
-  }
-
-  function open(chosenTab) {
-    tab = chosenTab;
-    zoom = [];
-    for (const other of tabs) other.button.ariaSelected = other === tab;
-    const mapped = tab.views[0].rows[5] >= 0, before = $("group").value;
-    const names = Object.keys(GROUPINGS).filter(name => mapped || name !== "mapping");
-    $("group").replaceChildren(...names.map(name => new Option(name, name, false, name === before)));
+    calls.draw(root.entries, amount);
   }
 
   function makeTabs() {
@@ -161,31 +208,43 @@ const flame = (() => {
     if (wall.length === 2 && wall[0].waits !== wall[1].waits)
       list.unshift({name: "wall time", unit: "nanoseconds", views: wall});
     for (const each of list) {
-      each.button = element("button", {role: "tab", onclick() { open(each); draw(); }}, each.name);
+      each.button = element("button", {role: "tab", onclick: () => update({tab: each.name, zoom: []})}, each.name);
       $("tabs").append(each.button);
     }
     return list;
   }
 
+  function zoomTo(node) {
+    const isFunction = !["group", "tag"].includes(node.frame.kind);
+    cursor = keysOf(node);
+    update({zoom: cursor, calls: isFunction ? node.frame.key : DEFAULTS.calls});
+  }
+
+  const sibling = (node, way) => node.parent && childrenOf(node.parent)[childrenOf(node.parent).indexOf(node) + way];
+  const MOVES = new Map(Object.entries({
+    ArrowUp: node => node.parent,
+    ArrowDown: node => childrenOf(node)[0],
+    ArrowLeft: node => sibling(node, -1),
+    ArrowRight: node => sibling(node, 1),
+    Home: () => root,
+    Enter: node => node,
+  }));
+
+  graph.onkeydown = event => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !MOVES.has(event.key) || !root.weight) return;
+    event.preventDefault();
+    const node = MOVES.get(event.key)(nodeAt(cursor)) ?? nodeAt(cursor);
+    cursor = keysOf(node);
+    if (event.key === "Enter") zoomTo(node); else paint();
+    $("flame-status").textContent = describe(nodeAt(cursor)).filter(Boolean).join(" · ");
+    graph.querySelector(".cursor")?.scrollIntoView({block: "nearest"});
+  };
   graph.onclick = event => {
-    let node = nodeOf.get(event.target);
-    if (!node) return;
-    for (zoom = []; node.parent; node = node.parent) zoom.unshift(node.frame);
-    paint();
+    if (nodeOf.has(event.target)) zoomTo(nodeOf.get(event.target));
   };
-  graph.onpointermove = event => {
-    const node = nodeOf.get(event.target);
-    showTooltip(event, node && [
-      node.frame.name, node.frame.library,
-      `${amount(node.weight)}, ${percent(node.weight, root.weight)} of all`,
-      tab.views.some(view => view.waits) && describeTimes(node.times).join(", "),
-    ]);
-  };
+  graph.onpointermove = event => showTooltip(event, nodeOf.has(event.target) && describe(nodeOf.get(event.target)));
   graph.onpointerleave = event => showTooltip(event, null);
-  $("search").oninput = paint;
-  $("group").onchange = $("kernel").onchange = $("invert").onchange = draw;
 
   const tabs = makeTabs();
-  open(tabs[0]);
-  return {draw, paint, unzoom() { zoom = []; }};
+  return {draw, paint};
 })();

@@ -2,15 +2,17 @@
 // A row for each thread: its states over time, and its markers. Only visible rows are drawn.
 
 const timeline = (() => {
-  const LABELS = 170, STATES = 20, LANE = 15, MAX_LANES = 4, RULER = 18, SHORTEST_WINDOW = 1e4;
+  const STATES = 20, LANE = 15, MAX_LANES = 4, RULER = 18, INDENT = 16;
   const canvas = $("timeline"), scroller = $("rows");
-  let rows = [], width = 0, drag = null;
+  // The keyboard's place, and a stretch of time that is being dragged over.
+  const cursor = {thread: null, time: null, range: null};
+  let rows = [], width = 0, labels = 0;
 
   const toX = time =>
-    LABELS + (time - chosen.window[0]) / (chosen.window[1] - chosen.window[0] || 1) * plotWidth();
-  const plotWidth = () => Math.max(1, width - LABELS);
+    labels + (time - chosen.window[0]) / (chosen.window[1] - chosen.window[0] || 1) * plotWidth();
+  const plotWidth = () => Math.max(1, width - labels);
   const toTime = x => chosen.window[0] +
-    Math.min(1, Math.max(0, (x - LABELS) / plotWidth())) * (chosen.window[1] - chosen.window[0]);
+    Math.min(1, Math.max(0, (x - labels) / plotWidth())) * (chosen.window[1] - chosen.window[0]);
   const themeColour = name => getComputedStyle(canvas).getPropertyValue(`--${name}`);
 
   // Markers that overlap get lanes of their own, the outer one first.
@@ -29,10 +31,10 @@ const timeline = (() => {
   // With no context switches, a thread's samples are all that shows when it was busy.
   function collectTicks() {
     for (const view of profile.views)
-      forEachSample(view, (time, weight, stack, id) => {
+      for (const {time, id} of view.samples) {
         const thread = threadById.get(id);
         if (!thread.intervals.length) (thread.ticks ??= []).push(time);
-      });
+      }
   }
 
   function prepare(target, height) {
@@ -75,7 +77,7 @@ const timeline = (() => {
     const count = profile.states.length, pixels = Math.ceil(plotWidth()), height = STATES - 4;
     const shares = new Float32Array(pixels * count);
     const add = (start, end, state) => {
-      const left = Math.max(0, toX(start) - LABELS), right = Math.min(pixels, toX(end) - LABELS);
+      const left = Math.max(0, toX(start) - labels), right = Math.min(pixels, toX(end) - labels);
       for (let x = Math.floor(left); x < right; x++)
         shares[x * count + state] += overlap(left, right, x, x + 1);
     };
@@ -86,12 +88,12 @@ const timeline = (() => {
     const filled = new Float32Array(pixels);
     for (let state = 0; state < count; state++) {
       pen.fillStyle = stateColour(state);
-      pen.globalAlpha = chosen.hiddenStates.has(state) ? 0.15 : 1;
+      pen.globalAlpha = chosen.hiddenStates.includes(state) ? 0.15 : 1;
       for (let x = 0; x < pixels; x++) {
         const share = shares[x * count + state] * height;
         if (!share) continue;
         filled[x] += share;
-        pen.fillRect(LABELS + x, y + 2 + height - filled[x], 1, share);
+        pen.fillRect(labels + x, y + 2 + height - filled[x], 1, share);
       }
     }
     pen.globalAlpha = 1;
@@ -100,13 +102,13 @@ const timeline = (() => {
   function drawTicks(pen, thread, y) {
     pen.fillStyle = stateColour(RUNNING);
     for (const x of new Set(thread.ticks.map(time => Math.floor(toX(time)))))
-      if (x >= LABELS) pen.fillRect(x, y + 2, 1, STATES - 4);
+      if (x >= labels) pen.fillRect(x, y + 2, 1, STATES - 4);
   }
 
   function drawMarkers(pen, thread, y) {
     for (const {start, end, name, lane} of thread.markers) {
       if (end < chosen.window[0] || start > chosen.window[1]) continue;
-      const left = Math.max(LABELS, toX(start)), room = Math.min(width, toX(end)) - left;
+      const left = Math.max(labels, toX(start)), room = Math.min(width, toX(end)) - left;
       const top = y + STATES + lane * LANE;
       pen.fillStyle = start === end ? themeColour("text") : MARKER_COLOUR;
       pen.fillRect(left, top, Math.max(2, room - 1), LANE - 2);
@@ -115,19 +117,26 @@ const timeline = (() => {
     }
   }
 
-  function drawRow(pen, {thread, top}) {
-    const y = top - scroller.scrollTop, indent = thread.id === thread.leader ? 4 : 16;
-    if (chosen.threads.has(thread)) {
+  function drawRow(pen, {thread, top, others, isFirst}) {
+    const y = top - scroller.scrollTop, indent = isFirst ? INDENT : INDENT + 8;
+    const folds = isFirst && members.get(thread.leader).length > 1;
+    if (chosen.threads.includes(thread.id)) {
       pen.fillStyle = themeColour("chosen");
       pen.fillRect(0, y, width, thread.height);
     }
     pen.fillStyle = themeColour("text");
-    drawText(pen, thread.title, indent, y + STATES / 2, LABELS - indent - 4);
+    if (folds) pen.fillText(others.length ? "\u25b8" : "\u25be", 4, y + STATES / 2);
+    drawText(pen, thread.title + (others.length ? ` +${others.length}` : ""), indent, y + STATES / 2, labels - indent - 4);
     pen.fillStyle = themeColour("line");
-    const born = Math.max(LABELS, toX(thread.born));
+    const born = Math.max(labels, toX(thread.born));
     pen.fillRect(born, y + STATES / 2, Math.max(0, toX(thread.died) - born), 1);
     if (thread.ticks) drawTicks(pen, thread, y); else drawStates(pen, thread, y);
     drawMarkers(pen, thread, y);
+    if (thread === cursor.thread && canvas.matches(":focus-visible")) {
+      pen.strokeStyle = pen.fillStyle = themeColour("accent");
+      pen.strokeRect(0.5, y + 0.5, width - 1, thread.height - 1);
+      pen.fillRect(toX(cursor.time) - 1, y, 2, thread.height);
+    }
   }
 
   // A box around the chosen wait, and an arrow to it from its waker.
@@ -150,11 +159,11 @@ const timeline = (() => {
   }
 
   function drawOverlays(pen, height) {
-    const range = drag?.range ?? chosen.range;
+    const range = cursor.range ?? chosen.range, wait = waits.shown();
     pen.beginPath();
-    pen.rect(LABELS, 0, width, height);
+    pen.rect(labels, 0, width, height);
     pen.clip();
-    if (range) {
+    if (range.length) {
       const [left, right] = range.map(toX);
       pen.globalAlpha = 0.65;
       pen.fillStyle = themeColour("panel");
@@ -164,16 +173,32 @@ const timeline = (() => {
       pen.fillStyle = themeColour("accent");
       for (const x of [left, right - 1]) pen.fillRect(x, 0, 1, height);
     }
-    if (chosen.wait) drawWait(pen, chosen.wait);
+    if (wait) drawWait(pen, wait);
+  }
+
+  // A folded process has the row of its first thread, which then stands for the others too.
+  function layOut() {
+    let total = 0;
+    rows = [];
+    for (const thread of listedThreads()) {
+      const isFirst = rows.at(-1)?.thread.leader !== thread.leader;
+      if (!isFirst && chosen.folded.includes(thread.leader)) {
+        rows.at(-1).others.push(thread);
+      } else {
+        rows.push({thread, top: total, others: [], isFirst});
+        total += thread.height;
+      }
+    }
+    return total;
   }
 
   function draw() {
-    let total = 0;
-    rows = listedThreads().map(thread => ({thread, top: (total += thread.height) - thread.height}));
+    const total = layOut();
     scroller.style.height = `${total}px`;
     const height = scroller.clientHeight;
     canvas.nextElementSibling.style.height = `${total - height}px`;
     width = scroller.clientWidth;
+    labels = Math.min(170, Math.round(width / 3));
     drawRuler();
     const pen = prepare(canvas, height);
     for (const row of rows)
@@ -186,92 +211,13 @@ const timeline = (() => {
   function hit(event) {
     const x = event.offsetX, y = event.offsetY + scroller.scrollTop;
     const row = rows.findLast(({top}) => top <= y), thread = row?.thread;
-    if (!row || x < LABELS) return {thread, label: true};
+    if (!row || x < labels) return {thread, row, label: true, fold: x < INDENT && row?.isFirst};
     const lane = Math.floor((y - row.top - STATES) / LANE), time = toTime(x);
     if (lane >= 0)
       return {thread, marker: thread.markers.findLast(marker => marker.lane === lane &&
         toX(marker.start) - 2 <= x && x <= toX(marker.end) + 3)};
     return {thread, interval: intervalsBetween(thread, time, time).next().value};
   }
-
-  function describe({thread, label, marker, interval}) {
-    if (marker)
-      return [marker.name, marker.end > marker.start && duration(marker.end - marker.start),
-              `at ${seconds(marker.start)}`];
-    if (interval?.state === RUNNING)
-      return [`running for ${duration(interval.end - interval.start)}`,
-              `${thread.title} on CPU ${interval.detail}`];
-    if (interval)
-      return [`${profile.states[interval.state]} for ${duration(interval.end - interval.start)}`,
-              thread.title,
-              stackFrames(interval.stack).filter(frame => frame.kind !== "kernel").slice(0, 5)
-                .map(frame => frame.name).join(" ← "),
-              interval.waker !== NO_WAKER &&
-                `woken by ${threadById.get(interval.waker)?.title ?? "an interrupt"}`];
-    if (thread && label)
-      return [thread.title, `in ${thread.process} (${thread.pid})`,
-              ...describeTimes(timeByState(thread, ...chosenRange()))];
-    return null;
-  }
-
-  function click(event) {
-    const {thread, label, marker, interval} = hit(event);
-    if (label && thread) {
-      const add = event.ctrlKey || event.metaKey || event.shiftKey;
-      const only = chosen.threads.size === 1 && chosen.threads.has(thread);
-      const threads = new Set(add || only ? chosen.threads : []);
-      if (!threads.delete(thread)) threads.add(thread);
-      update({threads});
-    } else if (marker && marker.end > marker.start) {
-      update({range: [marker.start, marker.end]});
-    } else if (interval && interval.state !== RUNNING) {
-      waits.choose(interval);
-    } else {
-      update({range: null});
-    }
-  }
-
-  function wheel(event) {
-    const zooming = event.ctrlKey || event.metaKey;
-    const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
-    if (!zooming && !event.shiftKey && Math.abs(sideways) <= Math.abs(event.deltaY)) return;
-    event.preventDefault();
-    const [from, to] = chosen.window, at = toTime(event.offsetX), old = to - from || 1;
-    const span = Math.min(profile.to - profile.from,
-                          Math.max(SHORTEST_WINDOW, old * (zooming ? 1.003 ** event.deltaY : 1)));
-    const start = zooming ? at - (at - from) * span / old : from + sideways / plotWidth() * span;
-    const first = Math.max(profile.from, Math.min(profile.to - span, start));
-    chosen.window = [first, first + span];
-    draw();
-    clearTimeout(wheel.timer);
-    wheel.timer = setTimeout(update, 150);
-  }
-
-  canvas.onpointerdown = event => {
-    if (event.button) return;
-    drag = {x: event.offsetX, range: null};
-    canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointermove = event => {
-    if (drag && drag.x >= LABELS && (drag.range || Math.abs(event.offsetX - drag.x) > 3)) {
-      drag.range = [toTime(drag.x), toTime(event.offsetX)].sort((a, b) => a - b);
-      showTooltip(event, [duration(drag.range[1] - drag.range[0])]);
-      draw();
-    } else {
-      canvas.style.cursor = event.offsetX < LABELS ? "pointer" : "crosshair";
-      showTooltip(event, describe(hit(event)));
-    }
-  };
-  canvas.onpointerup = event => {
-    const ended = drag;
-    drag = null;
-    if (ended?.range) update({range: ended.range[0] < ended.range[1] ? ended.range : null});
-    else if (ended) click(event);
-  };
-  canvas.onpointercancel = () => { drag = null; };
-  canvas.onpointerleave = event => showTooltip(event, null);
-  canvas.addEventListener("wheel", wheel, {passive: false});
-  scroller.onscroll = draw;
 
   function reveal(thread) {
     const top = rows.find(row => row.thread === thread)?.top;
@@ -281,5 +227,6 @@ const timeline = (() => {
 
   profile.threads.forEach(assignLanes);
   collectTicks();
-  return {draw, reveal};
+  scroller.onscroll = draw;
+  return {draw, reveal, hit, toTime, plotWidth, cursor, rows: () => rows};
 })();

@@ -3,17 +3,20 @@
 
 const waits = (() => {
   const LISTED = 30, MAX_CHAIN = 4, CULPRIT_SHARE = 0.1;
-  const IDLE = BEGAN_EARLIER | STILL_WAITING;
   let listed = [];
 
-  // As in the text report, a wait that spans the whole recording comes last.
+  // The chosen one, or else the first in the list.
+  const shown = () => threadById.get(chosen.wait[0])?.intervals[chosen.wait[1]] ?? listed[0]?.wait;
+
+  // As in the text report, idle waits come last.
   function longest() {
     const [from, to] = chosenRange(), found = [];
     for (const thread of chosenThreads())
       for (const wait of intervalsBetween(thread, from, to)) {
         const time = overlap(wait.start, wait.end, from, to);
-        if (wait.state !== RUNNING && time && !chosen.hiddenStates.has(wait.state))
-          found.push({wait, time, idle: (wait.detail & IDLE) === IDLE});
+        if (wait.state !== RUNNING && time && !chosen.hiddenStates.includes(wait.state) &&
+            (chosen.idle || !wait.idle))
+          found.push({wait, time, idle: wait.idle && !profile.ranksIdle});
       }
     return found.sort((a, b) => a.idle - b.idle || b.time - a.time).slice(0, LISTED);
   }
@@ -47,9 +50,10 @@ const waits = (() => {
 
   function* wakerViews(wait) {
     let from = wait.start, to = wait.ready;
-    for (let link = 0; link < MAX_CHAIN && wait.waker !== NO_WAKER; link++) {
-      const thread = threadById.get(wait.waker);
-      yield element("h3", {}, `Woken by ${wait.waker === INTERRUPT ? "an interrupt" : thread.title}`);
+    for (let link = 0; link < MAX_CHAIN; link++) {
+      const woken = wait.waker !== NO_WAKER, thread = threadById.get(woken ? wait.waker : wait.holder);
+      if (!woken && !thread) return;
+      yield element("h3", {}, `${woken ? "Woken" : "Held up"} by ${thread?.title ?? "an interrupt"}`);
       yield stackView(wait.wakerStack);
       if (!thread) return;
       const times = describeTimes(timeByState(thread, from, to));
@@ -61,6 +65,7 @@ const waits = (() => {
         element("button", {className: "link", onclick: () => choose(blocker.wait)},
           `${profile.states[wait.state]}, ${duration(blocker.time)} in ` +
           counted(blocker.count, "wait")));
+      if (wait.object) yield element("p", {className: "hint"}, `On ${wait.object}`);
       yield stackView(wait.stack);
       from = Math.max(from, wait.start);
       to = Math.min(to, wait.ready);
@@ -69,6 +74,8 @@ const waits = (() => {
 
   function story(wait) {
     const facts = [`From ${seconds(wait.start)}`];
+    if (wait.object) facts.push(`on ${wait.object}`);
+    if (wait.idle) facts.push("idle");
     if (wait.state !== RUNNABLE && wait.end > wait.ready)
       facts.push(`runnable for the last ${duration(wait.end - wait.ready)}`);
     if (wait.stack && wait.detail & BEGAN_EARLIER) facts.push("began before the recording");
@@ -78,33 +85,35 @@ const waits = (() => {
       element("h3", {}, swatch(wait.state), `${wait.thread.title}: ` +
               `${profile.states[wait.state]} for ${duration(wait.end - wait.start)}`),
       element("p", {className: "hint"}, `${facts.join("; ")}. `,
-              element("button", {className: "link", onclick: select}, "Select this time")),
+              element("button", {id: "select-time", className: "link", onclick: select}, "Select this time")),
       stackView(wait.stack), ...wakerViews(wait),
     ];
   }
 
-  function show() {
-    listed.forEach(({wait}, i) => { $("longest").children[i].ariaCurrent = wait === chosen.wait; });
-    $("detail").replaceChildren(...chosen.wait ? story(chosen.wait) : []);
-  }
-
   function choose(wait) {
-    chosen.wait = wait;
-    show();
     timeline.reveal(wait.thread);
-    timeline.draw();
+    update({wait: [wait.thread.id, wait.index]});
   }
 
-  function draw() {
-    listed = longest();
+  function drawList() {
     $("longest").replaceChildren(...listed.map(({wait, time}) =>
-      element("button", {onclick: () => choose(wait)}, element("b", {}, duration(time)),
-              swatch(wait.state), `${profile.states[wait.state]} · ${wait.thread.title}`)));
+      element("button", {id: `wait-${wait.thread.id}-${wait.index}`, onclick: () => choose(wait)},
+              element("b", {}, duration(time)), swatch(wait.state),
+              `${wait.idle ? "idle" : profile.states[wait.state]} · ${wait.thread.title}`)));
     if (!listed.length) $("longest").append(element("p", {className: "hint"}, "None here."));
-    if (!listed.some(({wait}) => wait === chosen.wait)) chosen.wait = listed[0]?.wait ?? null;
-    show();
+  }
+
+  // The list stays as it is, with its scroll position, while only the chosen wait changes.
+  function draw() {
+    const old = listed;
+    listed = longest();
+    if (!old.length || old.length !== listed.length ||
+        old.some(({wait, time}, i) => wait !== listed[i].wait || time !== listed[i].time))
+      drawList();
+    listed.forEach(({wait}, i) => { $("longest").children[i].ariaCurrent = wait === shown(); });
+    $("detail").replaceChildren(...shown()?.thread ? story(shown()) : []);
   }
 
   $("waits").hidden = !profile.threads.some(thread => thread.intervals.length);
-  return {draw, choose};
+  return {draw, choose, shown};
 })();

@@ -37,6 +37,14 @@ const struct event_type *event_type_named(const char *name)
 	return NULL;
 }
 
+const struct event_type *event_type_of(uint32_t type, uint64_t config)
+{
+	for (size_t i = 0; type != PERF_TYPE_TRACEPOINT && i < ARRAY_SIZE(types); i++)
+		if (types[i].type == type && types[i].config == config)
+			return &types[i];
+	return NULL;
+}
+
 const char *event_describe(const char *name, struct perfdata_event *event)
 {
 	const struct event_type *type = event_type_named(name);

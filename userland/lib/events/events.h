@@ -31,6 +31,9 @@ struct event_type {
 /* By name or alias. NULL for any other tracepoint, as for what is no event. */
 const struct event_type *event_type_named(const char *name);
 
+/* By perf's numbers. NULL for a tracepoint, and for what armstack does not record. */
+const struct event_type *event_type_of(uint32_t type, uint64_t config);
+
 /*
  * Fills in all but the rate; a tracepoint's format is on the heap. Returns NULL, or else what
  * would make the event available, and sets errno.

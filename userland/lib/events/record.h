@@ -77,6 +77,8 @@ struct record {
 	bool in_interrupt; /* a wake-up: the thread that was running had no part in it */
 	bool runnable; /* RECORD_WAITED: it is known to be waiting only for a CPU */
 	bool resumed; /* RECORD_WAITED: it stands for the RECORD_SWITCHED_IN too */
+	uint8_t priority; /* RECORD_WAITED and wake-ups: PERFDATA_PRIORITY(), or 0 */
+	struct waited_file file; /* RECORD_BLOCKED, if the source knows it */
 	uint64_t inode; /* of a mapping, or 0 if it is not known */
 	union {
 		struct sample sample;

@@ -4,7 +4,6 @@
 #include "lib/files/keep.h"
 #include "lib/files/zip.h"
 #include "lib/heap/names.h"
-#include "lib/heap/table.h"
 
 #define MAX_IN_RECORDING (16 << 20)
 /* Of a larger file, only the symbols are kept. */
@@ -141,28 +140,31 @@ static void keep_bytes(const struct elf_image *image, struct perfdata_file file,
 }
 
 /* A program that is run often is opened again after each sweep. */
-static bool is_first_time(const struct elf_image *image, uint32_t kind)
+static bool is_first_time(struct table *written, const struct elf_image *image, uint32_t kind)
 {
-	static struct table written;
-	size_t before = written.count;
+	size_t before = written->count;
 	uint32_t build;
 
 	memcpy(&build, image->id.build_id, sizeof(build));
-	table_get(&written, (uint64_t)build << 32 | image->id.checksum, kind, sizeof(struct key));
-	return written.count > before;
+	table_get(written, (uint64_t)build << 32 | image->id.checksum, kind, sizeof(struct key));
+	return written->count > before;
 }
 
-static void keep(const struct elf_image *image, struct keeper *keeper)
+void origin_keep(const struct elf_image *image, struct keeper *keeper)
 {
 	const struct elf_origin *origin = image->origin;
 	struct perfdata_file file = { image->id, .size = origin->size };
 	struct stat status;
 
+	if (!origin->used)
+		return;
 	if (!origin->location || stat(origin->location, &status) ||
 	    !is_same_file(&status, &origin->file)) {
-		if (is_unchanged(image) && is_first_time(image, PERFDATA_FILE_BYTES))
+		if (is_unchanged(image) &&
+		    is_first_time(&keeper->written, image, PERFDATA_FILE_BYTES))
 			keep_bytes(image, file, keeper);
-	} else if (origin->elsewhere && is_first_time(image, PERFDATA_FILE_PATH)) {
+	} else if (origin->elsewhere &&
+		   is_first_time(&keeper->written, image, PERFDATA_FILE_PATH)) {
 		char *path = concat(origin->location, origin->member ? ZIP_SEPARATOR : NULL,
 				    origin->member, NULL);
 
@@ -177,8 +179,7 @@ void origin_release(const struct elf_image *image, struct keeper *keeper)
 {
 	struct elf_origin *origin = image->origin;
 
-	if (origin->used)
-		keep(image, keeper);
+	origin_keep(image, keeper);
 	free(origin->path);
 	free(origin->location);
 	free(origin->member);

@@ -56,7 +56,7 @@ void check_magic(struct input *input)
 	if (!size)
 		why = "it is empty";
 	else if (magic == bswap_64(wanted) || !memcmp(&magic, "PERFFILE", sizeof(magic)))
-		why = FOREIGN;
+		why = "this perf.data was not recorded by armstack, and is big-endian or very old: read it with 'perf report'";
 	else if ((uint16_t)magic == 0x8b1f)
 		why = "it is compressed: use 'zcat FILE | armstack report -i -'";
 	else if ((uint16_t)magic == 0xfeff || (magic & 0xffffff) == 0xbfbbef)

@@ -5,7 +5,8 @@
 
 #include "lib/perfdata/input.h"
 
-#define FOREIGN "this perf.data was not recorded by armstack: read it with 'perf report'"
+#define FOREIGN \
+	"this perf.data was not recorded by armstack, and only the host's armstack reads those of perf and simpleperf"
 #define BAD_HEADER "the recording is cut short or damaged in its header: copy it again"
 
 /* For the reason given, unless converted line ends explain it. */

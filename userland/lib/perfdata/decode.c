@@ -12,6 +12,18 @@ static void take_trailer(struct cursor *cursor, struct perfdata_trailer *trailer
 		trailer->runnable = take_u64(cursor);
 	if (trailer->wait >= PERFDATA_NR_WAITS)
 		trailer->wait = PERFDATA_WAIT_OTHER;
+	if (trailer->awaits >= PERFDATA_NR_AWAITS)
+		trailer->awaits = PERFDATA_AWAITS_UNKNOWN;
+}
+
+static void take_object(struct cursor *cursor, struct perfdata_record *record)
+{
+	struct perfdata_object *object = &record->sample.object;
+
+	object->type = take_u32(cursor);
+	object->number = take_u32(cursor);
+	if (object->type == PERFDATA_OBJECT_PATH)
+		record->text = take_string(cursor);
 }
 
 static bool decode_sample(const struct perfdata_reader *reader, struct cursor *cursor,
@@ -45,6 +57,8 @@ static bool decode_sample(const struct perfdata_reader *reader, struct cursor *c
 	if (cursor->overrun)
 		return false;
 	take_trailer(cursor, &sample->trailer);
+	if (sample->trailer.wait && cursor->left)
+		take_object(cursor, record);
 	return !sample->trailer.wait || sample->trailer.runnable <= sample->period;
 }
 
@@ -153,6 +167,7 @@ static bool decode_own(const struct perfdata_reader *reader, struct cursor *curs
 		return true;
 	case PERFDATA_PROGRESS:
 	case PERFDATA_CHECKSUM:
+	case PERFDATA_TRIGGER:
 		return true;
 	case PERFDATA_SPAN:
 		return stamp_interval(record, record->span->pid, record->span->tid,

@@ -109,6 +109,24 @@ enum perfdata_wait {
 
 #define PERFDATA_BEGAN_EARLIER 1 /* the wait was under way when recording began */
 #define PERFDATA_STILL_WAITING 2 /* and this one when it ended */
+#define PERFDATA_IDLE 4 /* the recorder took it for a wait for work: see timeline/idle.h */
+
+/* What the thread asked for, where the reason is where the kernel made it wait. */
+enum perfdata_awaits {
+	PERFDATA_AWAITS_UNKNOWN,
+	PERFDATA_AWAITS_MUTEX,
+	PERFDATA_AWAITS_CONDITION, /* or a semaphore, or any other futex */
+	PERFDATA_AWAITS_JOIN,
+	PERFDATA_AWAITS_FILE_LOCK,
+	PERFDATA_AWAITS_INPUT, /* read, recv, accept, ioctl */
+	PERFDATA_AWAITS_OUTPUT, /* write, send, connect */
+	PERFDATA_AWAITS_FILE, /* any other work on a file, such as fsync */
+	PERFDATA_NR_AWAITS
+};
+
+/* The kernel's number for a priority, plus 1: the lowest is the most urgent, and 0 is unknown. */
+#define PERFDATA_PRIORITY(kernels) ((kernels) < 0 ? 1 : (kernels) + 1)
+#define PERFDATA_NICE_0 PERFDATA_PRIORITY(120)
 
 /*
  * Follows the last field of every sample; other readers skip it. A context-switch sample
@@ -118,8 +136,25 @@ struct perfdata_trailer {
 	uint8_t stop; /* 0: the stack is whole. Else why the last user frame has no caller */
 	uint8_t wait; /* enum perfdata_wait */
 	uint8_t flags;
-	uint8_t reserved[5];
+	uint8_t awaits; /* enum perfdata_awaits */
+	uint8_t priority;
+	uint8_t waker_priority; /* with no waker, the holder's */
+	uint16_t holder; /* the thread that owns the mutex or is being joined, or 0 */
 	uint64_t runnable; /* only in a wait: the last nanoseconds of it, from wake-up to running */
+};
+
+enum perfdata_object_type {
+	PERFDATA_OBJECT_NONE,
+	PERFDATA_OBJECT_FUTEX, /* the number is its address */
+	PERFDATA_OBJECT_PATH, /* a string follows */
+	PERFDATA_OBJECT_PIPE, /* the number is its inode's */
+	PERFDATA_OBJECT_SOCKET, /* the same */
+};
+
+/* What a wait waited on. It follows the trailer if it is known. */
+struct perfdata_object {
+	uint32_t type;
+	uint32_t number;
 };
 
 /*
@@ -153,6 +188,7 @@ enum perfdata_kind {
 	PERFDATA_FILE_PATH,
 	PERFDATA_FILE_BYTES,
 	PERFDATA_JIT_FILE,
+	PERFDATA_TRIGGER,
 };
 
 struct perfdata_start {
@@ -227,6 +263,14 @@ struct perfdata_marker {
 	uint64_t start;
 	uint64_t end; /* equal to start for an instant */
 	char name[];
+};
+
+/* The wait for which a flight recorder saved the file. It comes before that wait's sample. */
+struct perfdata_trigger {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time; /* a moment within the wait: when it passed the threshold */
+	uint64_t threshold;
 };
 
 /* What tells one build of a file from another: a build id if there is one, else a checksum. */

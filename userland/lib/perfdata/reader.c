@@ -209,17 +209,29 @@ static void scan_records(struct perfdata_reader *reader)
 		check_line_ends(input);
 }
 
-void perfdata_open(struct perfdata_reader *reader, const char *path)
+void perfdata_open_input(struct input *input, const char *path)
 {
-	struct input *input = &reader->input;
-	const uint64_t *words;
-
-	*reader = (struct perfdata_reader){};
 	input_open(input, path);
 	check_magic(input);
 	input_read_to_end(input);
 	if (input->size < PERFDATA_STREAM_HEADER_SIZE)
 		refuse(input, BAD_HEADER);
+}
+
+void perfdata_open(struct perfdata_reader *reader, const char *path)
+{
+	struct input input;
+
+	perfdata_open_input(&input, path);
+	perfdata_read(reader, &input);
+}
+
+void perfdata_read(struct perfdata_reader *reader, const struct input *opened)
+{
+	struct input *input = &reader->input;
+	const uint64_t *words;
+
+	*reader = (struct perfdata_reader){ .input = *opened };
 	words = input_bytes(input, 0, PERFDATA_STREAM_HEADER_SIZE);
 	reader->stream = words[1] == PERFDATA_STREAM_HEADER_SIZE;
 	reader->first_offset =

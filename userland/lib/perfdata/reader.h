@@ -31,6 +31,10 @@ struct perfdata_reader {
 /* "-" is the standard input. Exits with a message if there is no recording, or a damaged one. */
 void perfdata_open(struct perfdata_reader *reader, const char *path);
 
+/* Its two steps. Between them, another tool's perf.data can be converted. */
+void perfdata_open_input(struct input *input, const char *path);
+void perfdata_read(struct perfdata_reader *reader, const struct input *input);
+
 /* Begins a pass over the records. */
 void perfdata_rewind(struct perfdata_reader *reader);
 

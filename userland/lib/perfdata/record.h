@@ -24,6 +24,7 @@ struct perfdata_sample {
 	const void *raw;
 	uint32_t raw_size;
 	struct perfdata_trailer trailer;
+	struct perfdata_object object; /* only of a wait. Its path is the record's text */
 };
 
 static inline bool perfdata_is_same_id(const struct perfdata_file_id *a,
@@ -75,6 +76,7 @@ struct perfdata_record {
 		const struct perfdata_marker *marker;
 		const struct perfdata_file *file;
 		const struct perfdata_jit_file *jit_file;
+		const struct perfdata_trigger *trigger;
 	};
 };
 
@@ -95,6 +97,7 @@ static inline size_t perfdata_fixed_size(enum perfdata_kind kind)
 		[PERFDATA_FILE_PATH - PERFDATA_START] = sizeof(struct perfdata_file),
 		[PERFDATA_FILE_BYTES - PERFDATA_START] = sizeof(struct perfdata_file),
 		[PERFDATA_JIT_FILE - PERFDATA_START] = sizeof(struct perfdata_jit_file),
+		[PERFDATA_TRIGGER - PERFDATA_START] = sizeof(struct perfdata_trigger),
 	};
 	uint32_t index = kind - PERFDATA_START;
 

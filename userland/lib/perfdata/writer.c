@@ -61,7 +61,9 @@ int perfdata_flush(struct perfdata_writer *writer)
 		{ PERFDATA_RECORD_EVENT_UPDATE, 0, PERFDATA_CHECKSUM_SIZE }, PERFDATA_CHECKSUM, 1
 	};
 
-	if (writer->in_header) {
+	if (writer->spill) {
+		writer->spill(writer);
+	} else if (writer->in_header) {
 		writer->sum = perfdata_sum(writer->sum, writer->buffer, writer->used);
 		write_buffer(writer);
 	} else if (writer->used) {
@@ -215,7 +217,10 @@ static void write_sample(struct perfdata_writer *writer, const struct perfdata_r
 	size_t raw = sample->extra_fields & PERF_SAMPLE_RAW ?
 			     PAD(sizeof(uint32_t) + sample->raw_size) :
 			     0;
-	size_t size = (7 + record->nr) * sizeof(uint64_t) + address + raw + trailer;
+	bool has_object = sample->trailer.wait && sample->object.type;
+	size_t path = has_object && record->text ? strlen(record->text) + 1 : 0;
+	size_t size = (7 + record->nr + has_object) * sizeof(uint64_t) + address + raw + trailer +
+		      PAD(path);
 
 	if (record->type == PERFDATA_OPEN_WAIT)
 		open_update(writer, PERFDATA_OPEN_WAIT, record->stamp.id,
@@ -240,6 +245,10 @@ static void write_sample(struct perfdata_writer *writer, const struct perfdata_r
 	put(writer, &sample->trailer, offsetof(struct perfdata_trailer, runnable));
 	if (sample->trailer.wait)
 		put_u64(writer, sample->trailer.runnable);
+	if (has_object)
+		put_u64(writer, pair(sample->object.type, sample->object.number));
+	if (path)
+		put_padded(writer, record->text, path);
 }
 
 void perfdata_write(struct perfdata_writer *writer, const struct perfdata_record *record)
@@ -274,6 +283,12 @@ void perfdata_write(struct perfdata_writer *writer, const struct perfdata_record
 	default:
 		write_own(writer, record);
 	}
+}
+
+void perfdata_write_bytes(struct perfdata_writer *writer, const struct perf_event_header *header)
+{
+	if (reserve(writer, header->size))
+		put(writer, header, header->size);
 }
 
 static void put_attr(struct perfdata_writer *writer, const struct perfdata_event *event)
@@ -402,7 +417,7 @@ void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup 
 		.version = setup->compressor ? PERFDATA_VERSION_COMPRESSED : PERFDATA_VERSION,
 		.page_size = getpagesize(),
 		.time = setup->time,
-		.wall_time = clock_time(CLOCK_REALTIME),
+		.wall_time = clock_time(CLOCK_REALTIME) - setup->age,
 	};
 
 	writer->in_header = true;

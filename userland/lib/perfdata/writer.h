@@ -29,6 +29,8 @@ struct perfdata_writer {
 	bool in_header;
 	uint64_t written; /* bytes that have left the buffer */
 	struct perfdata_compressor *compressor;
+	/* If set, it takes each full buffer in place of the file, and leaves an empty one. */
+	void (*spill)(struct perfdata_writer *writer);
 	/* Set by perfdata_begin(), unless the output is a stream. */
 	struct perfdata_header header;
 	struct perfdata_section tracing_data, compression;
@@ -40,7 +42,8 @@ struct perfdata_setup {
 	bool stream; /* the output cannot seek, or has several writers */
 	const void *tracing_data; /* perf's own copy of the formats, padded; or NULL */
 	size_t tracing_data_size;
-	uint64_t time; /* now, on the clock of the records */
+	uint64_t time; /* when the recording begins, on the clock of the records */
+	uint64_t age; /* how long ago that was */
 	const char *command;
 	/* Or NULL. With one, the buffer must not exceed PERFDATA_MAX_EXPANDED. */
 	struct perfdata_compressor *compressor;
@@ -52,6 +55,9 @@ void perfdata_init(struct perfdata_writer *writer, int fd, void *buffer, size_t 
 void perfdata_begin(struct perfdata_writer *writer, const struct perfdata_setup *setup);
 
 void perfdata_write(struct perfdata_writer *writer, const struct perfdata_record *record);
+
+/* Copies a record that another writer has made. */
+void perfdata_write_bytes(struct perfdata_writer *writer, const struct perf_event_header *header);
 
 /* Empties the buffer with one write() if it can. Returns writer->error. */
 int perfdata_flush(struct perfdata_writer *writer);

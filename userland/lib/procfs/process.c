@@ -7,12 +7,14 @@
 #include "lib/procfs/procfs.h"
 
 #define PF_KTHREAD 0x00200000
+#define COMM_LENGTH 15
 
 /* Fields of the stat file, numbered as in proc(5). */
 enum {
 	STAT_STATE = 3,
 	STAT_PPID = 4,
 	STAT_FLAGS = 9,
+	STAT_PRIORITY = 18,
 	STAT_KSTKESP = 29,
 	STAT_KSTKEIP = 30
 };
@@ -59,16 +61,19 @@ size_t proc_list_others(struct thread_id **threads)
 bool proc_parse_stat(const char *text, struct proc_stat *stat)
 {
 	const char *open = strchr(text, '('), *close = strrchr(text, ')'), *fields;
+	long priority;
 
 	if (!open || !close || close < open)
 		return false;
 	fields = proc_skip_fields(close, 1);
+	priority = 100 + strtol(proc_skip_fields(fields, STAT_PRIORITY - STAT_STATE), NULL, 10);
 	*stat = (struct proc_stat){
 		.state = *fields,
 		.parent = strtol(proc_skip_fields(fields, STAT_PPID - STAT_STATE), NULL, 10),
 		.is_kernel_thread =
 			strtoul(proc_skip_fields(fields, STAT_FLAGS - STAT_STATE), NULL, 10) &
 			PF_KTHREAD,
+		.priority = PERFDATA_PRIORITY(priority),
 		.sp = strtoul(proc_skip_fields(fields, STAT_KSTKESP - STAT_STATE), NULL, 10),
 		.pc = strtoul(proc_skip_fields(fields, STAT_KSTKEIP - STAT_STATE), NULL, 10),
 	};
@@ -93,6 +98,38 @@ pid_t proc_process_of(pid_t tid)
 
 	free(text);
 	return pid;
+}
+
+/* The kernel keeps the start of a long name, and Android gives it the end. */
+bool is_comm_of(const char *comm, const char *name)
+{
+	size_t length = strlen(name);
+
+	return !strncmp(comm, name, COMM_LENGTH) ||
+	       (length > COMM_LENGTH && !strcmp(comm, name + length - COMM_LENGTH));
+}
+
+void proc_arguments(pid_t pid, char *words, size_t size)
+{
+	char *path = format_text("/proc/%d/cmdline", pid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = 0;
+
+	free(path);
+	if (fd >= 0) {
+		got = read(fd, words, size - 2);
+		close(fd);
+	}
+	memset(words + (got > 0 ? got : 0), 0, 2);
+}
+
+pid_t proc_last_id(void)
+{
+	char *text = read_text("/proc/loadavg");
+	pid_t id = text ? strtol(proc_skip_fields(text, 4), NULL, 10) : 0;
+
+	free(text);
+	return id;
 }
 
 char *proc_maps(pid_t pid, pid_t tid)

@@ -51,6 +51,7 @@ struct proc_stat {
 	char state;
 	pid_t parent;
 	bool is_kernel_thread;
+	uint8_t priority; /* PERFDATA_PRIORITY() */
 	uint32_t sp, pc; /* 0 where the kernel does not tell */
 };
 
@@ -59,6 +60,21 @@ struct proc_file {
 	uint64_t size;
 	char kind[16]; /* of a file with no inode of its own, such as "[eventfd]"; else empty */
 };
+
+/* What the descriptor of a blocked call is open on. */
+struct waited_file {
+	struct perfdata_object object; /* or of no type */
+	const char *path;
+};
+
+static inline struct perfdata_object object_of_file(mode_t mode, uint32_t inode)
+{
+	if (S_ISFIFO(mode) || S_ISSOCK(mode))
+		return (struct perfdata_object){ S_ISFIFO(mode) ? PERFDATA_OBJECT_PIPE :
+								  PERFDATA_OBJECT_SOCKET,
+						 inode };
+	return (struct perfdata_object){ PERFDATA_OBJECT_PATH, 0 };
+}
 
 /* The processes, or with a pid its threads. The array is on the heap. */
 size_t proc_list(pid_t pid, pid_t **ids);
@@ -72,11 +88,26 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat);
 /* The process of a thread, or 0. */
 pid_t proc_process_of(pid_t tid);
 
+/* Whether the kernel's short name of a thread is that name, or what is kept of it. */
+bool is_comm_of(const char *comm, const char *name);
+
+/* The start of a process's command line, followed by two NULs. It can block, as the process can. */
+void proc_arguments(pid_t pid, char *words, size_t size);
+
+/* The id of the newest thread. */
+pid_t proc_last_id(void);
+
 /* The text of a thread's maps file, as read_text() gives it. */
 char *proc_maps(pid_t pid, pid_t tid);
 
 /* What a descriptor of the process is open on. */
 bool proc_open_file(pid_t pid, uint32_t fd, struct proc_file *file);
+
+/* The same, as a wait records it. The path lasts until the next call. */
+struct waited_file proc_waited_file(pid_t pid, uint32_t fd);
+
+/* Where the root of the file system on that device is mounted, or NULL. */
+const char *proc_mount_point(uint32_t device);
 
 /* A number that grows while the CPU is on line, and can be read while it is not. It is never 0. */
 uint64_t proc_cpu_activity(int cpu);

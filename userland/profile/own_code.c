@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/heap/names.h"
+#include "profile/own_code.h"
+
+enum owner {
+	OWN,
+	PLATFORM, /* a library that came with the system */
+	RUNTIME, /* the C library, and what stands for it in other languages */
+	NOBODY
+};
+
+/* Each list is of beginnings. One that ends in a space is a whole name. */
+static const char runtime_files[] =
+	"libc.so|libc-|libpthread|librt|libuClibc|ld-|linker|libstdc++|libc++|libgcc|[v";
+static const char runtime_functions[] =
+	"_|pthread_|sem_|futex|lll_|std::|runtime.|runtime/|syscall|sync.|"
+	/* A static program has these too. */
+	"read |write |pread|pwrite|readv |writev |open |open64 |close |fsync |fdatasync |sync |msync |"
+	"flock |fcntl|lockf|ioctl |poll |ppoll |select |pselect |epoll_|accept |accept4 |connect |"
+	"recv |recvfrom |recvmsg |send |sendto |sendmsg |nanosleep |clock_nanosleep|usleep |sleep |"
+	"wait |wait4 |waitpid |waitid |sched_yield |memcpy |memset ";
+static const char platform_folders[] =
+	"/system/lib|/system/framework/|/system/vendor/|/vendor/lib|/lib/|/usr/lib/";
+static const char platform_classes[] =
+	"java.|javax.|sun.|libcore.|dalvik.|android.|com.android.internal.";
+
+static bool is_listed(const char *list, const char *name)
+{
+	for (size_t length; *list; list += length + !!list[length]) {
+		bool is_whole;
+
+		length = strcspn(list, "|");
+		is_whole = list[length - 1] == ' ';
+		if (!strncmp(name, list, length - is_whole) && !(is_whole && name[length - 1]))
+			return true;
+	}
+	return false;
+}
+
+static enum owner owner_of(const struct frame *frame)
+{
+	if (frame->kind == FRAME_KERNEL || frame->kind == FRAME_TAG)
+		return NOBODY;
+	if (frame->kind == FRAME_JAVA)
+		return is_listed(platform_classes, frame->function) ? PLATFORM : OWN;
+	if (is_listed(runtime_files, lbasename(frame->library)) ||
+	    is_listed(runtime_functions, frame->function))
+		return RUNTIME;
+	return is_listed(platform_folders, frame->library) ? PLATFORM : OWN;
+}
+
+/* Of a kernel thread: the first function that is not the scheduler's. */
+static const char *kernel_function(const struct stack *stack)
+{
+	const char *found = NULL;
+
+	for (; stack; stack = stack->caller) {
+		if (stack->frame->kind != FRAME_KERNEL)
+			continue;
+		found = stack->frame->name;
+		if (!strstr(found, "schedule") && !strstr(found, "wake") && !strstr(found, "ttwu"))
+			break;
+	}
+	return found;
+}
+
+struct place_in_code place_of(const struct stack *stack)
+{
+	const char *innermost[NOBODY + 1] = {}, *call = NULL;
+
+	for (const struct stack *at = stack; at && !innermost[OWN]; at = at->caller) {
+		enum owner owner = owner_of(at->frame);
+
+		if (owner == RUNTIME && !innermost[PLATFORM] && !strstr(at->frame->function, "+0x"))
+			call = at->frame->function;
+		innermost[owner] = innermost[owner] ?: at->frame->name;
+	}
+	if (innermost[OWN] || innermost[PLATFORM])
+		return (struct place_in_code){ innermost[OWN] ?: innermost[PLATFORM], call, false };
+	return (struct place_in_code){ innermost[RUNTIME] ?: kernel_function(stack), NULL,
+				       !innermost[RUNTIME] };
+}

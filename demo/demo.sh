@@ -22,5 +22,5 @@ fi
 
 # The first CPU serves the SD card, and there a transfer would count as running, not waiting.
 show armstack record -- taskset -c $(($(nproc) - 1)) freeze
-show armstack report -e context-switches --tid ui --top 2
+show armstack report --top 2
 show armstack report --format html -o report.html

@@ -28,6 +28,6 @@ else
 GUEST_ABI := armhf
 PLATFORM := vexpress
 PLATFORM_CONFIGS := qemu-vexpress.config
-NETWORK_CONFIG := network.config
+TESTS_CONFIG := tests.config
 PLATFORM_DTBS := vexpress-v2p-ca9.dtb vexpress-v2p-ca15-tc1.dtb
 endif

@@ -20,7 +20,7 @@ PACKAGES_install += $(PACKAGES_helpers)
 install: helpers install-library
 	$(call say,INSTALL,$(DESTDIR)$(PREFIX))
 	$(Q)install -D -t $(ROOT)/bin $(B)/host/armstack scripts/armstack-patch scripts/armstack-module
-	$(Q)install -D -t $(ROOT)/lib/armstack/armel $(B)/armel/armstack
+	$(Q)install -D -t $(ROOT)/lib/armstack/armel $(B)/armel/armstack $(B)/armel/libarmstack.so
 	$(Q)install -D -t $(ROOT)/lib/armstack/$(ARM_ABI) $(B)/arm/armstack
 	$(Q)install -D -m 644 -t $(ROOT)/share/man/man1 docs/armstack.1
 	$(Q)ln -sf armstack.1 $(ROOT)/share/man/man1/armstack-patch.1
@@ -35,7 +35,7 @@ install: helpers install-library
 PACKAGES_dist += git
 PACKAGES_dist += gcc-$(TRIPLE_armel) libc6-dev-armel-cross
 DEVICE_FILES := $(B)/arm/armstack $(B)/arm/libarmstack.so
-dist: $(DEVICE_FILES) $(if $(KDIR),$(B)/module.stamp) $(if $(ARMV5_BUNDLE),$(B)/armel/armstack)
+dist: $(DEVICE_FILES) $(if $(KDIR),$(B)/module.stamp) $(if $(ARMV5_BUNDLE),helpers)
 	$(Q)rm -rf $(DIST) && mkdir -p $(DIST)/$(BUNDLE)
 	$(call say,DIST,$(DIST)/armstack-$(VERSION).tar.gz)
 	$(Q)$(DIST_FILES) | $(DIST_TAR) -czf $(DIST)/armstack-$(VERSION).tar.gz --null -T - \
@@ -49,5 +49,5 @@ dist: $(DEVICE_FILES) $(if $(KDIR),$(B)/module.stamp) $(if $(ARMV5_BUNDLE),$(B)/
 ifneq ($(ARMV5_BUNDLE),)
 	$(call say,DIST,$(DIST)/$(ARMV5_BUNDLE).tar.gz)
 	$(Q)$(DIST_TAR) -czf $(DIST)/$(ARMV5_BUNDLE).tar.gz --transform 's,^,$(ARMV5_BUNDLE)/,' \
-		LICENSES -C $(B)/armel armstack
+		LICENSES -C $(B)/armel armstack libarmstack.so
 endif

@@ -5,7 +5,7 @@
 
 BARE_LINUX := $(filter-out 0,$(BARE))
 KERNEL_FEATURES := $(if $(BARE_LINUX),module.config phone.config,armstack.config tracing.config)
-KERNEL_FEATURES += $(if $(BARE_LINUX),,$(NETWORK_CONFIG))
+KERNEL_FEATURES += $(if $(BARE_LINUX),,$(TESTS_CONFIG))
 KERNEL_CONFIGS := $(addprefix configs/,$(PLATFORM_CONFIGS) $(KERNEL_FEATURES))
 STOCK_KERNEL := $(CACHE)/linux-$(PLATFORM)$(if $(BARE_LINUX),-bare)
 PATCHED_LINUX := $(if $(filter-out 0,$(PATCHED)),$(STOCK_KERNEL)-patched)

@@ -24,6 +24,15 @@ sysroot = $(CACHE)/$(ABI_$(1))/libraries/usr
 zstd-root = $(CACHE)/$(ABI_$(1))/zstd/usr
 ZSTD_UNUSED := double_fast|lazy|opt|v0[1-7]
 lzma-root = $(CACHE)/$(ABI_$(1))/lzma/usr
+LZMA_USERS := userland/symbols/debugdata.c userland/formats/page.c
+
+# The page is embedded packed. Its scripts run in this order.
+PAGE := userland/formats/page
+PAGE_SCRIPTS := $(patsubst %,$(PAGE)/%.js,common choices data timeline steering waits calls flame main)
+$(B)/page.xz: $(wildcard $(PAGE)/*) | setup
+	@mkdir -p $(@D)
+	$(Q){ cat $(PAGE)/page.html; echo '<style>'; cat $(PAGE)/page.css; printf '</style>\n\0'; \
+		cat $(PAGE_SCRIPTS); printf '\0'; } | xz --check=crc32 --lzma2=preset=9,dict=64KiB >$@
 
 # ARMv5 has no Thumb-2, so there the parts that no sample passes through are compiled for size.
 COLD_PARTS := cmd formats profile remote symbols
@@ -35,11 +44,14 @@ LIBPERF_USER := userland/capture/perf/event.c
 LIBPERF_CFLAGS := $(addprefix -isystem $(LINUX_SRC)/tools/,lib/perf/include lib include \
 	arch/x86/include)
 
+# The helper never sets a locale, so glibc's messages need none of its code for translations.
+HELPER_LDFLAGS := -Wl,--gc-sections,--wrap=__dcgettext,--wrap=dcgettext
+
 define helper-rules
 HELPER_OBJECTS_$(1) := $(call objects,$(1),$(filter-out $(left-out),$(ARMSTACK_SRCS)))
 HELPER_PARTS_$(1) := $$(HELPER_OBJECTS_$(1)) $(call objects,$(1),$(LIBPERF_SRCS:%=libperf/%))
 HELPER_LIBS_$(1) := $(if $(ABI_$(1)),-static -L$(B)/$(1)/zstd -L$(sysroot)/lib/$(TRIPLE_$(ABI_$(1))) \
-	-L$(lzma-root)/lib/$(TRIPLE_$(ABI_$(1))) -Wl$(comma)--gc-sections,-ldw) $(ARMSTACK_LIBS)
+	-L$(lzma-root)/lib/$(TRIPLE_$(ABI_$(1))) $$(HELPER_LDFLAGS),-ldw) $(ARMSTACK_LIBS)
 
 ifneq ($(ABI_$(1)),)
 $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
@@ -47,8 +59,8 @@ $$(HELPER_OBJECTS_$(1)) $(B)/$(1)/userland/main.o: \
 $(B)/$(1)/userland/%.o: COMMON_CFLAGS += -isystem $(sysroot)/include -isystem $(zstd-root)/include \
 	-DIS_DEVICE_HELPER=true
 $(B)/$(1)/userland/lib/perfdata/compress.o: $(B)/$(1)/zstd/libzstd.a
-$(B)/$(1)/userland/symbols/debugdata.o: $(call debs,$(ABI_$(1)),lzma,liblzma-dev)
-$(B)/$(1)/userland/symbols/debugdata.o: EXTRA_CFLAGS += -isystem $(lzma-root)/include
+$(call objects,$(1),$(LZMA_USERS)): $(call debs,$(ABI_$(1)),lzma,liblzma-dev)
+$(call objects,$(1),$(LZMA_USERS)): EXTRA_CFLAGS += -isystem $(lzma-root)/include
 
 $(B)/$(1)/zstd/libzstd.a: $(call debs,$(ABI_$(1)),zstd,libzstd-dev) $(B)/$(1)/compiler
 	$$(call say,OBJCOPY,$$@)
@@ -65,8 +77,8 @@ endif
 
 $(call objects,$(1),$(LIBPERF_USER)): EXTRA_CFLAGS += $(LIBPERF_CFLAGS)
 $(B)/$(1)/userland/main.o: EXTRA_CFLAGS += -DARMSTACK_VERSION='"$(VERSION)"'
-# The page is embedded with .incbin, which the compiler's dependency files do not show.
-$(B)/$(1)/userland/formats/page.o: $(wildcard userland/formats/page/*)
+$(B)/$(1)/userland/formats/page.o: $(B)/page.xz
+$(B)/$(1)/userland/formats/page.o: EXTRA_CFLAGS += -Wa,-I$(B)
 
 $(B)/$(1)/libperf/%.o: $(B)/$(1)/compiler | $(LINUX_SRC)/Makefile
 	$$(call say,CC,$$@)

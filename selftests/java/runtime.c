@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "../record/programs/program.h"
+#include "runtime.h"
 
 #define WORD(pointer) ((uint32_t)(uintptr_t)(pointer))
 #define ACC_NATIVE 0x100
@@ -27,8 +28,6 @@ static void (*work)(void);
 static const void *handler;
 
 /* The interpreter jumps to a handler or a trace, which runs in its frame. */
-void interpret(uint32_t *thread, const void *code, void (*function)(void));
-extern const char in_file[], end_of_trace[];
 __asm__(".arm\n"
 	".type interpret, %function\n"
 	"interpret: push {r4-r11, lr}\n"

@@ -83,7 +83,8 @@ def main() -> int:
         for event in ("cpu-clock", "context-switches"):
             right, wrong = count(result.out, root, event)
             shares.append(100 * right.total() / (right.total() + wrong.total()))
-            notes += [f"{mode}, {event}: {weight} {stack[-600:]}" for stack, weight in wrong.most_common(4)]
+            notes += [f"{mode}, {event}: {weight} {stack[-600:]}"
+                      for stack, weight in wrong.most_common(4)]
         print(f"| {mode} | {shares[-2]:.2f}% | {shares[-1]:.2f}% |", flush=True)
         if "OUT" in os.environ:
             shutil.copytree(result.out, Path(os.environ["OUT"], mode), dirs_exist_ok=True)

@@ -3,23 +3,7 @@
  * Preloaded, this lets Android's runtimes start without the rest of Android. Its log goes to
  * standard error, and files stand in for ashmem where the kernel has none.
  */
-#include <stdarg.h>
-#include <stddef.h>
-
-/* The C library is the device's, so its headers are not at hand. */
-int close(int fd);
-int ftruncate(int fd, long size);
-int getpid(void);
-int ioctl(int fd, int request, ...);
-int mkdir(const char *path, int mode);
-int open(const char *path, int flags, ...);
-int snprintf(char *text, size_t size, const char *format, ...);
-int unlink(const char *path);
-int vsnprintf(char *text, size_t size, const char *format, va_list arguments);
-long write(int fd, const void *bytes, size_t size);
-
-int ashmem_create_region(const char *name, size_t size);
-int __android_log_print(int priority, const char *tag, const char *format, ...);
+#include "stand_ins.h"
 
 #define ASHMEM "/dev/ashmem"
 #define O_RDWR 02
@@ -77,10 +61,11 @@ static void give_no_version(unsigned char version[4])
 		version[i] = 0;
 }
 
-#define WITHOUT_ICU(n)                                                        \
-	void udata_setCommonData_##n(void) __attribute__((alias("succeed"))); \
-	void u_init_##n(void) __attribute__((alias("succeed")));              \
-	void ulocdata_getCLDRVersion_##n(unsigned char *) __attribute__((alias("give_no_version")))
+#define ALIAS(name, target) typeof(target) name __attribute__((alias(#target)))
+#define WITHOUT_ICU(n)                           \
+	ALIAS(udata_setCommonData_##n, succeed); \
+	ALIAS(u_init_##n, succeed);              \
+	ALIAS(ulocdata_getCLDRVersion_##n, give_no_version)
 
 WITHOUT_ICU(51);
 WITHOUT_ICU(53);

@@ -29,6 +29,7 @@ class Work:
     command: list[str]  # a program's name, and arguments below the folder of inputs
     preload: str = ""  # one of PRELOADS, on Android
     statuses: tuple[int, ...] = (0,)  # with which it has run to its end
+    varies: bool = False  # its output has times or random numbers
 
 
 CATALOGUE = [
@@ -43,15 +44,15 @@ CATALOGUE = [
                   "words"]),
     Work("busybox", ["busybox", "sort", "words"]),
     Work("toybox", ["toybox", "sort", "words"]),
-    Work("ssh-keygen", ["ssh-keygen", "-t", "ecdsa", "-N", "", "-f", "key"]),
+    Work("ssh-keygen", ["ssh-keygen", "-t", "ecdsa", "-N", "", "-f", "key"], varies=True),
     Work("openssl", ["openssl", "enc", "-aes-256-cbc", "-md", "sha512", "-k", "key", "-in",
-                     "words"]),
+                     "words"], varies=True),
     Work("pigz (threads)", ["pigz", "-c", "-p3", "-b32", "words", "words"]),
     Work("perl (threads)", ["perl", "-e", PERL_THREADS]),
-    Work("memory_replay (threads, C++)", ["memory_replay32", "allocations"]),
+    Work("memory_replay (threads, C++)", ["memory_replay32", "allocations"], varies=True),
     # Its checks of elapsed time fail under the oracle.
-    Work("Looper_test (threads, C++)", ["Looper_test"], statuses=(0, 1)),
-    Work("BlobCache_test (C++)", ["BlobCache_test"]),
+    Work("Looper_test (threads, C++)", ["Looper_test"], statuses=(0, 1), varies=True),
+    Work("BlobCache_test (C++)", ["BlobCache_test"], varies=True),
     Work("keymaster_test (C++)", ["keymaster_test", "--gtest_list_tests"]),
     Work("aapt (C++)", ["aapt", "add", "archive.zip", "words"]),
     Work("tbl (C++)", ["tbl", "table"]),

@@ -15,7 +15,8 @@ def known():
 
 def measured():
     succeeded(known(), "known")
-    return {name: int(time) for name, time in re.findall(r"(.*) (\d+)\n", known().text("known.out"))}
+    printed = re.findall(r"(.*) (\d+)\n", known().text("known.out"))
+    return {name: int(time) for name, time in printed}
 
 
 def test_three_locks_and_two_files_have_their_times():

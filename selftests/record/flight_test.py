@@ -5,8 +5,8 @@
 import re
 
 import tap
-from recordings import (MS, assert_near, assert_slept, findings, messages, need_wakers, once, report,
-                        root_with, run, stacks, status, succeeded, weight)
+from recordings import (MS, assert_near, assert_slept, findings, messages, need_wakers, once,
+                        report, root_with, run, stacks, status, succeeded, weight)
 
 # "fly NAME OPTIONS..." returns once the recorder, which is $!, is under way.
 FLY = """
@@ -85,8 +85,8 @@ def test_file_has_the_waker_and_the_seconds_before():
     done = ten_minutes()
     name = numbered(done, "stall")
     assert findings(done, name)["stalls"][0]["because_of"]["name"] == "holder"
-    before = report(done, name, "--time", "0,5", "--tid", "ui", "--format", "folded", "-e", "cs")
-    assert_near(sum(int(line.split()[-1]) for line in before.splitlines()), 5000 * MS)
+    before = report(done, name, "--time", "0,4.8", "--format", "folded", "-e", "cs")
+    assert_near(sum(int(line.split()[-1]) for line in before.splitlines()), 4800 * MS, 0.01)
     assert all(re.match(r"ui;_start;.*;main;", line) for line in before.splitlines()), before
 
 

@@ -26,8 +26,8 @@ def recorded():
          "--exclude=perl-base", "lib", "usr/lib", "usr/bin/perf"], capture_output=True, check=True)
     subprocess.run(["tar", "-x", "-C", root], input=archive.stdout, check=True)
     return run("seq 20000 >/tmp/numbers; cp /proc/kallsyms .\n" + "".join(f"""
-        step {name} perf record -N --no-bpf-event -e cpu-clock -c {MS} --call-graph dwarf {options} \\
-            -- sh -c 'sort -r /tmp/numbers | gzip >/dev/null'
+        step {name} perf record -N --no-bpf-event -e cpu-clock -c {MS} --call-graph dwarf \\
+            {options} -- sh -c 'sort -r /tmp/numbers | gzip >/dev/null'
         """ for name, options in VARIANTS.items()) + "mv stream.out stream.data", overlay=root)
 
 

@@ -116,7 +116,8 @@ class Device:
             """)
         self.ssh = [shutil.which("ssh"), "-F", config]
         for name, script in (("ssh", SSH), ("adb", ADB)):
-            (self.home / name).write_text(script.format(ssh=self.ssh[0], config=config, last="${!#}"))
+            text = script.format(ssh=self.ssh[0], config=config, last="${!#}")
+            (self.home / name).write_text(text)
             (self.home / name).chmod(0o755)
 
     def fill(self, root):

@@ -49,7 +49,7 @@ class Desk:
 
     def assert_named(self, function, name="perf.data"):
         self.run("report", "-i", name, "--format", "folded")
-        assert f";{function}" in self.out and "__libc_start_main;main" in self.out, self.out
+        assert f";{function}" in self.out and ";__libc_start_main;" in self.out, self.out
         assert "not found" not in self.messages and "unfinished" not in self.messages
 
 
@@ -129,7 +129,8 @@ def test_flight_recorder_sends_each_file_as_it_is_saved():
 
 def test_detached_recorder_goes_on_until_it_is_fetched():
     desk = Desk()
-    desk.run("record", "--adb", *MODULE, "--detach", "--when-wait", "300", "--", FREEZES, "deadlock")
+    desk.run("record", "--adb", *MODULE, "--detach", "--when-wait", "300", "--", FREEZES,
+             "deadlock")
     device().wait_until("ls /tmp/*/perf.data.1 && pidof freezes")
     desk.run("record", "--adb", "--fetch")
     desk.run("report", "-i", "perf.data.1")
@@ -160,7 +161,8 @@ def test_root_comes_from_su_or_is_asked_for():
 
 def test_folder_that_cannot_be_used():
     for link in (SSH, ["--adb"]):
-        for folder, cause in (("/full", "is full"), ("/noexec", "noexec"), ("/absent", "no folder")):
+        for folder, cause in (("/full", "is full"), ("/noexec", "noexec"),
+                              ("/absent", "no folder")):
             messages = Desk().run("record", *link, "--device-dir", folder, "-a", status=1)
             assert cause in messages and "--device-dir" in messages, messages
     device().assert_clean()

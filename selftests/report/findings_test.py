@@ -45,7 +45,8 @@ def test_json_says_the_same():
     found = findings(freeze())
     assert all(line in text(freeze()).splitlines() for line in found["summary"])
     stall, = found["stalls"]
-    assert (stall["thread"]["tid"], stall["duration_ns"], stall["function"]) == (10, 300 * MS, "load")
+    assert (stall["thread"]["tid"], stall["duration_ns"], stall["function"]) == (
+        10, 300 * MS, "load")
     assert stall["root"]["name"] == "store" and stall["chain"][0]["call"] == "fsync"
     assert found["cpu"]["functions"] == [{"name": "draw", "time_ns": 51 * MS}]
 

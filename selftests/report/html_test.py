@@ -247,7 +247,8 @@ def test_process_folds_into_one_row():
         page.one("#fold").click()
         assert page.one("#timeline").size["height"] == height - ROW
         page.point(-0.05, ROW // 2).click().perform()
-        assert page.one("#scope").text.startswith("2 threads") and "threads=" in page.driver.current_url
+        assert page.one("#scope").text.startswith("2 threads")
+        assert "threads=" in page.driver.current_url
         page.press("f")
         assert page.one("#timeline").size["height"] == height
 
@@ -298,8 +299,8 @@ def test_whole_system_fits_a_bug_report_with_every_nanosecond():
         assert page.path.stat().st_size < 5_000_000
         assert page.driver.execute_script("""
             const intervals = profile.threads.flatMap(thread => thread.intervals);
-            return [intervals.length, intervals.reduce((sum, {start, ready}) => sum + ready - start, 0),
-                    profile.views[0].samples.length]""") == sums
+            const time = intervals.reduce((sum, {start, ready}) => sum + ready - start, 0);
+            return [intervals.length, time, profile.views[0].samples.length]""") == sums
 
 
 tap.main()

@@ -54,7 +54,8 @@ def oat_file(version):
             + bytes(4 * (version == "039")) for kind, _, code in METHODS
             if kind == number and (code is not None or version == "088"))
     body = body.ljust(CODE - OAT, b"\0") + (bytes(12) + words(16) + bytes(16)) * 4
-    elf = (b"\x7fELF\1\1\1" + bytes(9) + struct.pack("<HHIIIIIHHH6x", 3, 40, 1, 0, 52, 0, 0, 52, 32, 2)
+    elf = (b"\x7fELF\1\1\1" + bytes(9)
+           + struct.pack("<HHIIIIIHHH6x", 3, 40, 1, 0, 52, 0, 0, 52, 32, 2)
            + words(1, 0, 0, 0, CODE, CODE, 4, 4096) + words(1, CODE, CODE, CODE, 128, 128, 5, 4096))
     return elf.ljust(OAT, b"\0") + body, b"vdex010\0" + words(1, 0, 0, 0, 0xc0ffee) + dex_file()
 

@@ -29,8 +29,35 @@ $(SAMPLER_TESTS)/plugin_b.so: PLUGIN := -DNAME=plugin_b -DWORDS=40 \
 $(SAMPLER_TESTS)/plugin_%.so: selftests/sampler/plugin.c $(B)/arm/compiler
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
-	$(Q)$(ARM_CC) -O2 -shared -fPIC -nostartfiles $(PLUGIN) \
+	$(Q)$(ARM_CC) -O2 -shared -fPIC -nostdlib -Wl,--hash-style=sysv $(PLUGIN) \
 		-Wl,--section-start=.text=0x600,-z,norelro,--section-start=.dynamic=0x2000 -o $@ $<
+
+MUSL_RUNTIME := $(call debs,$(GUEST_ABI),musl-runtime,musl)
+MUSL_LOADER := ld-musl-$(if $(filter armhf,$(GUEST_ABI)),armhf,arm).so.1
+SAMPLER_MUSL = $(call musl-flags,$(GUEST_MUSL),$(GUEST_ABI)) \
+	-L$(call musl-folder,$(MUSL_RUNTIME),$(GUEST_ABI),lib)
+SAMPLER_PROGRAM = $(TRIPLE_$(GUEST_ABI))-gcc -O2 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread \
+	$(SAMPLER_TEST_CFLAGS) -o $@ $<
+
+$(B)/tests-root/lib/$(MUSL_LOADER): $(MUSL_RUNTIME)
+	$(Q)install -D $(call musl-folder,$<,$(GUEST_ABI),lib)/libc.so $@
+
+# $(call sampler-program,NAME,SOURCE,FLAGS)
+define sampler-program
+$(SAMPLER_TESTS)/$(1): selftests/sampler/$(2) $(B)/arm/libarmstack.so $(B)/arm/libarmstack.a \
+		| $(B)/tests-root/lib/$(MUSL_LOADER) $(call debs,$(GUEST_ABI),musl,musl-dev)
+	$$(call say,CC,$$@)
+	@mkdir -p $$(@D)
+	$(Q)$$(SAMPLER_PROGRAM) $(3)
+endef
+$(eval $(call sampler-program,habits,habits.c,))
+$(eval $(call sampler-program,habits-musl,habits.c,$$(SAMPLER_MUSL)))
+$(eval $(call sampler-program,portable-musl,portable.c,$$(SAMPLER_MUSL) -L$(B)/arm -larmstack))
+$(eval $(call sampler-program,portable-musl-static,portable.c,$$(SAMPLER_MUSL) $(B)/arm/libarmstack.a))
+GUEST_TEST_FILES += $(addprefix $(SAMPLER_TESTS)/,habits-musl portable-musl portable-musl-static)
+SOURCE_TEST_FILES += $(SAMPLER_TESTS)/habits
+HOST_TESTS += selftests/sampler/test_habits.py
+SOURCE_TESTS += selftests/sampler/test_timers.py
 
 # As a user would: the manual's example, against the installed library, found by pkg-config.
 $(SAMPLER_STAGE)/example.c: docs/library.md $(B)/arm/libarmstack.a $(B)/arm/libarmstack.so \
@@ -58,7 +85,7 @@ HOST_TESTS += $(addprefix selftests/sampler/,test_linking.py test_recordings.py 
 HOST_TEST_FILES += $(B)/host/armstack
 
 export ARM_CC
-export SAMPLER_PROOF = $(SAMPLER_OBJECTS) $(SAMPLER_PROOF_FLAGS)
+export SAMPLER_PROOF = $(SAMPLER_OBJECTS_arm) $(SAMPLER_PROOF_FLAGS)
 
 PACKAGES_soak-library += $(PACKAGES_test)
 
@@ -66,3 +93,11 @@ PACKAGES_soak-library += $(PACKAGES_test)
 soak-library: guest $(SAMPLER_SOAK_FILES) $(B)/host/armstack
 	$(Q)SAMPLES=$(or $(SAMPLES),1000000) PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 \
 		selftests/sampler/test_soak.py
+
+# make library-stacks ROOTFS=DIR: the library in a device's own programs, without root.
+PACKAGES_library-stacks += python3 $(GUEST_PACKAGES) qemu-user binutils $(PACKAGES_helpers)
+.PHONY: library-stacks
+library-stacks: guest helpers $(ORACLE_PRELOADS) $(SAMPLER_TESTS)/plugin_a.so \
+		$(SAMPLER_TESTS)/plugin_b.so
+	$(Q)SAMPLES=$(or $(SAMPLES),20000) PYTHONPATH=selftests/lib:selftests/oracle \
+		PYTHONDONTWRITEBYTECODE=1 selftests/sampler/on_firmware.py $(PROGRAMS)

@@ -17,6 +17,8 @@ def symbols():
     root = guest.scratch()
     for entry in [*guest.ROOT.iterdir(), guest.TESTS_ROOT / "kselftest"]:
         (root / entry.name).symlink_to(entry)
+    for loader in guest.TESTS_ROOT.glob("lib/*"):
+        (root / loader.name).symlink_to(loader)
     return root
 
 

@@ -30,14 +30,19 @@ def test_the_archive_exports_the_header_and_no_more():
 
 
 def test_the_shared_library_adds_only_what_it_interposes():
-    interposed = {"pthread_create", "sigaction", "signal", "_exit"}
+    interposed = set("""__libc_init _exit bsd_signal chroot prctl pthread_create pthread_sigmask
+        seteuid setresuid setreuid setuid sigaction sigaltstack signal sigprocmask sigsetmask
+        syscall""".split())
     assert exports("libarmstack.so", "-D") == API | interposed
 
 
-def test_it_needs_libc_alone():
-    needed = re.findall(r"NEEDED.*\[(.*)\]", binutil("readelf", "-d",
-                                                     guest.BUILD / "arm/libarmstack.so"))
-    assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
+def test_it_asks_nothing_of_a_loader_that_an_old_one_lacks():
+    library = guest.BUILD / "arm/libarmstack.so"
+    headers = binutil("readelf", "-Whdlr", library)
+    assert "(HASH)" in headers and "libarmstack.so.0" in headers
+    assert not re.search(r"NEEDED|GNU_HASH|VERNEED|TEXTREL|TLS|-float ABI", headers), headers
+    assert binutil("nm", "-Du", library).split() == ["w", "dl_iterate_phdr"]
+    assert "armstack_start@@ARMSTACK_0.1" in binutil("nm", "-D", library)
 
 
 def test_the_header_is_strict_c99_and_cxx11():
@@ -53,6 +58,7 @@ def prove(call):
         #include <pthread.h>
         #include <stdlib.h>
         #include <unistd.h>
+        void *program_function(const char *name);
         int __wrap_procmaps_find(void *p) {{ return !{call}; }}""")
     return subprocess.run([CC, "-o", folder / "proof", folder / "plant.c",
                            "-Wl,--wrap=procmaps_find", *os.environ["SAMPLER_PROOF"].split()],
@@ -60,8 +66,8 @@ def prove(call):
 
 
 def test_the_proof_rejects_unsafe_calls():
-    assert prove("getpid()").returncode == 0
-    for call in ("malloc(1)", "pthread_mutex_lock(p)", "close(0)"):
+    assert prove("getpagesize()").returncode == 0
+    for call in ("calloc(1, 1)", "pthread_mutex_lock(p)", "program_function(p)"):
         done = prove(call)
         assert done.returncode and call.split("(")[0] in done.stderr, call
 

@@ -76,8 +76,13 @@ def is_late(name):
     return "next tick" in result().text(f"{name}.err")
 
 
+def has_copies():
+    """The signals are late, and the kernel has copied the stacks."""
+    return any(b"copies" in notice for notice in of_kind(data("faults"), NOTICE))
+
+
 def need_prompt_signals(name="faults"):
-    if is_late(name):
+    if is_late(name) or has_copies():
         raise tap.Skip("this kernel holds the event's signal until its next tick")
 
 
@@ -118,6 +123,9 @@ def test_late_signals_give_no_wrong_frames():
     for name in filter(is_late, ("faults", "cow", "page_fault")):
         stops = [body[-8] for body in of_kind(data(name), SAMPLE)]
         assert stops and all(stops) and of_kind(data(name), NOTICE), name
+    if has_copies():
+        in_memset = weight(stacks, ";memset;")
+        assert in_memset and weight(stacks, ";main;", ";calls_memset;memset;") == in_memset
 
 
 def test_a_blocked_signal_gives_counted_losses_and_no_wrong_frames():
@@ -192,7 +200,6 @@ def test_a_killed_program_keeps_its_samples():
 
 
 def test_sleeps_are_not_interrupted():
-    need_prompt_signals()
     assert of_kind(data("sleeps"), SAMPLE) and printed("sleeps") == [0]
 
 

@@ -62,4 +62,18 @@ def test_two_cpus():
     soak(SAMPLES // 20, 1000, icount=False)
 
 
+def test_musl_with_either_library():
+    result = guest.run(f"""cd {HERE} && su user -c './portable-musl 0 >/out/plain &&
+        ARMSTACK_OUTPUT=/out/shared.data ARMSTACK_FREQUENCY=20000 ./portable-musl {SAMPLES // 2} &&
+        ./portable-musl-static {SAMPLES // 10} /out/static.data'""", icount=True,
+                       timeout=300 + SAMPLES // 200)
+    assert result.stdout == 2 * result.text("plain") and not result.stderr, result.stderr
+    for name in ("shared", "static"):
+        stacks = folded(result.out / f"{name}.data")
+        whole = 1 - weight(stacks, "[incomplete]") / sum(stacks.values())
+        print(f"# {name}: {whole:.2%} whole")
+        assert whole > 0.99 and weight(stacks, ";in_dlopen;dlopen;")
+        assert weight(stacks, ";in_malloc;allocating;") > 0.5 * sum(stacks.values())
+
+
 tap.main()

@@ -19,9 +19,9 @@ static json_t *write_view(FILE *out, const struct compared_view *compared, size_
 
 	for (size_t i = 0; i < compared->stacks.count; i++) {
 		const struct compared *node = compared->stacks.entries[i];
+		const uint32_t shape[MAX_SHAPE] = { node->stack->id, !is_noise(&node->total) };
 
-		put_row(&rows,
-			(const uint32_t[MAX_SHAPE]){ node->stack->id, !is_noise(&node->total) }, 2,
+		put_row(&rows, shape, 2,
 			(const int64_t[]){ rounded(node->self.before), rounded(node->self.after) },
 			2);
 	}

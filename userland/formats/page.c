@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <lzma.h>
+
 #include "formats/page.h"
 #include "symbols/stacks.h"
 
-#define INCLUDE(file) ".incbin \"userland/formats/page/" file "\"\n"
-#define EMBED(name, files) \
-	asm(".pushsection .rodata\n.globl " #name "\n" #name ":\n" files ".byte 0\n.popsection")
+/* The markup and the style, a NUL, the script and a NUL, which build.mk has packed with xz. */
+extern const uint8_t packed_page[], packed_page_end[];
+__asm__(".pushsection .rodata\n"
+	".globl packed_page, packed_page_end\n"
+	"packed_page: .incbin \"page.xz\"\n"
+	"packed_page_end:\n"
+	".popsection");
 
-extern const char page_markup[], page_style[], page_script[];
+#define MAX_PAGE_SIZE (256 << 10)
 
-EMBED(page_markup, INCLUDE("page.html"));
-EMBED(page_style, INCLUDE("page.css"));
-EMBED(page_script, INCLUDE("common.js") INCLUDE("choices.js") INCLUDE("data.js")
-			   INCLUDE("timeline.js") INCLUDE("steering.js") INCLUDE("waits.js")
-				   INCLUDE("calls.js") INCLUDE("flame.js") INCLUDE("main.js"));
+static char *page;
 
 /* Of the 93 printable characters other than '<', these many end a number, and the rest go on. */
 #define ENDING_DIGITS 31
@@ -88,7 +90,15 @@ void end_rows(struct rows *rows)
 
 void begin_page(FILE *out)
 {
-	fprintf(out, "%s<style>\n%s</style>\n", page_markup, page_style);
+	uint64_t memory_limit = UINT64_MAX;
+	size_t read = 0, written = 0;
+
+	page = xmalloc(MAX_PAGE_SIZE);
+	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed_page, &read,
+				      packed_page_end - packed_page, (uint8_t *)page, &written,
+				      MAX_PAGE_SIZE))
+		errx(1, "out of memory");
+	fputs(page, out);
 }
 
 /* Shape: the frame. Amount: how far back the caller is, beyond 1. Stack 0 is empty, and has no row. */
@@ -99,9 +109,9 @@ static json_t *write_stacks(FILE *out)
 
 	for (size_t id = 1; id <= nr_stacks; id++) {
 		const struct stack *stack = stack_with_id(id);
+		const uint32_t shape[MAX_SHAPE] = { stack->frame->id };
 
-		put_row(&rows, (const uint32_t[MAX_SHAPE]){ stack->frame->id }, 1,
-			(const int64_t[]){ id - 1 - stack_id(stack->caller) }, 1);
+		put_row(&rows, shape, 1, (const int64_t[]){ id - 1 - stack_id(stack->caller) }, 1);
 	}
 	end_rows(&rows);
 	for (size_t i = 0; i < all_frames.count; i++) {
@@ -118,5 +128,6 @@ void end_page(FILE *out, json_t *profile)
 	json_object_set_new(profile, "frames", write_stacks(out));
 	fputs("<script type=\"application/json\" id=\"profile-0\">", out);
 	json_write(out, profile);
-	fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
+	fprintf(out, "</script>\n<script>\n%s</script>\n", page + strlen(page) + 1);
+	free(page);
 }

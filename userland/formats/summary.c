@@ -10,6 +10,8 @@
 #define MAX_FUNCTIONS 4
 /* Anything shorter is the scheduler's daily work. */
 #define LEAST_STALL NSEC_PER_MSEC
+/* Beside the worst stall, one of less than this part of its length is not worth a line. */
+#define SMALLEST_PART 100
 /* The kernel's numbers from here on are nice values. */
 #define FIRST_NICE PERFDATA_PRIORITY(100)
 
@@ -256,15 +258,21 @@ static bool is_in_chain(const struct holdups *holdups, const struct holdup *hold
 static size_t add_stalls(const struct holdups *holdups, struct summary_line *lines, size_t count)
 {
 	size_t most = count + MAX_STALLS;
+	uint64_t least = 0;
 
-	for (int in_kernel = 0; in_kernel < 2; in_kernel++)
+	for (int in_kernel = 0; in_kernel < 2; in_kernel++) {
 		for (const struct holdup *at = NULL;
-		     count < most && (at = holdups_after(holdups, at));)
-			if (is_stall(at) &&
-			    place_of(at->wait.interval.stack).in_kernel == in_kernel &&
-			    !is_told(lines, count, at) && !is_in_chain(holdups, at))
-				lines[count++] =
-					(struct summary_line){ FINDING_STALL, stall_text(at), at };
+		     count < most && (at = holdups_after(holdups, at));) {
+			const struct interval *wait = &at->wait.interval;
+
+			if (!is_stall(at) || wait->end - wait->start < least ||
+			    place_of(wait->stack).in_kernel != in_kernel ||
+			    is_told(lines, count, at) || is_in_chain(holdups, at))
+				continue;
+			lines[count++] = (struct summary_line){ FINDING_STALL, stall_text(at), at };
+			least = least ?: (wait->end - wait->start) / SMALLEST_PART;
+		}
+	}
 	return count;
 }
 

@@ -5,6 +5,12 @@
 /* A thread waits this long for a mutex with no known holder before a deadlock is suspected. */
 #define SUSPECT_WAIT (500 * NSEC_PER_MSEC)
 
+struct suspects {
+	struct key key;
+	struct deadlock deadlock;
+	bool has_two_mutexes;
+};
+
 void note_open_wait(struct findings *findings, const struct thread *thread,
 		    const struct interval *wait)
 {
@@ -63,11 +69,7 @@ static bool is_suspect(const struct open_wait *open)
 static void add_suspects(struct findings *findings)
 {
 	struct table processes = {};
-	struct suspects {
-		struct key key;
-		struct deadlock deadlock;
-		bool has_two_mutexes;
-	} * suspects;
+	struct suspects *suspects;
 
 	for (size_t i = 0; i < findings->open_waits.count; i++) {
 		const struct open_wait *open = findings->open_waits.entries[i];

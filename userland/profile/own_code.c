@@ -9,31 +9,44 @@ enum owner {
 	NOBODY
 };
 
-/* Each list is of beginnings. One that ends in a space is a whole name. */
-static const char runtime_files[] =
-	"libc.so|libc-|libpthread|librt|libuClibc|ld-|linker|libstdc++|libc++|libgcc|[v";
-static const char runtime_functions[] =
-	"_|pthread_|sem_|futex|lll_|std::|runtime.|runtime/|syscall|sync.|"
-	/* A static program has these too. */
-	"read |write |pread|pwrite|readv |writev |open |open64 |close |fsync |fdatasync |sync |msync |"
-	"flock |fcntl|lockf|ioctl |poll |ppoll |select |pselect |epoll_|accept |accept4 |connect |"
-	"recv |recvfrom |recvmsg |send |sendto |sendmsg |nanosleep |clock_nanosleep|usleep |sleep |"
-	"wait |wait4 |waitpid |waitid |sched_yield |memcpy |memset ";
-static const char platform_folders[] =
-	"/system/lib|/system/framework/|/system/vendor/|/vendor/lib|/lib/|/usr/lib/";
-static const char platform_classes[] =
-	"java.|javax.|sun.|libcore.|dalvik.|android.|com.android.internal.";
+/* These are beginnings, apart from the calls, which a static program has in its own file. */
+/* clang-format off */
+static const char *const runtime_files[] = {
+	"libc.so", "libc-", "libpthread", "librt", "libuClibc", "ld-", "linker",
+	"libstdc++", "libc++", "libgcc", "[v",
+	NULL
+};
+static const char *const runtime_functions[] = {
+	"_", "pthread_", "sem_", "futex", "lll_", "std::", "runtime.",
+	"runtime/", "syscall", "sync.", "epoll_", "fcntl", "clock_nanosleep",
+	NULL
+};
+static const char *const calls[] = {
+	"read", "write", "pread", "pwrite", "pread64", "pwrite64", "readv",
+	"writev", "open", "open64", "close", "fsync", "fdatasync", "sync",
+	"msync", "flock", "lockf", "ioctl", "poll", "ppoll", "select",
+	"pselect", "accept", "accept4", "connect", "recv", "recvfrom", "recvmsg",
+	"send", "sendto", "sendmsg", "nanosleep", "usleep", "sleep", "pause",
+	"wait", "wait4", "waitpid", "waitid", "sched_yield", "memcpy", "memset",
+	NULL
+};
+static const char *const platform_folders[] = {
+	"/system/lib", "/system/framework/", "/system/vendor/", "/vendor/lib",
+	"/lib/", "/usr/lib/",
+	NULL
+};
+static const char *const platform_classes[] = {
+	"java.", "javax.", "sun.", "libcore.",
+	"dalvik.", "android.", "com.android.internal.",
+	NULL
+};
+/* clang-format on */
 
-static bool is_listed(const char *list, const char *name)
+static bool is_listed(const char *const *list, const char *name)
 {
-	for (size_t length; *list; list += length + !!list[length]) {
-		bool is_whole;
-
-		length = strcspn(list, "|");
-		is_whole = list[length - 1] == ' ';
-		if (!strncmp(name, list, length - is_whole) && !(is_whole && name[length - 1]))
+	for (size_t i = 0; list[i]; i++)
+		if (list == calls ? !strcmp(name, list[i]) : starts_with(name, list[i]))
 			return true;
-	}
 	return false;
 }
 
@@ -44,7 +57,7 @@ static enum owner owner_of(const struct frame *frame)
 	if (frame->kind == FRAME_JAVA)
 		return is_listed(platform_classes, frame->function) ? PLATFORM : OWN;
 	if (is_listed(runtime_files, lbasename(frame->library)) ||
-	    is_listed(runtime_functions, frame->function))
+	    is_listed(runtime_functions, frame->function) || is_listed(calls, frame->function))
 		return RUNTIME;
 	return is_listed(platform_folders, frame->library) ? PLATFORM : OWN;
 }

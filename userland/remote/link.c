@@ -18,7 +18,7 @@ static const struct remote_options *link_options;
 /* adb or ssh, with the options that every call needs. */
 static const char *prefix[MAX_WORDS];
 static size_t prefix_size;
-static char socket_folder[] = "/tmp/armstack-ssh-XXXXXX";
+static char *socket_folder;
 
 static void add_to_prefix(const char *option, const char *value)
 {
@@ -222,7 +222,9 @@ static void close_ssh(void)
 
 static void prepare_ssh(void)
 {
-	if (!mkdtemp(socket_folder))
+	/* The path of a socket must be short, so it is not under TMPDIR. */
+	socket_folder = mkdtemp(xstrdup("/tmp/armstack-ssh-XXXXXX"));
+	if (!socket_folder)
 		err(1, "cannot make a folder in /tmp");
 	atexit(close_ssh);
 	add_to_prefix("-o", "ControlMaster=auto");

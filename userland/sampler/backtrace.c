@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "sampler/walker.h"
 
 #define FRAMES_PER_ROUND 16
@@ -45,7 +43,7 @@ static void copy_addresses(void **addresses, const struct unwind_frame *frames, 
 
 int armstack_backtrace(const void *ucontext, void **addresses, int max, const char **stop)
 {
-	int saved_errno = errno, own_frames = !ucontext, count;
+	int own_frames = !ucontext, count;
 	struct walker *walker = walker_claim();
 	struct unwind_result result;
 	struct unwind_regs regs;
@@ -72,6 +70,5 @@ int armstack_backtrace(const void *ucontext, void **addresses, int max, const ch
 	walker_release(walker);
 	if (stop)
 		*stop = result.stop == UNWIND_WHOLE ? NULL : unwind_stop_name(result.stop);
-	errno = saved_errno;
 	return count;
 }

@@ -7,55 +7,76 @@ LIBDIR ?= $(PREFIX)/lib
 
 SAMPLER := userland/sampler
 SAMPLER_SONAME := libarmstack.so.0
-SAMPLER_SHARED_SRCS := $(SAMPLER)/preload.c $(SAMPLER)/interpose.c
-SAMPLER_SRCS := $(filter-out $(SAMPLER_SHARED_SRCS),$(wildcard $(SAMPLER)/*.c)) $(UNWIND_SRCS) \
-	$(SELF_SAMPLING_SRCS) userland/capture/perf/ring.c $(wildcard $(addprefix userland/lib/, \
-	elf/*.c events/*.c perfdata/callchain.c perfdata/writer.c procfs/maps.c procfs/text.c))
-SAMPLER_INTERPOSED := pthread_create sigaction signal _exit
+SAMPLER_SHARED_SRCS := $(wildcard $(SAMPLER)/shared/*.c)
+SAMPLER_SRCS := $(filter-out $(SAMPLER)/linked.c,$(wildcard $(SAMPLER)/*.c $(SAMPLER)/libc/*.c)) \
+	$(UNWIND_SRCS) $(SELF_SAMPLING_SRCS) userland/lib/sys/entry.S userland/capture/perf/ring.c \
+	$(wildcard $(addprefix userland/lib/,elf/*.c events/*.c files/zip.c perfdata/callchain.c \
+	perfdata/writer.c procfs/maps.c procfs/text.c))
+SAMPLER_HOOKS := $(shell sed -En 's/^(HOOK.[^,]*, |GIVES_UP.|SETS_HANDLER.)(\w+).*/\2/p' \
+	$(SAMPLER_SHARED_SRCS))
 SAMPLER_API := $(shell sed -n 's/^\s*\(armstack_\w*\);/\1/p' $(SAMPLER)/libarmstack.map)
 
-# Everything is compiled again, position-independent, in a flavour of its own.
-CC_pic = $(CC_arm) -fPIC -fno-semantic-interposition -U_FORTIFY_SOURCE
-$(eval $(call flavour-rules,pic))
-$(B)/pic/$(UNWIND)/%.o: EXTRA_CFLAGS += $(UNWIND_CFLAGS)
-SAMPLER_OBJECTS := $(call objects,pic,$(SAMPLER_SRCS))
+# Everything is compiled again, position-independent, in a flavour of
+# its own. The compiler must not turn a loop in libc/ into a call of the function that it is in.
+SAMPLER_CFLAGS := -fPIC -fno-semantic-interposition -U_FORTIFY_SOURCE -fno-stack-protector \
+	-DIS_FREESTANDING
+SAMPLER_LIBC_CFLAGS := -fno-builtin -fno-tree-loop-distribute-patterns -Wno-nonnull-compare
+TOOLS_arm = $(CROSS_COMPILE)
+TOOLS_armel = $(TRIPLE_armel)-
 
-# As a recipe, $(call sampler-merge,SYMBOLS) makes one object in which only those are global.
+# $(call sampler-merge,FLAVOUR,SYMBOLS) makes one object in which only those are global.
 define sampler-merge
-$(call link,pic,-r -nostdlib -Wl$(comma)--wrap=write)
-$(Q)$(CROSS_COMPILE)objcopy $(1:%=--keep-global-symbol=%) $@
+$(call link,pic-$(1),-r -nostdlib -lgcc)
+$(Q)$(TOOLS_$(1))objcopy $(2:%=--keep-global-symbol=%) $@
+$(Q)$(TOOLS_$(1))objcopy $(foreach name,$(SAMPLER_HOOKS),--redefine-sym=hook_$(name)=$(name)) $@
 endef
 
-# The proof: link what the signal-safe entry points can reach, with no libc but the names in
-# signal-safe.txt. Any other call is an undefined reference.
+# The proof: link what the signal-safe entry points can reach, without program.h's way into the
+# program's C library. A call that leaves the library is then an undefined reference.
 SAMPLER_SAFE_ROOTS := handle_signal armstack_backtrace armstack_mark armstack_mark_interval \
 	armstack_now
-SAMPLER_PROOF_FLAGS = -static -nostdlib -Wl,--gc-sections,--wrap=write,--entry=handle_signal \
-	-T $(SAMPLER)/signal-safe.ld $(SAMPLER_SAFE_ROOTS:%=-Wl,--require-defined=%) \
-	$(shell sed -n 's/^\w\+$$/-Wl,--defsym=&=handle_signal/p' $(SAMPLER)/signal-safe.txt) -lgcc
+SAMPLER_PROOF_FLAGS = -static -nostdlib -Wl,--gc-sections,--entry=handle_signal \
+	-T $(SAMPLER)/signal-safe.ld $(SAMPLER_SAFE_ROOTS:%=-Wl,--require-defined=%) -lgcc
 
-$(B)/pic/signal-safe: $(SAMPLER_OBJECTS) $(SAMPLER)/signal-safe.txt $(SAMPLER)/signal-safe.ld
-	$(call link,pic,$(SAMPLER_PROOF_FLAGS))
+# It needs no other library, has the hash table that old Android knows, and is never unloaded, as
+# the handler stays.
+SAMPLER_SO_FLAGS := -shared -nostdlib -Wl,-soname,$(SAMPLER_SONAME),-z,nodelete,-z,defs \
+	-Wl,--gc-sections,-Bsymbolic,--hash-style=sysv,--version-script=$(SAMPLER)/libarmstack.map
+# This byte of e_flags names the floating-point ABI, as the attributes do. The library passes no such
+# argument, and without them the loaders and linkers of both ABIs take it.
+FLOAT_ABI_BYTE := 37
 
-$(B)/pic/static.o: $(SAMPLER_OBJECTS) $(SAMPLER)/libarmstack.map $(B)/pic/signal-safe
-	$(call sampler-merge,$(SAMPLER_API))
+define sampler-rules
+CC_pic-$(1) = $$(CC_$(1)) $(SAMPLER_CFLAGS)
+$(call flavour-rules,pic-$(1))
+$(B)/pic-$(1)/$(UNWIND)/%.o: EXTRA_CFLAGS += $(UNWIND_CFLAGS)
+$(B)/pic-$(1)/$(SAMPLER)/libc/%.o: EXTRA_CFLAGS += $(SAMPLER_LIBC_CFLAGS)
+SAMPLER_OBJECTS_$(1) := $(call objects,pic-$(1),$(SAMPLER_SRCS))
 
-$(B)/pic/shared.o: $(SAMPLER_OBJECTS) $(call objects,pic,$(SAMPLER_SHARED_SRCS)) \
-		$(SAMPLER)/libarmstack.map $(B)/pic/signal-safe
-	$(call sampler-merge,$(SAMPLER_API) $(SAMPLER_INTERPOSED))
+$(B)/pic-$(1)/signal-safe: $$(SAMPLER_OBJECTS_$(1)) $(SAMPLER)/signal-safe.ld
+	$$(call link,pic-$(1),$$(SAMPLER_PROOF_FLAGS))
 
-$(B)/arm/libarmstack.a: $(B)/pic/static.o
-	$(call say,AR,$@)
-	$(Q)mkdir -p $(@D) && rm -f $@ && $(CROSS_COMPILE)ar rcsD $@ $<
+$(B)/pic-$(1)/static.o: $$(SAMPLER_OBJECTS_$(1)) $(call objects,pic-$(1),$(SAMPLER)/linked.c) \
+		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe
+	$$(call sampler-merge,$(1),$(SAMPLER_API))
+	$(Q)$$(TOOLS_$(1))objcopy --remove-section=.ARM.attributes $$@
 
-# Bound at load, so the handler never enters the loader; never unloaded, as the handler stays.
-SAMPLER_SO_FLAGS := -shared -pthread -ldl -Wl,-soname,$(SAMPLER_SONAME),-z,now,-z,nodelete,-z,defs \
-	-Wl,--gc-sections,-Bsymbolic-functions,--version-script=$(SAMPLER)/libarmstack.map \
-	-static-libgcc
+$(B)/pic-$(1)/shared.o: $$(SAMPLER_OBJECTS_$(1)) $(call objects,pic-$(1),$(SAMPLER_SHARED_SRCS)) \
+		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe
+	$$(call sampler-merge,$(1),$(SAMPLER_API) $(SAMPLER_HOOKS:%=hook_%))
 
-$(B)/arm/libarmstack.so: $(B)/pic/shared.o
-	$(call link,pic,$(SAMPLER_SO_FLAGS))
+$(B)/$(1)/libarmstack.a: $(B)/pic-$(1)/static.o
+	$$(call say,AR,$$@)
+	$(Q)mkdir -p $$(@D) && rm -f $$@ && $$(TOOLS_$(1))ar rcsD $$@ $$<
 
+$(B)/$(1)/libarmstack.so: $(B)/pic-$(1)/shared.o
+	$$(call link,pic-$(1),$$(SAMPLER_SO_FLAGS))
+	$(Q)$$(TOOLS_$(1))objcopy --remove-section=.ARM.attributes $$@
+	$(Q)printf '\0' | dd of=$$@ bs=1 seek=$(FLOAT_ABI_BYTE) conv=notrunc status=none
+endef
+$(foreach flavour,arm armel,$(eval $(call sampler-rules,$(flavour))))
+
+helpers: $(B)/armel/libarmstack.a $(B)/armel/libarmstack.so
 ALL += $(B)/arm/libarmstack.a $(B)/arm/libarmstack.so
 
 $(GUEST)/usr/lib/libarmstack.so: $(B)/arm/libarmstack.so

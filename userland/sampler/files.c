@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "lib/files/zip.h"
 #include "lib/sys/sys.h"
 #include "sampler/files.h"
+#include "sampler/program.h"
 
 #define MAX_RESIDENT 256
 
 /* These tables only grow, so that handlers can share them without a lock. */
 static struct entry {
 	struct stat status; /* of one that was loaded */
+	uint32_t offset, size; /* of the ELF file, in that */
 	uint32_t ready; /* set last, when the rest can be read */
 	struct code_file file;
 	struct elf_image image;
@@ -21,17 +23,31 @@ static uint32_t nr_resident;
 static char paths[MAX_FILES * 256];
 static uint32_t paths_used;
 
-static struct entry *new_entry(const char *path)
+/* The member is NULL, unless the file at that path is a zip file. */
+static struct entry *new_entry(const char *path, const struct zip_member *member)
 {
-	uint32_t size = strlen(path) + 1;
-	int text = claim(&paths_used, size, sizeof(paths));
+	uint32_t length = strlen(path),
+		 inner = member ? strlen(ZIP_SEPARATOR) + member->name_length : 0;
+	int text = claim(&paths_used, length + inner + 1, sizeof(paths));
 	int index = text < 0 ? -1 : claim(&nr_files, 1, MAX_FILES);
 
 	if (index < 0)
 		return NULL;
 	files[index].file.image = &files[index].image;
-	files[index].file.path = memcpy(paths + text, path, size);
+	files[index].file.path = memcpy(paths + text, path, length);
+	if (member) {
+		memcpy(paths + text + length, ZIP_SEPARATOR, strlen(ZIP_SEPARATOR));
+		memcpy(paths + text + length + strlen(ZIP_SEPARATOR), member->name,
+		       member->name_length);
+	}
 	return &files[index];
+}
+
+static uintptr_t auxiliary_value(unsigned long type)
+{
+	typeof(getauxval) *get = CACHED_FUNCTION(getauxval, "getauxval");
+
+	return get ? get(type) : 0;
 }
 
 static void add_resident(const struct dl_phdr_info *info, struct entry *entry)
@@ -71,19 +87,20 @@ static int visit_object(struct dl_phdr_info *info, size_t size __always_unused, 
 {
 	static struct procmaps_buffer buffer;
 	static bool can_unload;
-	bool is_vdso = (uintptr_t)info->dlpi_phdr / PAGE == getauxval(AT_SYSINFO_EHDR) / PAGE;
-	const char *path = is_vdso ? "[vdso]" : info->dlpi_name;
+	bool is_vdso = (uintptr_t)info->dlpi_phdr / PAGE == auxiliary_value(AT_SYSINFO_EHDR) / PAGE;
+	const char *path = is_vdso ? "[vdso]" : info->dlpi_name ?: "";
 	struct perfdata_mapping mapping;
 	struct entry *entry;
 
-	if (can_unload && !is_vdso && !holds_this_code(info))
+	if (!info->dlpi_phdr || (can_unload && !is_vdso && !holds_this_code(info)))
 		return 0;
 	can_unload |= !loader || info->dlpi_addr == (uintptr_t)loader;
 	/* The loader has no name for the program, and others may be relative or links. */
-	if (procmaps_find(&buffer, (uintptr_t)info->dlpi_phdr, &mapping) &&
+	if (!strstr(path, ZIP_SEPARATOR) &&
+	    procmaps_find(&buffer, (uintptr_t)info->dlpi_phdr, &mapping) &&
 	    !starts_with(mapping.path, "//anon"))
 		path = mapping.path;
-	entry = new_entry(path);
+	entry = new_entry(path, NULL);
 	if (entry)
 		add_resident(info, entry);
 	return 0;
@@ -92,7 +109,11 @@ static int visit_object(struct dl_phdr_info *info, size_t size __always_unused, 
 /* Early, so that the program's own constructors can take backtraces. */
 __attribute__((constructor(101))) static void list_resident(void)
 {
-	dl_iterate_phdr(visit_object, (void *)getauxval(AT_BASE));
+	typeof(dl_iterate_phdr) *iterate = PROGRAM_FUNCTION(dl_iterate_phdr);
+
+	/* Without it, all files are found as later ones are. */
+	if (iterate)
+		iterate(visit_object, (void *)auxiliary_value(AT_BASE));
 }
 
 bool files_find_resident(uint32_t address, struct placement *placement)
@@ -153,52 +174,68 @@ static void choose_marks(struct code_file *file, const char *bytes)
 			mark_contents(file, segment, bytes + segment->p_offset);
 }
 
-static const struct code_file *map_file(int fd, const char *path)
+static struct entry *find_entry(const struct stat *status, uint64_t offset)
 {
+	for (uint32_t i = 0; i < load_acquire(&nr_files) && i < MAX_FILES; i++)
+		if (load_acquire(&files[i].ready) && is_same_file(&files[i].status, status) &&
+		    offset - files[i].offset < files[i].size)
+			return &files[i];
+	return NULL;
+}
+
+/* The ELF file that holds the offset: all of the file, or a library in an APK. */
+static const struct entry *map_file(int fd, const char *path, uint64_t offset)
+{
+	struct zip_member member = {};
 	struct entry *entry;
 	struct stat status;
-	size_t size;
-	void *bytes;
+	char *bytes;
 
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size > INT32_MAX)
+	if (sys_call(SYS_fstat64, fd, &status) || !S_ISREG(status.st_mode) ||
+	    status.st_size > INT32_MAX)
 		return NULL;
-	for (uint32_t i = 0; i < load_acquire(&nr_files) && i < MAX_FILES; i++)
-		if (load_acquire(&files[i].ready) && is_same_file(&files[i].status, &status))
-			return &files[i].file;
-
-	size = status.st_size;
-	bytes = (void *)syscall(SYS_mmap2, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED)
-		return NULL;
-	entry = elf_check(bytes, size) ? NULL : new_entry(path);
+	entry = find_entry(&status, offset);
+	bytes = entry ? NULL : sys_map(status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (!bytes)
+		return entry;
+	if (!elf_check(bytes, status.st_size) ||
+	    !zip_member_at(bytes, status.st_size, offset, &member))
+		member = (struct zip_member){ .size = status.st_size };
+	if (member.offset % 4 == 0 && !elf_check(bytes + member.offset, member.size))
+		entry = new_entry(path, member.name ? &member : NULL);
 	if (!entry) {
-		syscall(SYS_munmap, bytes, size);
+		sys_call(SYS_munmap, bytes, (size_t)status.st_size);
 		return NULL;
 	}
-	elf_image_read(&entry->image, entry - files + 1, bytes, size);
-	choose_marks(&entry->file, bytes);
+	elf_image_read(&entry->image, entry - files + 1, bytes + member.offset, member.size);
+	choose_marks(&entry->file, bytes + member.offset);
 	entry->status = status;
+	entry->offset = member.offset;
+	entry->size = member.size;
 	store_release(&entry->ready, 1);
-	return &entry->file;
+	return entry;
 }
 
 bool files_load(const struct perfdata_mapping *mapping, uint32_t address,
 		struct placement *placement)
 {
-	bool is_file = mapping->path[0] == '/' && mapping->path[1] != '/';
+	bool is_file =
+		mapping->path[0] == '/' && mapping->path[1] != '/' &&
+		(!starts_with(mapping->path, "/dev/") || starts_with(mapping->path, "/dev/shm/"));
 	int fd = is_file ? sys_open(mapping->path, O_RDONLY | O_NONBLOCK) : -1;
-	const struct code_file *file;
-	uint32_t linked;
+	const struct entry *entry;
+	uint32_t linked, offset;
 
 	if (fd < 0)
 		return false;
-	file = map_file(fd, mapping->path);
+	entry = map_file(fd, mapping->path, mapping->offset);
 	sys_close(fd);
-	if (!file || !file->nr_marks ||
-	    !elf_image_address(file->image, mapping->offset + (address - mapping->start), &linked))
+	offset = entry ? mapping->offset - entry->offset : 0;
+	if (!entry || !entry->file.nr_marks ||
+	    !elf_image_address(&entry->image, offset + (address - mapping->start), &linked))
 		return false;
-	*placement = (struct placement){ mapping->start, mapping->start + mapping->size,
-					 mapping->offset, address - linked, file };
+	*placement = (struct placement){ mapping->start, mapping->start + mapping->size, offset,
+					 address - linked, &entry->file };
 	return placement_holds(placement);
 }
 

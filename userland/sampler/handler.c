@@ -1,83 +1,19 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "lib/sys/sys.h"
 #include "sampler/handler.h"
 #include "sampler/log.h"
 #include "sampler/recording.h"
-#include "sampler/sample.h"
+#include "sampler/session.h"
 
-static struct sigaction chained[NSIG];
+static struct signal_action chained[NSIG];
 static bool installed[NSIG];
-
-static bool is_ours(const siginfo_t *info, const struct thread *thread)
-{
-	if (info->si_code == SI_QUEUE)
-		return info->si_value.sival_ptr == &recording;
-	/* A thread that has been unregistered cannot tell, and may still have one coming. */
-	return (info->si_code == POLL_IN || info->si_code == SI_SIGIO) &&
-	       (thread ? info->si_fd == thread->event.fd : was_registered);
-}
 
 static void take_default_action(int signal)
 {
-	/* The kernel's struct sigaction: all zero is SIG_DFL. */
-	static const uint32_t by_default[5];
-
 	if (signal == SIGURG || signal == SIGWINCH)
 		return;
-	syscall(SYS_rt_sigaction, signal, by_default, NULL, KERNEL_SIGSET);
-	syscall(SYS_tgkill, getpid(), sys_gettid(), signal);
-}
-
-/* Does what the kernel would have done without us. */
-static void pass_on(int signal, siginfo_t *info, ucontext_t *context)
-{
-	struct sigaction *action = &chained[signal];
-	void (*handler)(int, siginfo_t *, void *) = action->sa_sigaction;
-	uint64_t mask, wanted;
-
-	if (action->sa_handler == SIG_IGN)
-		return;
-	if (action->sa_handler == SIG_DFL) {
-		take_default_action(signal);
-		return;
-	}
-	memcpy(&mask, &context->uc_sigmask, sizeof(mask));
-	memcpy(&wanted, &action->sa_mask, sizeof(wanted));
-	mask |= wanted | (action->sa_flags & SA_NODEFER ? 0 : 1ULL << (signal - 1));
-	if (action->sa_flags & SA_RESETHAND)
-		action->sa_handler = SIG_DFL;
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, KERNEL_SIGSET);
-	/* A handler that takes one argument ignores the others. */
-	handler(signal, info, context);
-}
-
-static void begin_sampling(struct thread *thread)
-{
-	if (!self_is_open(&thread->event))
-		thread->open_error =
-			self_open(&thread->event, &recording.spec.request, recording.signal);
-	if (thread->open_error)
-		fetch_add(&recording.missed_threads, 1);
-	store_release(&thread->wanted, 0);
-	self_enable(&thread->event);
-}
-
-static void serve(struct thread *thread, const ucontext_t *context)
-{
-	/* First of all: whatever enters the ring after this is the handler's own doing. */
-	uint32_t head = self_is_open(&thread->event) ? self_position(&thread->event) : 0;
-	int saved_errno = errno;
-
-	if (load_acquire(&thread->wanted))
-		begin_sampling(thread);
-	else if (self_is_open(&thread->event))
-		sample_thread(thread, head, context);
-	errno = saved_errno;
-	if (self_is_open(&thread->event))
-		sample_discard(thread);
-	errno = saved_errno;
+	sys_call(SYS_rt_sigaction, signal, &(struct signal_action){}, NULL, KERNEL_SIGSET);
+	sys_call(SYS_tgkill, sys_getpid(), sys_gettid(), signal);
 }
 
 /* As recording_enter(), but it writes only to memory whose faults is_own_fault() knows. */
@@ -87,32 +23,85 @@ static bool enter(struct thread *thread)
 	return __atomic_load_n(&recording.active, __ATOMIC_SEQ_CST);
 }
 
+void with_own_source(struct thread *thread, void (*change)(struct thread *thread))
+{
+	if (enter(thread))
+		change(thread);
+	store_release(&thread->busy, 0);
+}
+
+/* The program blocks this signal, so from now on the thread does, and the signal is pending again. */
+static void put_back(struct thread *thread, int signal, siginfo_t *info, ucontext_t *context)
+{
+	pid_t pid = sys_getpid();
+
+	with_own_source(thread, source_silence);
+	thread->hides_block = false;
+	((uint32_t *)&context->uc_sigmask)[(signal - 1) / 32] |= 1U << (signal - 1) % 32;
+	if (info->si_code == SI_TKILL)
+		sys_call(SYS_rt_tgsigqueueinfo, pid, thread->tid, signal, info);
+	else if (sys_call(SYS_rt_sigqueueinfo, pid, signal, info))
+		sys_call(SYS_kill, pid, signal);
+}
+
+/* Does what the kernel would have done without us. */
+static __attribute__((noinline)) void pass_on(struct thread *thread, int signal, siginfo_t *info,
+					      ucontext_t *context)
+{
+	struct signal_action *action = &chained[signal];
+	void (*handler)(int, siginfo_t *, void *) = action->handler;
+	uint64_t mask, wanted;
+
+	if (thread && thread->hides_block && signal == recording.signal) {
+		put_back(thread, signal, info, context);
+		return;
+	}
+	if (action->handler == SIG_IGN)
+		return;
+	if (action->handler == SIG_DFL) {
+		take_default_action(signal);
+		return;
+	}
+	memcpy(&mask, &context->uc_sigmask, sizeof(mask));
+	memcpy(&wanted, action->mask, sizeof(wanted));
+	mask |= wanted | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
+	if (action->flags & SA_RESETHAND)
+		action->handler = SIG_DFL;
+	change_signal_mask(SIG_SETMASK, mask);
+	/* A handler that takes one argument ignores the others. */
+	handler(signal, info, context);
+}
+
+static void serve(void *sampled, void *interrupted)
+{
+	struct thread *thread = sampled;
+	ucontext_t *context = interrupted;
+
+	if (enter(thread))
+		source_serve(thread, context);
+	store_release(&thread->busy, 0);
+	if (!thread->is_adopted && !looks_for_threads)
+		return;
+	/* The return from a handler sets the signal stack. */
+	if (thread->is_adopted && !context->uc_stack.ss_size)
+		context->uc_stack = thread_signal_stack(thread);
+	if (looks_for_threads)
+		session_look_for_threads();
+}
+
+/* The signal stack may be the program's, and too small for more than this function. */
 void handle_signal(int signal, siginfo_t *info, void *context)
 {
-	struct thread *thread = this_thread;
+	pid_t tid = sys_gettid();
+	struct thread *thread = thread_find(tid);
 
-	if (!is_ours(info, thread)) {
-		/* Ours may have merged with this one. */
-		if (thread && load_acquire(&thread->wanted) && signal == recording.signal)
-			handler_summon(thread);
-		pass_on(signal, info, context);
-	} else if (thread) {
-		if (enter(thread))
-			serve(thread, context);
-		store_release(&thread->busy, 0);
-	}
+	if (!source_sent(thread, info, tid))
+		pass_on(thread, signal, info, context);
+	else if (thread)
+		call_on_stack(thread, context, serve, thread);
 }
 
-void handler_summon(struct thread *thread)
-{
-	siginfo_t info = { .si_signo = recording.signal, .si_code = SI_QUEUE };
-
-	info.si_value.sival_ptr = &recording;
-	store_release(&thread->wanted, 1);
-	syscall(SYS_rt_tgsigqueueinfo, recording.pid, thread->tid, recording.signal, &info);
-}
-
-struct sigaction *handler_chained(int signal)
+const struct signal_action *handler_chained(int signal)
 {
 	return signal > 0 && signal < NSIG && load_acquire(&installed[signal]) ? &chained[signal] :
 										 NULL;
@@ -120,26 +109,35 @@ struct sigaction *handler_chained(int signal)
 
 bool handler_is_in_place(int signal)
 {
-	void *action[5];
+	struct signal_action action;
 
-	return !syscall(SYS_rt_sigaction, signal, NULL, action, KERNEL_SIGSET) &&
-	       action[0] == (void *)handle_signal;
+	return !sys_call(SYS_rt_sigaction, signal, NULL, &action, KERNEL_SIGSET) &&
+	       action.handler == (void *)handle_signal;
+}
+
+/* A program's handler that is meant to interrupt system calls still does. */
+void handler_chain(int signal, const struct signal_action *action)
+{
+	bool restarts = action->handler == SIG_DFL || action->handler == SIG_IGN ||
+			action->flags & SA_RESTART;
+	struct signal_action ours = { handle_signal,
+				      SA_SIGINFO | SA_ONSTACK | (restarts ? SA_RESTART : 0),
+				      NULL,
+				      { ~0U, ~0U } };
+
+	chained[signal] = *action;
+	sys_call(SYS_rt_sigaction, signal, &ours, NULL, KERNEL_SIGSET);
 }
 
 int handler_install(int signal)
 {
-	struct sigaction action = {
-		.sa_sigaction = handle_signal,
-		.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
-	};
+	struct signal_action action;
+	int error = -sys_call(SYS_rt_sigaction, signal, NULL, &action, KERNEL_SIGSET);
 
-	if (handler_is_in_place(signal))
-		return 0;
-	/* sigfillset() would leave out the signal by which libc cancels a thread. */
-	memset(&action.sa_mask, 0xff, sizeof(action.sa_mask));
-	store_release(&installed[signal], false);
-	if (sigaction(signal, NULL, &chained[signal]) || sigaction(signal, &action, NULL))
-		return log_error(errno, "cannot handle signal %d: %s", signal, strerror(errno));
+	if (error)
+		return log_error(error, "cannot handle signal %d: %s", signal, strerror(error));
+	if (action.handler != (void *)handle_signal)
+		handler_chain(signal, &action);
 	store_release(&installed[signal], true);
 	return 0;
 }

@@ -66,11 +66,12 @@ static uint32_t number_of(const char *name)
 
 void armstack_label_push_at(const char *name, const void *local)
 {
+	struct thread *thread = thread_self();
 	struct label_stack *labels;
 
-	if (!this_thread)
+	if (!thread)
 		return;
-	labels = &this_thread->labels;
+	labels = &thread->labels;
 	if (labels->depth < ARMSTACK_MAX_LABELS) {
 		labels->entries[labels->depth].number = number_of(name ? name : "");
 		labels->entries[labels->depth].anchor = (uintptr_t)local;
@@ -88,8 +89,10 @@ void armstack_label_push(const char *name)
 
 void armstack_label_pop(void)
 {
-	if (this_thread && this_thread->labels.depth)
-		this_thread->labels.depth--;
+	struct thread *thread = thread_self();
+
+	if (thread && thread->labels.depth)
+		thread->labels.depth--;
 }
 
 static uint64_t label_frame(uint32_t number, struct perfdata_writer *writer)

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: MIT
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "lib/sys/sys.h"
 #include "sampler/armstack.h"
 #include "sampler/log.h"
+#include "sampler/program.h"
 
 /* By descriptor: the stream is the program's, and may be locked or closed. */
 static void log_to_stderr(enum armstack_log_level level, const char *message)
 {
-	dprintf(STDERR_FILENO, "libarmstack: %s%s\n",
-		level == ARMSTACK_LOG_WARNING ? "warning: " : "", message);
+	char line[600];
+
+	snprintf(line, sizeof(line), "libarmstack: %s%s\n",
+		 level == ARMSTACK_LOG_WARNING ? "warning: " : "", message);
+	sys_call(SYS_write, STDERR_FILENO, line, strlen(line));
 }
 
 static armstack_log_fn logger = log_to_stderr;
@@ -22,10 +27,18 @@ armstack_log_fn armstack_set_log(armstack_log_fn log)
 
 static void emit(enum armstack_log_level level, const char *message)
 {
+	typeof(pthread_setcancelstate) *set_state =
+		CACHED_FUNCTION(pthread_setcancelstate, "pthread_setcancelstate");
 	armstack_log_fn log = load_acquire(&logger);
+	int state;
 
+	/* The library's lock may be held, and the program's function may be a cancellation point. */
+	if (set_state)
+		set_state(PTHREAD_CANCEL_DISABLE, &state);
 	if (log)
 		log(level, message);
+	if (set_state)
+		set_state(state, &state);
 }
 
 int log_error(int error, const char *format, ...)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "lib/sys/sys.h"
 #include "sampler/labels.h"
 #include "sampler/recording.h"
@@ -18,18 +16,16 @@ static void write_marker(const char *name, uint64_t start, uint64_t end)
 
 void armstack_mark_interval(const char *name, uint64_t start, uint64_t end)
 {
-	int saved_errno = errno;
-	sigset_t mask;
+	uint64_t mask;
 
 	if (!load_acquire(&recording.active))
 		return;
-	block_signals_but(recording.signal, &mask);
+	mask = block_signals_but(recording.signal);
 	if (recording_enter()) {
 		write_marker(name ? name : "", start, end > start ? end : start);
 		recording_leave();
 	}
-	pthread_sigmask(SIG_SETMASK, &mask, NULL);
-	errno = saved_errno;
+	change_signal_mask(SIG_SETMASK, mask);
 }
 
 void armstack_mark(const char *name)

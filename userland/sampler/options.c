@@ -4,9 +4,12 @@
 
 #include "lib/sys/sys.h"
 #include "sampler/log.h"
+#include "sampler/program.h"
 #include "sampler/recording.h"
 #include "sampler/session.h"
 
+/* Unless the C library says that it keeps more than two real-time signals for itself. */
+#define FIRST_FREE_SIGNAL 34
 #define KNOWN_FLAGS (ARMSTACK_INCLUDE_KERNEL | ARMSTACK_FOLLOW_FORKS)
 
 static int check_size(size_t size, const char *type)
@@ -32,9 +35,14 @@ static int copy_options(struct armstack_options *options, const struct armstack_
 /* The others cannot be caught, report faults, or have a meaning to the kernel or to libc. */
 static bool is_usable(int signal)
 {
+	typeof(__libc_current_sigrtmin) *first_real_time =
+		PROGRAM_FUNCTION(__libc_current_sigrtmin);
+
 	return signal == SIGURG || signal == SIGWINCH || signal == SIGPROF || signal == SIGVTALRM ||
 	       signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGIO || signal == SIGPWR ||
-	       signal == SIGSTKFLT || (signal >= SIGRTMIN && signal <= SIGRTMAX);
+	       signal == SIGSTKFLT ||
+	       (signal >= (first_real_time ? first_real_time() : FIRST_FREE_SIGNAL) &&
+		signal < NSIG);
 }
 
 int options_resolve(struct armstack_options *options, const struct armstack_options *given)

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-#include "lib/events/events.h"
 #include "lib/sys/sys.h"
-#include "sampler/log.h"
+#include "sampler/output.h"
 #include "sampler/recording.h"
 
-#define APPEND (O_WRONLY | O_APPEND)
-
 struct recording recording;
+
+void recording_count_anew(void)
+{
+	recording.id++;
+	recording.pid = sys_getpid();
+	recording.samples = 0;
+	recording.incomplete = 0;
+	recording.lost = 0;
+	recording.missed_threads = 0;
+}
 
 bool recording_enter(void)
 {
@@ -28,13 +30,13 @@ void recording_leave(void)
 }
 
 /* A daemon closes every descriptor when it starts. */
-static int current_fd(void)
+int recording_descriptor(void)
 {
 	int fd = load_acquire(&recording.fd), reopened;
 
 	if (fd_is_ours(fd, recording.signal))
 		return fd;
-	reopened = fd_adopt(sys_open(recording.path, APPEND), recording.signal);
+	reopened = fd_adopt(sys_open(recording.path, OUTPUT_FLAGS), recording.signal);
 	if (reopened < 0 || __atomic_compare_exchange_n(&recording.fd, &fd, reopened, false,
 							__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 		return reopened;
@@ -45,14 +47,18 @@ static int current_fd(void)
 
 void recording_writer(struct perfdata_writer *writer, void *buffer, size_t size)
 {
-	perfdata_init(writer, current_fd(), buffer, size);
+	perfdata_init(writer, recording_descriptor(), buffer, size);
 	/* A failed write may have left part of a record, and nothing can be read after that. */
-	writer->error = writer->fd < 0 ? errno : load_acquire(&recording.error);
+	writer->error = writer->fd < 0 ? -writer->fd : load_acquire(&recording.error);
 }
 
 void recording_flush(struct perfdata_writer *writer)
 {
-	if (perfdata_flush(writer))
+	if (!perfdata_flush(writer))
+		return;
+	output_raise_flag();
+	/* A file that could not be opened may be there again later. */
+	if (writer->fd >= 0)
 		store_release(&recording.error, writer->error);
 }
 
@@ -78,83 +84,8 @@ struct perfdata_stamp recording_stamp(pid_t tid)
 	};
 }
 
-static void read_command(char *command, size_t capacity)
+void recording_note_once(uint32_t *told, const char *text)
 {
-	int fd = sys_open("/proc/self/cmdline", O_RDONLY);
-	ssize_t size = 0;
-
-	if (fd >= 0) {
-		size = sys_read(fd, command, capacity);
-		sys_close(fd);
-	}
-	size = size > 0 ? size - 1 : 0;
-	command[size] = '\0';
-	while (size--)
-		if (!command[size])
-			command[size] = ' ';
-}
-
-static int write_header(void)
-{
-	static uint64_t buffer[PAGE / sizeof(uint64_t)];
-	char command[512];
-	struct perfdata_setup setup = {
-		.events = &recording.spec.request.event,
-		.nr_events = 1,
-		.stream = true,
-		.time = armstack_now(),
-		.command = command,
-	};
-	struct perfdata_writer writer;
-
-	read_command(command, sizeof(command));
-	setup.tracing_data = make_tracing_data(setup.events, 1, &setup.tracing_data_size);
-	recording_writer(&writer, buffer, sizeof(buffer));
-	perfdata_begin(&writer, &setup);
-	free((void *)setup.tracing_data);
-	return perfdata_flush(&writer);
-}
-
-/* As perf does, keeps the previous recording. Others may still be appending to it. */
-static int make_room(const char *path)
-{
-	char old[PATH_MAX + sizeof(".old")];
-	struct stat status;
-
-	if (stat(path, &status))
-		return 0;
-	if (!S_ISREG(status.st_mode))
-		return log_error(EINVAL, "cannot write %s: it is not a regular file", path);
-	if (!status.st_size || !realpath(path, recording.path))
-		return 0;
-	snprintf(old, sizeof(old), "%s.old", recording.path);
-	if (rename(recording.path, old))
-		return log_error(errno, "cannot rename %s to %s: %s", path, old, strerror(errno));
-	return 0;
-}
-
-int recording_open(const char *path, pid_t owner)
-{
-	int error = owner ? 0 : make_room(path);
-
-	if (error)
-		return error;
-	recording.owner = owner ? owner : recording.pid;
-	recording.error = 0;
-	recording.fd = fd_adopt(sys_open(path, APPEND | (owner ? 0 : O_CREAT)), recording.signal);
-	if (recording.fd < 0 || !realpath(path, recording.path))
-		error = errno;
-	else if (!owner)
-		error = write_header();
-	if (!error)
-		return 0;
-	recording_close();
-	return log_error(error, "cannot write %s: %s", path, strerror(error));
-}
-
-void recording_close(void)
-{
-	if (fd_is_ours(recording.fd, recording.signal))
-		sys_close(recording.fd);
-	recording.fd = -1;
+	if (__atomic_exchange_n(told, recording.id, __ATOMIC_RELAXED) != recording.id)
+		RECORDING_WRITE(PERFDATA_NOTICE, .text = text);
 }

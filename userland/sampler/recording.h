@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The recording in progress, and its file. Signal-safe, but for the two functions marked. */
+/* The recording in progress, and its file. Signal-safe. */
 #ifndef SAMPLER_RECORDING_H
 #define SAMPLER_RECORDING_H
 
@@ -19,6 +19,10 @@ struct recording {
 	uint32_t max_depth;
 	bool prompt; /* see self_signals_promptly() */
 
+	bool uses_timers;
+	uint32_t tick; /* the step of those, in nanoseconds */
+
+	bool is_sealed; /* see session_seal() */
 	uint32_t active;
 	uint32_t users;
 	int fd;
@@ -30,6 +34,9 @@ struct recording {
 };
 
 extern struct recording recording;
+
+/* For a new recording, or a new process in one. */
+void recording_count_anew(void);
 
 /* A recording that has been entered does not end until it is left. False if there is none. */
 bool recording_enter(void);
@@ -48,8 +55,10 @@ struct perfdata_stamp recording_stamp(pid_t tid);
 void recording_write(const struct perfdata_record *record);
 #define RECORDING_WRITE(...) recording_write(&(struct perfdata_record){ __VA_ARGS__ })
 
-/* Not signal-safe. An owner of 0 starts a file; otherwise this joins that process's. */
-int recording_open(const char *path, pid_t owner);
-void recording_close(void);
+/* A notice, unless *told shows that this recording has it. */
+void recording_note_once(uint32_t *told, const char *text);
+
+/* Makes sure that the file is open. Returns the descriptor, or a negative errno. */
+int recording_descriptor(void);
 
 #endif

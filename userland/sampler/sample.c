@@ -81,8 +81,9 @@ static void walk_context(struct batch *batch)
 	struct unwind_regs regs;
 
 	regs_from_context(&regs, batch->context);
-	result =
-		walker_walk(batch->walker, &regs, &batch->thread->stack, recording.max_depth, true);
+	result = walker_walk(batch->walker, &regs,
+			     batch->thread->stack.top ? &batch->thread->stack : NULL,
+			     recording.max_depth, true);
 	batch->nr = build_callchain(batch, result.nr_frames, &batch->thread->labels);
 	batch->stop = result.stop;
 }
@@ -110,6 +111,8 @@ static bool happened_here(const struct batch *batch, const struct overflow *over
 
 	if (!batch->context)
 		return false;
+	if (batch->thread->source.has_timer)
+		return true;
 	machine = &batch->context->uc_mcontext;
 	/* A tick is as fair a moment for a clock as any, unless the thread has gone to sleep. */
 	if (!recording.prompt)
@@ -151,7 +154,7 @@ static void write_new_name(struct batch *batch)
 {
 	char comm[sizeof(batch->thread->comm)] = "";
 
-	syscall(SYS_prctl, PR_GET_NAME, comm);
+	sys_call(SYS_prctl, PR_GET_NAME, comm);
 	if (!strcmp(comm, batch->thread->comm))
 		return;
 	memcpy(batch->thread->comm, comm, sizeof(comm));
@@ -183,7 +186,14 @@ static void write_sample(struct batch *batch, const struct overflow *overflow)
 			    .trailer.stop = PERFDATA_STOP_NO_REGISTERS },
 	};
 
-	if (happened_here(batch, overflow)) {
+	if (overflow->regs.known) {
+		struct unwind_result result = walker_walk_copy(
+			batch->walker, &overflow->regs, &overflow->stack, recording.max_depth);
+
+		record.nr = build_callchain(batch, result.nr_frames, NULL);
+		record.sample.trailer.stop = result.stop;
+		batch->nr = 0;
+	} else if (happened_here(batch, overflow)) {
 		if (!batch->nr)
 			walk_context(batch);
 		record.nr = batch->nr;
@@ -199,7 +209,7 @@ static void write_sample(struct batch *batch, const struct overflow *overflow)
 	batch->incomplete += record.sample.trailer.stop != UNWIND_WHOLE;
 }
 
-static void write_lost(const struct thread *thread, uint64_t count)
+void sample_lost(const struct thread *thread, uint64_t count)
 {
 	if (!count)
 		return;
@@ -224,8 +234,8 @@ void sample_thread(struct thread *thread, uint32_t head, const ucontext_t *conte
 	struct batch batch = { .thread = thread, .context = context };
 	struct overflow overflow;
 
-	self_note_overrun(&thread->event, head);
-	while (self_next(&thread->event, head, &overflow)) {
+	self_note_overrun(&thread->source.event, head);
+	while (self_next(&thread->source.event, head, &overflow)) {
 		if (overflow.lost)
 			batch.lost += overflow.lost;
 		else if (is_own_fault(thread, &overflow) || is_own_edge(&batch, &overflow))
@@ -237,29 +247,40 @@ void sample_thread(struct thread *thread, uint32_t head, const ucontext_t *conte
 	}
 	if (batch.walker)
 		close_batch(&batch);
-	write_lost(thread, batch.lost);
+	sample_lost(thread, batch.lost);
 	if (context) {
 		thread->last_pc = context->uc_mcontext.arm_pc;
 		thread->last_sp = context->uc_mcontext.arm_sp;
 	}
 }
 
+void sample_here(struct thread *thread, const ucontext_t *context, uint64_t weight)
+{
+	struct batch batch = { .thread = thread, .context = context };
+	struct overflow overflow = { .period = weight };
+
+	sys_call(SYS_getcpu, &overflow.cpu, NULL, NULL);
+	if (open_batch(&batch)) {
+		write_sample(&batch, &overflow);
+		close_batch(&batch);
+	}
+	sample_lost(thread, batch.walker ? batch.lost : 1);
+}
+
 void sample_discard(struct thread *thread)
 {
-	struct self_event *event = &thread->event;
+	struct self_event *event = &thread->source.event;
 	struct overflow overflow;
 
 	while (self_next(event, self_position(event), &overflow))
-		write_lost(thread, overflow.lost);
+		sample_lost(thread, overflow.lost);
 }
 
 void sample_remains(struct thread *thread)
 {
-	struct self_event *event = &thread->event;
+	struct self_event *event = &thread->source.event;
 
-	if (!self_is_open(event))
-		return;
 	self_disable(event);
 	sample_thread(thread, self_position(event), NULL);
-	write_lost(thread, self_untold_loss(event));
+	sample_lost(thread, self_untold_loss(event));
 }

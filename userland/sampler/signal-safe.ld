@@ -3,7 +3,6 @@
 SECTIONS {
 	.text : { *(.text* .rodata*) }
 	. = ALIGN(0x10000);
-	.tbss : { *(.tbss*) }
 	.data : { *(.data* .got*) }
 	.bss : { *(.bss*) }
 	/DISCARD/ : { *(.init_array* .fini_array*) }

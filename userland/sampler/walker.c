@@ -150,6 +150,22 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 	return (struct unwind_result){ .nr_frames = 1, .stop = UNWIND_NO_CODE };
 }
 
+struct unwind_result walker_walk_copy(struct walker *walker, const struct unwind_regs *regs,
+				      const struct unwind_range *copy, uint32_t max_frames)
+{
+	struct unwind_request request = { &walker->layout.space,   regs, copy, 1, max_frames,
+					  .frames = walker->frames };
+
+	for (int attempt = 0; attempt < 2; attempt++) {
+		struct unwind_result result = unwind(walker->unwinder, &request);
+
+		if (layout_check(&walker->layout, walker->frames, result.nr_frames))
+			return result;
+		forget_layout(walker);
+	}
+	return (struct unwind_result){ .nr_frames = 1, .stop = UNWIND_NO_CODE };
+}
+
 void walker_place(struct walker *walker, uint32_t address)
 {
 	walker->frames[0] = (struct unwind_frame){ address, 1 };

@@ -43,6 +43,9 @@ void regs_from_context(struct unwind_regs *regs, const ucontext_t *context);
 struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
 				 struct stack_bounds *stack, uint32_t max_frames, bool list_files);
 
+/* The same from a copy of the stack. It always lists the files. */
+struct unwind_result walker_walk_copy(struct walker *walker, const struct unwind_regs *regs,
+				      const struct unwind_range *copy, uint32_t max_frames);
 /* The same for a lone address. */
 void walker_place(struct walker *walker, uint32_t address);
 

@@ -21,8 +21,8 @@ struct dump_record {
 	uint64_t time;
 	uint32_t pid, tid;
 	uint64_t start;
-	uint64_t fields
-		[3]; /* of a load, the address, size and index; of a move, from, to and size */
+	/* Of a load, the address, size and index. Of a move, from, to and size. */
+	uint64_t fields[3];
 };
 
 struct jit_code {

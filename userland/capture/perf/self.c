@@ -5,8 +5,9 @@
 #include "capture/perf/self.h"
 #include "lib/sys/sys.h"
 
-#define RING_BYTES (2 * PAGE) /* the control page and the data */
-#define MAX_RECORD 128
+/* A tick's worth of faults, each with a stack, needs more than one page. */
+#define STACKS_RING_SIZE (64 * PAGE)
+#define NR_USER_REGS 16
 
 struct sample_record {
 	struct perf_event_header header;
@@ -20,81 +21,114 @@ struct sample_record {
 
 static int map_ring(struct self_event *event)
 {
-	char *ring = (char *)syscall(SYS_mmap2, NULL, RING_BYTES, PROT_READ | PROT_WRITE,
-				     MAP_SHARED, event->fd, 0);
+	uint32_t size = event->has_stacks ? STACKS_RING_SIZE : PAGE;
+	long result = sys_call(SYS_mmap2, NULL, PAGE + size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			       event->fd, 0);
+	char *ring = (char *)result;
 
-	if (ring == MAP_FAILED)
-		return errno == EPERM ? ENOBUFS : errno;
+	if (sys_failed(result))
+		return result == -EPERM ? ENOBUFS : -result;
 	/* Old kernels copy the ring into a child, where it would keep the event alive. */
-	syscall(SYS_madvise, ring, RING_BYTES, MADV_DONTFORK);
-	ring_init(&event->ring, ring, PAGE, PAGE);
-	/* Both pages fault on first use: better now than in a sample. */
-	*(volatile __u64 *)&event->ring.control->data_tail = *(volatile char *)(ring + PAGE);
+	sys_call(SYS_madvise, ring, PAGE + size, MADV_DONTFORK);
+	ring_init(&event->ring, ring, PAGE, size);
+	/* Its pages fault on first use: better now than in a sample. */
+	for (; size; size -= PAGE)
+		*(volatile __u64 *)&event->ring.control->data_tail =
+			*(volatile char *)(ring + size);
 	return 0;
 }
 
-/* Returns the descriptor, or -1 and errno. */
-static int open_disabled(const struct self_request *request)
+/* Returns the descriptor, or a negative errno. */
+static int open_disabled(const struct self_request *request, uint64_t period, pid_t tid,
+			 bool with_stack)
 {
 	const struct perfdata_event *what = &request->event;
 	struct perf_event_attr attr = {
 		.type = what->type,
-		.size = PERF_ATTR_SIZE_VER0,
+		.size = with_stack ? PERF_ATTR_SIZE_VER3 : PERF_ATTR_SIZE_VER0,
 		.config = what->config,
-		.sample_period = what->period,
+		.sample_period = period,
 		/* Not PERF_SAMPLE_PERIOD, with which software events ignore their period. */
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_READ | what->extra_fields,
+			       PERF_SAMPLE_READ | what->extra_fields |
+			       (with_stack ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
 		.disabled = 1,
 		.exclude_kernel = request->user_only,
 		.freq = what->freq,
 		.wakeup_events = 1,
+		.sample_regs_user = (1 << NR_USER_REGS) - 1,
+		.sample_stack_user = SELF_STACK_SIZE,
 	};
 
-	return syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	return sys_call(SYS_perf_event_open, &attr, tid, -1, -1, 0);
 }
 
-int self_open(struct self_event *event, const struct self_request *request, int signal)
+static int open_with_ring(struct self_event *event, const struct self_request *request,
+			  uint64_t period, pid_t tid)
 {
-	struct f_owner_ex owner = { F_OWNER_TID, sys_gettid() };
-	int fd = fd_adopt(open_disabled(request), signal), error;
+	struct f_owner_ex owner = { F_OWNER_TID, tid };
+	int fd = fd_adopt(open_disabled(request, period, tid, event->has_stacks), event->signal),
+	    error;
 
 	if (fd < 0)
-		return errno;
-	*event = (struct self_event){ .what = &request->event, .fd = fd, .signal = signal };
-	event->period = event->what->freq ? 1 : event->what->period;
-	if (syscall(SYS_fcntl64, fd, F_SETFD, FD_CLOEXEC) ||
-	    syscall(SYS_fcntl64, fd, F_SETOWN_EX, &owner) ||
-	    syscall(SYS_fcntl64, fd, F_SETFL, O_ASYNC))
-		error = errno;
-	else
-		error = map_ring(event);
+		return -fd;
+	event->fd = fd;
+	error = -(sys_call(SYS_fcntl64, fd, F_SETFD, FD_CLOEXEC)	 ?:
+			  sys_call(SYS_fcntl64, fd, F_SETOWN_EX, &owner) ?:
+			  sys_call(SYS_fcntl64, fd, F_SETFL, O_ASYNC));
+	error = error ?: map_ring(event);
 	if (error)
 		sys_close(fd);
+	event->has_fd = !error;
 	return error;
+}
+
+int self_open(struct self_event *event, const struct self_request *request, uint64_t period,
+	      pid_t tid, int signal)
+{
+	memset(event, 0, offsetof(struct self_event, record));
+	event->what = &request->event;
+	event->signal = signal;
+	event->period = event->what->freq ? 1 : period;
+	event->has_stacks = request->with_stack;
+	if (event->has_stacks && !open_with_ring(event, request, period, tid))
+		return 0;
+	event->has_stacks = false;
+	return open_with_ring(event, request, period, tid);
 }
 
 static bool has_fd(const struct self_event *event)
 {
-	return self_is_open(event) && fd_is_ours(event->fd, event->signal);
+	return event->has_fd && fd_is_ours(event->fd, event->signal);
 }
 
 void self_enable(const struct self_event *event)
 {
 	if (has_fd(event))
-		syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ENABLE, 0);
+		sys_call(SYS_ioctl, event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void self_disable(const struct self_event *event)
 {
 	if (has_fd(event))
-		syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_DISABLE, 0);
+		sys_call(SYS_ioctl, event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool self_set_signals(const struct self_event *event, bool on)
+{
+	return has_fd(event) && !sys_call(SYS_fcntl64, event->fd, F_SETFL, on ? O_ASYNC : 0);
+}
+
+void self_drop_fd(struct self_event *event)
+{
+	if (has_fd(event))
+		sys_close(event->fd);
+	event->has_fd = false;
 }
 
 void self_abandon(struct self_event *event)
 {
-	if (has_fd(event))
-		sys_close(event->fd);
+	self_drop_fd(event);
 	event->ring.control = NULL;
 }
 
@@ -104,7 +138,23 @@ void self_close(struct self_event *event)
 
 	self_abandon(event);
 	if (ring)
-		syscall(SYS_munmap, ring, RING_BYTES);
+		sys_call(SYS_munmap, ring, PAGE + event->ring.size);
+}
+
+/* After the count: the registers' ABI, the registers, the room for the stack, it, and its size. */
+static void decode_stack(const struct sample_record *record, struct overflow *overflow)
+{
+	const uint64_t *words = &record->count + 1, *stack = words + 1 + NR_USER_REGS;
+
+	if (*words++ != PERF_SAMPLE_REGS_ABI_32 || *stack++ != SELF_STACK_SIZE)
+		return;
+	for (int i = 0; i < NR_USER_REGS; i++)
+		overflow->regs.r[i] = words[i];
+	overflow->regs.r[UNWIND_CPSR] = 0;
+	overflow->regs.known = UNWIND_KNOWN_R0_R15;
+	overflow->stack = (struct unwind_range){ stack, words[UNWIND_SP],
+						 min_u64(stack[SELF_STACK_SIZE / sizeof(*stack)],
+							 SELF_STACK_SIZE) };
 }
 
 static void decode(struct self_event *event, const struct sample_record *record,
@@ -124,6 +174,9 @@ static void decode(struct self_event *event, const struct sample_record *record,
 	overflow->in_kernel =
 		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
 	overflow->raw_size = 0;
+	overflow->regs.known = 0;
+	if (event->has_stacks)
+		decode_stack(record, overflow);
 	if (event->what->type == PERF_TYPE_TRACEPOINT &&
 	    record->raw_size <= sizeof(overflow->raw)) {
 		/* A tracepoint's registers are the kernel's, whatever an old kernel says. */
@@ -135,14 +188,14 @@ static void decode(struct self_event *event, const struct sample_record *record,
 
 bool self_next(struct self_event *event, uint32_t head, struct overflow *overflow)
 {
-	uint64_t words[MAX_RECORD / sizeof(uint64_t)];
+	uint64_t *words = event->record;
 	const struct sample_record *record = (const void *)words;
 
 	while (event->ring.tail != head) {
 		uint32_t size = ring_next_size(&event->ring);
 
 		ring_copy(&event->ring, words,
-			  min_u64(size ?: sizeof(record->header), sizeof(words)));
+			  min_u64(size ?: sizeof(record->header), sizeof(event->record)));
 		ring_consume(&event->ring, size ?: head - event->ring.tail);
 
 		if (record->header.type == PERF_RECORD_SAMPLE) {
@@ -167,7 +220,8 @@ bool self_next(struct self_event *event, uint32_t head, struct overflow *overflo
 
 void self_note_overrun(struct self_event *event, uint32_t head)
 {
-	if (head - event->ring.tail > PAGE - MAX_RECORD) {
+	if (head - event->ring.tail >
+	    event->ring.size - (event->has_stacks ? sizeof(event->record) : SELF_MAX_RECORD)) {
 		event->overrun = true;
 		event->overrun_at = head;
 	}
@@ -183,27 +237,15 @@ uint64_t self_untold_loss(const struct self_event *event)
 	return (count - event->count) / event->period;
 }
 
-static bool take_signal(int signal)
-{
-	uint64_t set = 1ULL << (signal - 1);
-	const long no_time[2] = { 0, 0 };
-	bool taken = false;
-
-	while (syscall(SYS_rt_sigtimedwait, &set, NULL, no_time, KERNEL_SIGSET) == signal)
-		taken = true;
-	return taken;
-}
-
 /* With a file, the fault is a copy-on-write too. */
 static bool cause_fault(int file)
 {
-	volatile char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
-				   MAP_PRIVATE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+	volatile char *page = sys_map(PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
 
-	if (page == MAP_FAILED)
+	if (!page)
 		return false;
 	*page = 1;
-	munmap((void *)page, PAGE);
+	sys_call(SYS_munmap, page, PAGE);
 	return true;
 }
 
@@ -216,21 +258,21 @@ static bool fault_is_signalled(int file, int signal)
 static struct self_request own_faults(uint64_t config, uint64_t period)
 {
 	return (struct self_request){
-		{ .type = PERF_TYPE_SOFTWARE, .config = config, .period = period }, true
+		{ .type = PERF_TYPE_SOFTWARE, .config = config, .period = period }, true, false
 	};
 }
 
 bool kernel_counts_minor_faults(void)
 {
 	struct self_request request = own_faults(PERF_COUNT_SW_PAGE_FAULTS_MIN, 0);
-	int fd = open_disabled(&request);
+	int fd = open_disabled(&request, 0, 0, false);
 	uint64_t count = 1;
 
 	if (fd < 0)
 		return true;
-	syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
+	sys_call(SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
 	if (cause_fault(-1))
-		syscall(SYS_read, fd, &count, sizeof(count));
+		sys_call(SYS_read, fd, &count, sizeof(count));
 	sys_close(fd);
 	return count;
 }
@@ -242,7 +284,7 @@ bool kernel_counts_minor_faults(void)
 bool self_signals_promptly(const struct self_request *request, int signal)
 {
 	struct self_request faults = own_faults(PERF_COUNT_SW_PAGE_FAULTS, 1);
-	struct self_event event = {};
+	static struct self_event event;
 	int file = -1;
 	bool prompt;
 
@@ -252,7 +294,7 @@ bool self_signals_promptly(const struct self_request *request, int signal)
 		faults.event.freq = false;
 		file = sys_open("/proc/self/exe", O_RDONLY);
 	}
-	prompt = !self_open(&event, &faults, signal);
+	prompt = !self_open(&event, &faults, 1, sys_gettid(), signal);
 	self_enable(&event);
 	for (int i = 0; prompt && i < 8; i++)
 		prompt = fault_is_signalled(file, signal);

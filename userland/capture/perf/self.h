@@ -6,23 +6,32 @@
 #ifndef CAPTURE_PERF_SELF_H
 #define CAPTURE_PERF_SELF_H
 
+#include <sys/types.h>
+
 #include "capture/perf/ring.h"
+#include "lib/unwind/unwind.h"
 
 struct self_request {
 	struct perfdata_event event;
 	bool user_only;
+	bool with_stack; /* the kernel is to copy the registers and the stack, if it can */
 };
+
+#define SELF_STACK_SIZE 4096
+#define SELF_MAX_RECORD 128 /* without those */
 
 struct self_event {
 	struct ring ring; /* with no control page while closed */
 	const struct perfdata_event *what;
-	int fd; /* kept after closing, to know a late signal by */
+	int fd; /* kept after closing, to know a signal by */
+	bool has_fd, has_stacks;
 	int signal;
 	uint64_t count; /* the counter at the last record */
 	uint64_t period;
 	bool after_loss;
 	bool overrun; /* the program filled the ring, and the kernel has yet to tell of the loss */
 	uint32_t overrun_at;
+	uint64_t record[(3 * SELF_MAX_RECORD + SELF_STACK_SIZE) / sizeof(uint64_t)];
 };
 
 /* A sample as the kernel took it, or else a count of those that did not fit in the ring. */
@@ -35,10 +44,20 @@ struct overflow {
 	bool in_kernel;
 	uint32_t raw_size;
 	uint8_t raw[60];
+	struct unwind_regs regs; /* none is known, unless the kernel has copied them */
+	struct unwind_range stack; /* until the next record is taken */
 };
 
-/* For the calling thread, and disabled. Returns 0 or an errno. request must outlive the event. */
-int self_open(struct self_event *event, const struct self_request *request, int signal);
+/*
+ * For a thread of this process, and disabled. The period is in place of the request's, which must
+ * outlive the event. Returns 0 or an errno.
+ */
+int self_open(struct self_event *event, const struct self_request *request, uint64_t period,
+	      pid_t tid, int signal);
+/* Closes the descriptor. The ring keeps the event alive, but it can then only be closed. */
+void self_drop_fd(struct self_event *event);
+/* Turns its signals on or off, while it goes on counting. False if it has no descriptor. */
+bool self_set_signals(const struct self_event *event, bool on);
 void self_enable(const struct self_event *event);
 void self_disable(const struct self_event *event);
 void self_close(struct self_event *event);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "lib/events/fields.h"
 
@@ -20,17 +21,36 @@ static bool parse_declaration(char *declaration, struct trace_field *field)
 	return name;
 }
 
+/* Such as "; offset:8". libarmstack has no sscanf(). */
+static bool take_number(const char **at, const char *label, unsigned int *number)
+{
+	char *end;
+
+	*at += strspn(*at, "; \t");
+	if (!starts_with(*at, label))
+		return false;
+	*number = strtoull(*at + strlen(label), &end, 10);
+	*at = end;
+	return true;
+}
+
 bool trace_next_field(const char **format, struct trace_field *field)
 {
-	const char *line;
+	const char *at;
 
-	while ((line = strstr(*format, "\tfield:"))) {
+	while ((at = strstr(*format, "\tfield:"))) {
 		char declaration[256];
-		int is_signed;
+		unsigned int is_signed;
+		size_t length;
 
-		*format = line + 1;
-		if (sscanf(line, " field:%255[^;]; offset:%u; size:%u; signed:%d", declaration,
-			   &field->offset, &field->size, &is_signed) == 4 &&
+		at += strlen("\tfield:");
+		*format = at;
+		length = strcspn(at, ";");
+		snprintf(declaration, sizeof(declaration), "%.*s", (int)length, at);
+		at += length;
+		if (length < sizeof(declaration) && take_number(&at, "offset:", &field->offset) &&
+		    take_number(&at, "size:", &field->size) &&
+		    take_number(&at, "signed:", &is_signed) &&
 		    parse_declaration(declaration, field)) {
 			field->is_signed = is_signed;
 			return true;

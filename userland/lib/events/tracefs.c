@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Tracepoints, wherever tracefs or debugfs is mounted. */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,7 +19,7 @@ static const char *events_folder(void)
 
 const char *tracepoint_describe(const char *name, struct perfdata_event *event)
 {
-	const char *colon = strchrnul(name, ':'), *id;
+	const char *colon = name + strcspn(name, ":"), *id;
 
 	*event = (struct perfdata_event){ name, .type = PERF_TYPE_TRACEPOINT,
 					  .extra_fields = PERF_SAMPLE_RAW };
@@ -48,22 +47,39 @@ const char *tracepoint_describe(const char *name, struct perfdata_event *event)
 	"\tfield: local_t commit;\toffset:8;\tsize:4;\tsigned:1;\n" \
 	"\tfield: char data;\toffset:12;\tsize:4084;\tsigned:0;\n"
 
-static void put_number(FILE *out, uint64_t value, size_t size)
+/* libarmstack has no streams. Once memory has run out, the bytes are NULL and the size is not 0. */
+struct output {
+	char *bytes;
+	size_t size;
+};
+
+static void put_bytes(struct output *out, const void *bytes, size_t size)
 {
-	fwrite(&value, size, 1, out);
+	char *larger = out->bytes || !out->size ? realloc(out->bytes, out->size + size) : NULL;
+
+	if (larger)
+		memcpy(larger + out->size, bytes, size);
+	else
+		free(out->bytes);
+	*out = (struct output){ larger, out->size + size };
 }
 
-static void put_text(FILE *out, const char *text)
+static void put_number(struct output *out, uint64_t value, size_t size)
+{
+	put_bytes(out, &value, size);
+}
+
+static void put_text(struct output *out, const char *text)
 {
 	put_number(out, strlen(text), sizeof(uint64_t));
-	fputs(text, out);
+	put_bytes(out, text, strlen(text));
 }
 
-static void put_header_file(FILE *out, const char *name, const char *if_absent)
+static void put_header_file(struct output *out, const char *name, const char *if_absent)
 {
-	char *text = read_text("%s/%s", events_folder(), name);
+	char *text = events_folder() ? read_text("%s/%s", events_folder(), name) : NULL;
 
-	fwrite(name, strlen(name) + 1, 1, out);
+	put_bytes(out, name, strlen(name) + 1);
 	put_text(out, text ?: if_absent);
 	free(text);
 }
@@ -73,17 +89,15 @@ void *make_tracing_data(const struct perfdata_event *events, unsigned int nr, si
 {
 	static const char start[] = "\027\010\104tracing0.6\0\0\4"; /* little-endian, 4-byte long */
 	unsigned int nr_tracepoints = 0;
-	char *data;
-	FILE *out;
+	struct output data = {}, *out = &data;
 
 	for (unsigned int i = 0; i < nr; i++)
 		nr_tracepoints += !!events[i].format;
 	*size = 0;
-	out = nr_tracepoints ? open_memstream(&data, size) : NULL;
-	if (!out)
+	if (!nr_tracepoints)
 		return NULL;
 
-	fwrite(start, sizeof(start) - 1, 1, out);
+	put_bytes(out, start, sizeof(start) - 1);
 	put_number(out, getpagesize(), sizeof(uint32_t));
 	/* The module's events need no tracefs. perf uses no page header, but refuses an empty one. */
 	put_header_file(out, "header_page", PAGE_HEADER);
@@ -93,15 +107,15 @@ void *make_tracing_data(const struct perfdata_event *events, unsigned int nr, si
 	for (unsigned int i = 0; i < nr; i++) {
 		if (!events[i].format)
 			continue;
-		fprintf(out, "%.*s%c", (int)strcspn(events[i].name, ":"), events[i].name, 0);
+		put_bytes(out, events[i].name, strcspn(events[i].name, ":"));
+		put_number(out, 0, 1);
 		put_number(out, 1, sizeof(uint32_t));
 		put_text(out, events[i].format);
 	}
 	put_number(out, 0, sizeof(uint32_t)); /* kallsyms */
 	put_number(out, 0, sizeof(uint32_t)); /* printk formats */
 	put_number(out, 0, sizeof(uint64_t)); /* command lines */
-	while (ftell(out) % 8)
-		fputc(0, out);
-	fclose(out);
-	return data;
+	put_number(out, 0, -data.size % 8);
+	*size = data.bytes ? data.size : 0;
+	return data.bytes;
 }

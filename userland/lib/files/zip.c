@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * Only where a member lies is needed, which zip libraries do not tell. The numbers are offsets in
  * the structures of PKWARE's APPNOTE.TXT, section 4.3.

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* The members of a zip file, such as an APK, that are stored uncompressed and so can be mapped. */
 #ifndef FILES_ZIP_H
 #define FILES_ZIP_H

@@ -189,6 +189,7 @@ enum perfdata_kind {
 	PERFDATA_FILE_BYTES,
 	PERFDATA_JIT_FILE,
 	PERFDATA_TRIGGER,
+	PERFDATA_SESSION, /* for libarmstack alone: see sampler/output.c */
 };
 
 struct perfdata_start {

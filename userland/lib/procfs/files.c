@@ -39,23 +39,6 @@ struct waited_file proc_waited_file(pid_t pid, uint32_t fd)
 	return file;
 }
 
-/* The kernel writes a space as \040. */
-static char *unescaped(const char *field)
-{
-	char *text = xstrndup(field, strcspn(field, " ")), *to = text;
-
-	for (const char *from = text; *from; from++) {
-		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to++ = (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
-			from += 3;
-		} else {
-			*to++ = *from;
-		}
-	}
-	*to = '\0';
-	return text;
-}
-
 /* A line is "id parent major:minor root point ...". */
 static char *find_mount_point(uint32_t device)
 {
@@ -64,7 +47,7 @@ static char *find_mount_point(uint32_t device)
 
 	for (char *rest = text, *line; !point && (line = strsep(&rest, "\n"));)
 		if (starts_with(proc_skip_fields(line, 2), wanted))
-			point = unescaped(proc_skip_fields(line, 4));
+			point = xstrdup(proc_cut_field(proc_skip_fields(line, 4)));
 	free(wanted);
 	free(text);
 	return point;

@@ -37,6 +37,9 @@ uint64_t read_number(const char *path);
 /* Gives a setting in /proc or /sys its value. False if the kernel refuses. */
 bool write_setting(const char *path, const char *text);
 
+/* Ends a line of a table of mounts after that field, and undoes its escapes in place. */
+char *proc_cut_field(char *field);
+
 /* Where a file system of that type is mounted, followed by a path in it; on the heap, or NULL. */
 char *find_mount(const char *type, const char *within);
 

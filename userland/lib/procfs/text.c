@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <errno.h>
 #include <fcntl.h>
-#include <mntent.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,20 +64,41 @@ bool write_setting(const char *path, const char *text)
 	return written;
 }
 
+/* The kernel writes a space as \040. */
+char *proc_cut_field(char *field)
+{
+	char *to = field;
+
+	for (const char *from = field; *from && *from != ' '; from++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to++ = (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
+			from += 3;
+		} else {
+			*to++ = *from;
+		}
+	}
+	*to = '\0';
+	return field;
+}
+
+/* A line is "device point type ...". libarmstack has no getmntent(). */
 char *find_mount(const char *type, const char *within)
 {
-	FILE *mounts = setmntent("/proc/mounts", "re");
-	char line[PATH_MAX], *path = NULL;
-	struct mntent mount;
+	char *mounts = read_text("/proc/mounts"), *path = NULL;
 
-	if (!mounts)
-		return NULL;
-	/* Old kernels also list what lies outside a chroot. */
-	while (!path && getmntent_r(mounts, &mount, line, sizeof(line)))
-		if (!strcmp(mount.mnt_type, type) &&
-		    (!access(mount.mnt_dir, F_OK) || errno != ENOENT) &&
-		    asprintf(&path, "%s%s", mount.mnt_dir, within) < 0)
-			path = NULL;
-	endmntent(mounts);
+	for (char *line = mounts, *end; line && !path && (end = strchr(line, '\n'));
+	     line = end + 1) {
+		const char *point;
+
+		*end = '\0';
+		if (strcmp(proc_cut_field(proc_skip_fields(line, 2)), type) != 0)
+			continue;
+		point = proc_cut_field(proc_skip_fields(line, 1));
+		/* Old kernels also list what lies outside a chroot. */
+		path = !access(point, F_OK) || errno != ENOENT ? malloc(PATH_MAX) : NULL;
+		if (path)
+			snprintf(path, PATH_MAX, "%s%s", point, within);
+	}
+	free(mounts);
 	return path;
 }

@@ -1,31 +1,40 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <linux/futex.h>
+#include <sys/mman.h>
 
 #include "lib/sys/sys.h"
 
-/* Above the numbers that shells and dup2() callers pick, and below the usual limit. */
-#define FIRST_FD 256
-
-ssize_t __wrap_write(int fd, const void *bytes, size_t size)
+void *sys_map(size_t size, int protection, int flags, int fd, uint32_t first_page)
 {
-	return syscall(SYS_write, fd, bytes, size);
+	long result = sys_call(SYS_mmap2, NULL, size, protection,
+			       flags | (fd < 0 ? MAP_ANONYMOUS : 0), fd, first_page);
+
+	return sys_failed(result) ? NULL : (void *)result;
 }
 
-/* Asked to wake and move no waiters, this only compares. It needs no descriptor. */
-bool word_equals(uint32_t address, uint32_t value)
+static long compare_word(uint32_t address, uint32_t value)
 {
 	uint32_t unused;
 
-	return !syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &unused, value);
+	/* Asked to wake and move no waiters, this only compares. It needs no descriptor. */
+	return sys_call(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &unused, value);
+}
+
+bool word_equals(uint32_t address, uint32_t value)
+{
+	return !compare_word(address, value);
 }
 
 bool word_is_readable(uint32_t address)
 {
+	long result;
+
 	/* This function's own frame needs no probe. */
 	if (address / PAGE == (uintptr_t)&address / PAGE)
 		return true;
-	return word_equals(address & ~3u, 0) || errno == EAGAIN;
+	result = compare_word(address & ~3u, 0);
+	return !result || result == -EAGAIN;
 }
 
 int fd_adopt(int fd, int signal)
@@ -34,18 +43,18 @@ int fd_adopt(int fd, int signal)
 
 	if (fd < 0)
 		return fd;
-	moved = syscall(SYS_fcntl64, fd, F_DUPFD_CLOEXEC, FIRST_FD);
+	moved = sys_call(SYS_fcntl64, fd, F_DUPFD_CLOEXEC, FIRST_FD);
 	if (moved >= 0) {
 		sys_close(fd);
 		fd = moved;
 	}
-	syscall(SYS_fcntl64, fd, F_SETSIG, signal);
+	sys_call(SYS_fcntl64, fd, F_SETSIG, signal);
 	return fd;
 }
 
 bool fd_is_ours(int fd, int signal)
 {
-	return syscall(SYS_fcntl64, fd, F_GETSIG) == signal;
+	return sys_call(SYS_fcntl64, fd, F_GETSIG) == signal;
 }
 
 int claim(uint32_t *used, uint32_t count, uint32_t capacity)
@@ -58,12 +67,26 @@ int claim(uint32_t *used, uint32_t count, uint32_t capacity)
 	return first + count > capacity ? -1 : (int)first;
 }
 
-void block_signals_but(int signal, sigset_t *old)
+uint64_t change_signal_mask(int how, uint64_t mask)
 {
-	sigset_t others;
+	uint64_t before = 0;
 
-	sigfillset(&others);
-	if (signal)
-		sigdelset(&others, signal);
-	pthread_sigmask(SIG_BLOCK, &others, old);
+	sys_call(SYS_rt_sigprocmask, how, &mask, &before, KERNEL_SIGSET);
+	return before;
+}
+
+uint64_t block_signals_but(int signal)
+{
+	return change_signal_mask(SIG_BLOCK, signal ? ~SIGNAL_BIT(signal) : UINT64_MAX);
+}
+
+bool take_signal(int signal)
+{
+	uint64_t set = SIGNAL_BIT(signal);
+	const long no_time[2] = { 0, 0 };
+	bool taken = false;
+
+	while (sys_call(SYS_rt_sigtimedwait, &set, NULL, no_time, KERNEL_SIGSET) == signal)
+		taken = true;
+	return taken;
 }

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+/* program.h for the archive. */
+#include "sampler/program.h"
+
+#define DECLARE(name) linked_##name(void) __asm__(#name),
+#define DECLARE_WEAK(name) linked_##name(void) __asm__(#name) __attribute__((weak)),
+#define LIST(name) { #name, linked_##name },
+
+/* Under other names, since the headers give each of them a type of its own. */
+void PROGRAM_FUNCTIONS(DECLARE, DECLARE_WEAK) linked_nothing(void);
+
+void *program_function(const char *name)
+{
+	static const struct {
+		const char *name;
+		void (*address)(void);
+	} functions[] = { PROGRAM_FUNCTIONS(LIST, LIST) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		if (!strcmp(functions[i].name, name))
+			return functions[i].address;
+	return NULL;
+}

@@ -61,11 +61,11 @@ static void give_no_version(unsigned char version[4])
 		version[i] = 0;
 }
 
-#define ALIAS(name, target) typeof(target) name __attribute__((alias(#target)))
-#define WITHOUT_ICU(n)                           \
-	ALIAS(udata_setCommonData_##n, succeed); \
-	ALIAS(u_init_##n, succeed);              \
-	ALIAS(ulocdata_getCLDRVersion_##n, give_no_version)
+#define SAME_AS(target) __attribute__((alias(#target)))
 
-WITHOUT_ICU(51);
-WITHOUT_ICU(53);
+typeof(succeed) udata_setCommonData_51 SAME_AS(succeed);
+typeof(succeed) u_init_51 SAME_AS(succeed);
+typeof(give_no_version) ulocdata_getCLDRVersion_51 SAME_AS(give_no_version);
+typeof(succeed) udata_setCommonData_53 SAME_AS(succeed);
+typeof(succeed) u_init_53 SAME_AS(succeed);
+typeof(give_no_version) ulocdata_getCLDRVersion_53 SAME_AS(give_no_version);

@@ -213,13 +213,13 @@ static void memory_of_watched_processes(void)
 
 	request.flags = 0;
 	fd = opened_by_child(&request);
-	memcpy(pages + PAGE - 3, "end", 3);
+	memset(pages + PAGE - 3, 'e', 3);
 	MUST(!munmap(pages + PAGE, PAGE));
 	EXPECT(command(fd, ARMSTACK_READ, &read), ESRCH);
 	EXPECT(command(fd, ARMSTACK_WATCH, &(struct armstack_watch){ getpid(), 0 }), 0);
 	EXPECT(command(fd, ARMSTACK_READ, &read), 0);
 	EXPECT(read.size, 3);
-	EXPECT(memcmp(read.bytes, "end", 3), 0);
+	EXPECT(memcmp(read.bytes, "eee", 3), 0);
 	read.address = 0xc0008000;
 	EXPECT(command(fd, ARMSTACK_READ, &read), 0);
 	EXPECT(read.size, 0);

@@ -58,11 +58,12 @@ def as_stream(data):
 
 
 def test_file_stream_and_compressed_records():
+    """A caller is shown at the byte before its return address, which is inside the call."""
     data = b"".join(records())
     for content in (as_file(data), as_stream(data),
                     as_file(compressed(data[:100]) + compressed(data[100:]))):
         assert folded(content, "-e", "cpu-clock") == {
-            "app;[incomplete];app+0x10;app+0x20": MS, "app;[incomplete];app+0x20;schedule_[k]": MS}
+            "app;[incomplete];app+0xf;app+0x20": MS, "app;[incomplete];app+0x20;schedule_[k]": MS}
         assert folded(content, "-e", "context-switch-counts") == {"app;[incomplete];app+0x20": 3}
 
 

@@ -131,11 +131,14 @@ static void own_action(void)
 
 	sigaddset(&action.sa_mask, SIGPIPE);
 	sigaction(SIGURG, &action, &first);
+	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
 	if (!vfork()) {
+		/* As a shell's child does. */
 		signal(SIGURG, SIG_DFL);
 		sigprocmask(SIG_BLOCK, &all, NULL);
 		_exit(0);
 	}
+	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
 	wait(NULL);
 	before();
 	raise(SIGURG);

@@ -53,7 +53,7 @@ def recordings(habit):
 
 
 def notices(path):
-    return b" ".join(of_kind(path, NOTICE)).decode()
+    return b" ".join(body.split(b"\0")[0] for body in of_kind(path, NOTICE)).decode()
 
 
 def assert_sampled(path, *frames):
@@ -73,7 +73,9 @@ def test_blocked_signals_are_the_programs_own():
         assert weight(folded(path), ";before;") > 90 * MS or "timer" in notices(path)
     for path in recordings("blocked_with_handler"):
         assert_sampled(path)
-        assert lost(path) and "blocked the sampling signal" in notices(path)
+        blocked = weight(folded(path), ";before;") + lost(path) * MS
+        assert abs(blocked / weight(folded(path), ";after;") - 1.5) < 0.15, (blocked, folded(path))
+        assert "blocked the sampling signal" in notices(path), notices(path)
     assert len(list(recordings("faults"))) == len(PROGRAMS)
 
 

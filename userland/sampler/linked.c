@@ -2,12 +2,14 @@
 /* program.h for the archive. */
 #include "sampler/program.h"
 
-#define DECLARE(name) linked_##name(void) __asm__(#name),
-#define DECLARE_WEAK(name) linked_##name(void) __asm__(#name) __attribute__((weak)),
+#define DECLARE(name) linked_##name __asm__(#name),
+#define DECLARE_WEAK(name) linked_##name __asm__(#name) __attribute__((weak)),
+#define DECLARATIONS PROGRAM_FUNCTIONS(DECLARE, DECLARE_WEAK) linked_nothing
 #define LIST(name) { #name, linked_##name },
 
 /* Under other names, since the headers give each of them a type of its own. */
-void PROGRAM_FUNCTIONS(DECLARE, DECLARE_WEAK) linked_nothing(void);
+typedef void any_function(void);
+any_function DECLARATIONS;
 
 void *program_function(const char *name)
 {

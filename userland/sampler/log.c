@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,14 +9,22 @@
 #include "sampler/log.h"
 #include "sampler/program.h"
 
-/* By descriptor: the stream is the program's, and may be locked or closed. */
+/*
+ * By descriptor: the stream is the program's, and may be locked or closed. The signal that a failed
+ * write raises must not kill the program.
+ */
 static void log_to_stderr(enum armstack_log_level level, const char *message)
 {
+	uint64_t mask = block_signals_but(0);
 	char line[600];
+	long result;
 
 	snprintf(line, sizeof(line), "libarmstack: %s%s\n",
 		 level == ARMSTACK_LOG_WARNING ? "warning: " : "", message);
-	sys_call(SYS_write, STDERR_FILENO, line, strlen(line));
+	result = sys_call(SYS_write, STDERR_FILENO, line, strlen(line));
+	if (result == -EPIPE || result == -EFBIG)
+		take_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ);
+	change_signal_mask(SIG_SETMASK, mask);
 }
 
 static armstack_log_fn logger = log_to_stderr;

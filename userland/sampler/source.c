@@ -137,23 +137,30 @@ static void count_missed(struct thread *thread)
 			"some threads were not sampled while they blocked the sampling signal, and their events were not counted");
 }
 
+static uint32_t nr_spoiled(void)
+{
+	return load_acquire(&recording.lost) + load_acquire(&recording.incomplete);
+}
+
 static void note_block(void)
 {
 	static uint32_t told;
 
-	recording_note_once(&told, "samples were lost while a thread blocked the sampling signal");
+	recording_note_once(
+		&told,
+		"samples were lost, or lack their stack, because a thread blocked the sampling signal");
 }
 
 void source_close(struct thread *thread)
 {
 	struct source *source = &thread->source;
-	uint32_t lost = load_acquire(&recording.lost);
+	uint32_t spoiled = nr_spoiled();
 
 	if (self_is_open(&source->event))
 		sample_remains(thread);
 	else if (source->is_silent || source->has_timer)
 		count_missed(thread);
-	if (source->is_silent && lost != load_acquire(&recording.lost))
+	if (source->is_silent && spoiled != nr_spoiled())
 		note_block();
 	source_forget(thread, false);
 }
@@ -177,7 +184,7 @@ void source_silence(struct thread *thread)
 void source_resume(struct thread *thread)
 {
 	struct source *source = &thread->source;
-	uint32_t lost = load_acquire(&recording.lost);
+	uint32_t spoiled = nr_spoiled();
 
 	if (!source->is_silent)
 		return;
@@ -190,7 +197,7 @@ void source_resume(struct thread *thread)
 	} else {
 		count_missed(thread);
 	}
-	if (lost != load_acquire(&recording.lost))
+	if (spoiled != nr_spoiled())
 		note_block();
 	if (!source_open(thread))
 		source_start(thread);

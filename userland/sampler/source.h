@@ -17,8 +17,7 @@ struct source {
 	bool holds_descriptor;
 	int timer;
 	uint64_t period; /* or the frequency */
-	uint64_t
-		counted; /* without an event: the CPU time that has been sampled or counted as lost */
+	uint64_t counted; /* without an event: the CPU time sampled or counted as lost */
 	bool is_silent; /* since the thread blocks our signal */
 	int error; /* for which it is not open */
 	uint8_t nr_signals, nr_costly; /* since the period was last judged */

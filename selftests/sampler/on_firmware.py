@@ -27,11 +27,11 @@ cd /inputs
 chmod -R a+rwX /inputs
 cat >run <<'END'
 rm -f key key.pub archive.zip
-{settings} {command} >/out/plain 2>/out/plain.err; echo $? >>/out/plain
+{settings} {command} >/out/plain 2>/out/plain.err; printf "\\n$?" >>/out/plain
 for run in $(seq {runs}); do
     rm -f key key.pub archive.zip
     ARMSTACK_FREQUENCY=10000 ARMSTACK_OUTPUT=/out/data.$run {sampled} \\
-        >/out/sampled 2>/out/sampled.err; echo $? >>/out/sampled
+        >/out/sampled 2>/out/sampled.err; printf "\\n$?" >>/out/sampled
 done
 END
 su user -c 'sh run'
@@ -51,15 +51,15 @@ def show(label, overlay, settings, command, sampled, runs=1, varies=False):
     same = outputs[0] == outputs[1]
     print(f"| {label} | {whole:.2f}% of {len(stops):,} | {'same' if same else 'DIFFERS'}, status "
           f"{outputs[1][-1]} | {' '.join(added)[:200]} |", flush=True)
-    return same and whole >= 99
+    return same and whole >= 99 and (varies or outputs[1][-1] == "0")
 
 
 def link(top, output, *options):
     """As the device's own toolchain would."""
     android = firmware.is_android(top)
-    loader = firmware.readelf("-l", firmware.find_program(top, "sh") or firmware.find_program(
-        top, "bash")).partition("interpreter: ")[2].partition("]")[0]
-    is_pie = android and "DYN" in firmware.readelf("-h", firmware.find_program(top, "sh"))
+    model = device_programs.find_work(top, [])[0][1]
+    loader = firmware.readelf("-l", model).partition("interpreter: ")[2].partition("]")[0]
+    is_pie = android and "DYN" in firmware.readelf("-h", model)
     names = ["libc.so", "libdl.so"] if android else ["libpthread.so.0", "libdl.so.0", "libc.so.0"]
     subprocess.run(["arm-linux-gnueabi-gcc", "-O2", "-fno-builtin", "-fno-optimize-sibling-calls",
                     "-nostdlib", "-Iuserland/sampler", *["-DBIONIC"] * android,
@@ -97,8 +97,9 @@ def main():
     root = guest.scratch()
     top = firmware.stage(Path(os.environ["ROOTFS"]), root)
     print("| program | whole stacks | output | more on standard error |\n|---|--:|---|---|")
-    results = soak(top, root) if any(word in "soak" for word in sys.argv[1:] or [""]) else []
-    for work, program in device_programs.find_work(top, sys.argv[1:]):
+    results = soak(top, root) if "soak" in (sys.argv[1:] or ["soak"]) else []
+    words = [word for word in sys.argv[1:] if word != "soak"]
+    for work, program in device_programs.find_work(top, words) if words or not sys.argv[1:] else []:
         settings, command = device_programs.in_guest(work, program, root)
         preloads = ":".join(f"/inputs/{name}" for name in ("libarmstack.so", work.preload) if name)
         overlay = device_programs.overlay_for(work, program, root, 4)

@@ -45,6 +45,11 @@ def test_it_asks_nothing_of_a_loader_that_an_old_one_lacks():
     assert "armstack_start@@ARMSTACK_0.1" in binutil("nm", "-D", library)
 
 
+def test_the_archive_names_its_cpu_and_no_floating_point_abi():
+    attributes = binutil("readelf", "-A", guest.BUILD / "arm/libarmstack.a")
+    assert "Tag_CPU_arch: v7" in attributes and "Tag_ABI_" not in attributes, attributes
+
+
 def test_the_header_is_strict_c99_and_cxx11():
     for language, standard in (("c", "c99"), ("c++", "c++11")):
         subprocess.run([CC, "-x", language, f"-std={standard}", "-pedantic", "-Wall", "-Wextra",

@@ -70,7 +70,8 @@ static void print_stacks(const struct section *section, const struct table *tall
 
 	/* Once for those that lead the list, and once more for the idle ones. */
 	for (size_t i = 0; i < 2 * tallies->count && rows < report->top; i++) {
-		const struct tally *tally = tallies->entries[i % tallies->count];
+		const struct tally *tally =
+			tallies->entries[i < tallies->count ? i : i - tallies->count];
 		bool comes_last = tally_is_idle(tally) && !report->profile->filter.ranks_idle;
 		const struct stack *stack = tally->stack;
 		bool tagged = tally->tagged;

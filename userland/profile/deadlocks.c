@@ -55,7 +55,7 @@ static void search_from(struct findings *findings, struct open_wait *open, size_
 	do {
 		*APPEND(deadlock.waits, deadlock.count) = open;
 		open = wait_of_holder(findings, open);
-	} while (open != deadlock.waits[0]);
+	} while (open && open != deadlock.waits[0]);
 	add_if_selected(findings, deadlock);
 }
 

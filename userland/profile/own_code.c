@@ -86,7 +86,8 @@ struct place_in_code place_of(const struct stack *stack)
 
 		if (owner == RUNTIME && !innermost[PLATFORM] && !strstr(at->frame->function, "+0x"))
 			call = at->frame->function;
-		innermost[owner] = innermost[owner] ?: at->frame->name;
+		if (!innermost[owner] && owner != NOBODY)
+			innermost[owner] = at->frame->name;
 	}
 	if (innermost[OWN] || innermost[PLATFORM])
 		return (struct place_in_code){ innermost[OWN] ?: innermost[PLATFORM], call, false };

@@ -14,6 +14,7 @@
 #define SAME_LENGTH 0.02
 /* How far the amount of work may differ from the length, because some function has changed. */
 #define NEAR_LENGTH 0.25
+#define SCALE_STEPS 50
 
 struct part {
 	struct key key;
@@ -99,7 +100,8 @@ static double best_scale(const struct table *parts, double ratio)
 {
 	double best = ratio, least = total_misfit(parts, ratio);
 
-	for (double factor = 1 - NEAR_LENGTH; factor <= 1 + NEAR_LENGTH; factor += 0.005) {
+	for (int step = -SCALE_STEPS; step <= SCALE_STEPS; step++) {
+		double factor = 1 + NEAR_LENGTH * step / SCALE_STEPS;
 		double sum = total_misfit(parts, ratio * factor);
 
 		if (sum < least) {

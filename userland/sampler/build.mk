@@ -56,10 +56,16 @@ SAMPLER_OBJECTS_$(1) := $(call objects,pic-$(1),$(SAMPLER_SRCS))
 $(B)/pic-$(1)/signal-safe: $$(SAMPLER_OBJECTS_$(1)) $(SAMPLER)/signal-safe.ld
 	$$(call link,pic-$(1),$$(SAMPLER_PROOF_FLAGS))
 
+# Those of an empty file name no floating-point ABI, but do name the CPU, which a linker must know
+# to get calls between ARM and Thumb code right.
+$(B)/pic-$(1)/attributes: $(B)/pic-$(1)/compiler
+	$(Q)$$(CC_pic-$(1)) -c -x assembler -o $$@.o /dev/null
+	$(Q)$$(TOOLS_$(1))objcopy --dump-section=.ARM.attributes=$$@ $$@.o
+
 $(B)/pic-$(1)/static.o: $$(SAMPLER_OBJECTS_$(1)) $(call objects,pic-$(1),$(SAMPLER)/linked.c) \
-		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe
+		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe $(B)/pic-$(1)/attributes
 	$$(call sampler-merge,$(1),$(SAMPLER_API))
-	$(Q)$$(TOOLS_$(1))objcopy --remove-section=.ARM.attributes $$@
+	$(Q)$$(TOOLS_$(1))objcopy --update-section=.ARM.attributes=$(B)/pic-$(1)/attributes $$@
 
 $(B)/pic-$(1)/shared.o: $$(SAMPLER_OBJECTS_$(1)) $(call objects,pic-$(1),$(SAMPLER_SHARED_SRCS)) \
 		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe

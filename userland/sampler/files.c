@@ -34,9 +34,9 @@ static struct entry *new_entry(const char *path, const struct zip_member *member
 	if (index < 0)
 		return NULL;
 	files[index].file.image = &files[index].image;
-	files[index].file.path = memcpy(paths + text, path, length);
+	files[index].file.path = memcpy(paths + text, path, length + 1);
 	if (member) {
-		memcpy(paths + text + length, ZIP_SEPARATOR, strlen(ZIP_SEPARATOR));
+		memcpy(paths + text + length, ZIP_SEPARATOR, sizeof(ZIP_SEPARATOR));
 		memcpy(paths + text + length + strlen(ZIP_SEPARATOR), member->name,
 		       member->name_length);
 	}

@@ -62,7 +62,7 @@ static bool read_session(struct session_record *copy)
 {
 	char *bytes = malloc(HEAD_SIZE);
 	long size = bytes ? sys_call(SYS_pread64, recording.fd, bytes, HEAD_SIZE, 0, 0, 0) : 0;
-	size_t at = find_session(bytes, size > 0 ? size : 0);
+	size_t at = size > 0 ? find_session(bytes, size) : 0;
 
 	if (at) {
 		memcpy(copy, bytes + at, sizeof(*copy));

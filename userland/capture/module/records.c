@@ -101,6 +101,7 @@ static const char *path_of(const struct armstack_file *from)
 	static char path[PATH_MAX];
 	const char *root = from->is_whole ? proc_mount_point(from->device) : "...";
 	char *at = path + sizeof(path) - 1;
+	size_t length;
 
 	for (const char *name = from->names; *name; name += strlen(name) + 1) {
 		at -= strlen(name);
@@ -110,7 +111,8 @@ static const char *path_of(const struct armstack_file *from)
 	/* Such as "[eventfd]", which is in no folder. */
 	if (!root || strlen(root) > (size_t)(at - path))
 		return *at && !strchr(at + 1, '/') ? at + 1 : at;
-	return strcmp(root, "/") ? memcpy(at - strlen(root), root, strlen(root)) : at;
+	length = strcmp(root, "/") ? strlen(root) : 0;
+	return memcpy(at - length, root, length);
 }
 
 static void take_file(const struct armstack_file *from, struct waited_file *file)

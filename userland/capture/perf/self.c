@@ -283,11 +283,12 @@ bool kernel_counts_minor_faults(void)
  */
 bool self_signals_promptly(const struct self_request *request, int signal)
 {
-	struct self_request faults = own_faults(PERF_COUNT_SW_PAGE_FAULTS, 1);
+	static struct self_request faults;
 	static struct self_event event;
 	int file = -1;
 	bool prompt;
 
+	faults = own_faults(PERF_COUNT_SW_PAGE_FAULTS, 1);
 	if (request->event.type == PERF_TYPE_TRACEPOINT) {
 		faults = *request;
 		faults.event.period = 1;

@@ -162,13 +162,13 @@ static void start_child(const char *command)
 
 static void start(enum message_type type)
 {
-	if (agent.has_failed)
-		tell_end(1);
-	else if (type == MESSAGE_FETCH)
+	bool is_ready = !agent.has_failed;
+
+	if (is_ready && type == MESSAGE_FETCH)
 		tell_end(!store_adopt(&agent.store, agent.folder));
-	else if (type == MESSAGE_CHECK)
+	else if (is_ready && type == MESSAGE_CHECK)
 		start_child("check");
-	else if (store_create(&agent.store, agent.folder))
+	else if (is_ready && store_create(&agent.store, agent.folder))
 		start_child("record");
 	else
 		tell_end(1);

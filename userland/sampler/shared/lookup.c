@@ -173,7 +173,7 @@ static void *search_for(const char *name, bool takes_first)
 void *program_function(const char *name)
 {
 	/* Android's libdl.so has only a stub of it, which the loader replaces. */
-	return strcmp(name, "dl_iterate_phdr") ? search_for(name, false) : dl_iterate_phdr;
+	return strcmp(name, "dl_iterate_phdr") ? search_for(name, false) : (void *)dl_iterate_phdr;
 }
 
 void *program_variable(const char *name)

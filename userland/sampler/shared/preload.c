@@ -113,6 +113,7 @@ static void start_from_environment(void)
 	struct armstack_options options = { sizeof(options), setting(EVENT), setting(OUTPUT),
 					    .flags = ARMSTACK_FOLLOW_FORKS };
 	bool joins = options.output && starts_with(options.output, JOIN);
+	char **variable;
 
 	if ((!options.event && !options.output) || has_privileges() ||
 	    (joins && !options.output[strlen(JOIN)]))
@@ -123,7 +124,9 @@ static void start_from_environment(void)
 	/* After dlopen(), the program does not call our pthread_create(). */
 	looks_for_threads = !strstr(setting("LD_PRELOAD") ?: "", "armstack");
 	snprintf(for_children, sizeof(for_children), OUTPUT "=" JOIN "%s", recording.path);
-	*(find_variable(OUTPUT) ?: find_variable(EVENT)) = for_children;
+	variable = find_variable(OUTPUT) ?: find_variable(EVENT);
+	if (variable)
+		*variable = for_children;
 }
 
 /* It needs no other library, so Android's loader runs this before the C library is ready. */

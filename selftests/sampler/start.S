@@ -32,6 +32,13 @@ none:	.word	-1, 0
 	ldr	r0, =main
 	mov	r3, #0
 	bl	__uClibc_main
+
+	/* uClibc has this in an archive, which comes only with its toolchain. */
+	.globl pthread_atfork
+	.type pthread_atfork, %function
+pthread_atfork:
+	mov	r3, #0
+	b	__register_atfork
 #endif
 
 	.section .note.GNU-stack, "", %progbits

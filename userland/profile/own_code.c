@@ -79,18 +79,20 @@ static const char *kernel_function(const struct stack *stack)
 
 struct place_in_code place_of(const struct stack *stack)
 {
-	const char *innermost[NOBODY + 1] = {}, *call = NULL;
+	const struct frame *innermost[NOBODY + 1] = {}, *caller;
+	const char *call = NULL;
 
 	for (const struct stack *at = stack; at && !innermost[OWN]; at = at->caller) {
 		enum owner owner = owner_of(at->frame);
 
 		if (owner == RUNTIME && !innermost[PLATFORM] && !strstr(at->frame->function, "+0x"))
 			call = at->frame->function;
-		if (!innermost[owner] && owner != NOBODY)
-			innermost[owner] = at->frame->name;
+		innermost[owner] = innermost[owner] ?: at->frame;
 	}
-	if (innermost[OWN] || innermost[PLATFORM])
-		return (struct place_in_code){ innermost[OWN] ?: innermost[PLATFORM], call, false };
-	return (struct place_in_code){ innermost[RUNTIME] ?: kernel_function(stack), NULL,
-				       !innermost[RUNTIME] };
+	caller = innermost[OWN] ?: innermost[PLATFORM];
+	if (caller)
+		return (struct place_in_code){ caller->name, call, false };
+	if (innermost[RUNTIME])
+		return (struct place_in_code){ innermost[RUNTIME]->name, NULL, false };
+	return (struct place_in_code){ kernel_function(stack), NULL, true };
 }

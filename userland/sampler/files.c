@@ -43,11 +43,12 @@ static struct entry *new_entry(const char *path, const struct zip_member *member
 	return &files[index];
 }
 
+/* Android loads the shared library before its C library is ready, and its getauxval() would crash. */
 static uintptr_t auxiliary_value(unsigned long type)
 {
 	typeof(getauxval) *get = CACHED_FUNCTION(getauxval, "getauxval");
 
-	return get ? get(type) : 0;
+	return get && !program_function("__libc_init") ? get(type) : 0;
 }
 
 static void add_resident(const struct dl_phdr_info *info, struct entry *entry)

@@ -14,8 +14,8 @@ PAIRS = 20
 @once
 def runs():
     return run(f"""
-        for seed in $(seq 0 {PAIRS}); do record same-$seed -- freezes work 100 $seed; done
-        record slower -- freezes work 120 99
+        for seed in $(seq 0 {PAIRS}); do record same-$seed -F 4000 -- freezes work 100 $seed; done
+        record slower -F 4000 -- freezes work 120 99
         """, source="module", overlay=root_with("freezes"))
 
 

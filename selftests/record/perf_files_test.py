@@ -25,9 +25,10 @@ def recorded():
         ["tar", "-c", "-C", PERF_ROOT, "--exclude=gconv", "--exclude=python3.*", "--exclude=perl",
          "--exclude=perl-base", "lib", "usr/lib", "usr/bin/perf"], capture_output=True, check=True)
     subprocess.run(["tar", "-x", "-C", root], input=archive.stdout, check=True)
-    return run("seq 20000 >/tmp/numbers; cp /proc/kallsyms .\n" + "".join(f"""
+    return run("seq 60000 >/tmp/numbers; cp /proc/kallsyms .\n" + "".join(f"""
         step {name} perf record -N --no-bpf-event -e cpu-clock -c {MS} --call-graph dwarf \\
-            {options} -- sh -c 'sort -r /tmp/numbers | gzip >/dev/null'
+            {options} -- sh -c 'sort -r /tmp/numbers | gzip >/dev/null
+                dd if=/dev/zero of=/dev/null bs=64k count=2000'
         """ for name, options in VARIANTS.items()) + "mv stream.out stream.data", overlay=root)
 
 
@@ -49,7 +50,7 @@ def test_stacks_are_whole():
         print(f"# {name}: {total // MS} samples, {100 * whole / total:.2f}% reach main")
         assert total > 200 * MS and whole >= 0.95 * total
         assert {"sort", "gzip"} <= {stack[0] for stack, _ in samples}
-        assert any("do_page_fault_[k]" in stack for stack, _ in samples)
+        assert any("vfs_read_[k]" in stack for stack, _ in samples)
 
 
 def test_every_sample_is_read():

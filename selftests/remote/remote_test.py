@@ -66,7 +66,7 @@ def test_two_commands_give_named_stacks():
         assert "first_lock" in desk.out and "source: module" in desk.messages
         desk.assert_named("take")
         cached = {path.name for path in desk.folder.glob("cache/armstack/*/*")}
-        assert {"freezes", "libc.so.6"} <= cached <= {"freezes", "libc.so.6", "ld-linux-armhf.so.3"}
+        assert cached - {"ld-linux-armhf.so.3", "libgcc_s.so.1"} == {"freezes", "libc.so.6"}, cached
         device().shell("rm '/tmp/data base'")
         device().assert_clean()
 

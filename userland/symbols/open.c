@@ -24,6 +24,7 @@ static int open_regular(const char *path, struct stat *status)
 
 char *map_file(const char *path, size_t *size)
 {
+	static char empty[1];
 	struct stat status;
 	int fd = open_regular(path, &status);
 	char *bytes;
@@ -33,6 +34,8 @@ char *map_file(const char *path, size_t *size)
 	*size = status.st_size;
 	bytes = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 	close(fd);
+	if (!*size)
+		return empty;
 	return bytes == MAP_FAILED ? NULL : bytes;
 }
 

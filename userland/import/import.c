@@ -14,18 +14,24 @@
 #define WRITE_BUFFER_SIZE (128 << 10)
 #define UNWINDER_SIZE (1056 << 10)
 
-bool is_foreign(struct input *input)
+static bool has_update(struct input *input, enum perfdata_kind kind)
 {
-	static const uint64_t start[] = { PERFDATA_START, 1 };
+	const uint64_t start[] = { kind, 1 };
 	size_t size = min_u64(input->size, LATEST_START);
 
 	for (size_t at = 0; at < size; at += INPUT_MAX_BYTES - sizeof(start)) {
 		size_t length = min_u64(size - at, INPUT_MAX_BYTES);
 
 		if (memmem(input_bytes(input, at, length), length, start, sizeof(start)))
-			return false;
+			return true;
 	}
-	return true;
+	return false;
+}
+
+/* One of ours whose first record is damaged must not pass for perf's, which has no checksums. */
+bool is_foreign(struct input *input)
+{
+	return !has_update(input, PERFDATA_START) && !has_update(input, PERFDATA_CHECKSUM);
 }
 
 /* Their context switches are counts, and a report must not take them for waits. */
@@ -134,7 +140,7 @@ static void note_limits(const struct importer *importer, const struct foreign_fi
 	const char *name = file->input->name;
 
 	if (file->is_cut)
-		add_note("%s is cut short: it was read as far as it goes", name);
+		add_note("%s is cut short or unfinished: it was read as far as it goes", name);
 	if (file->malformed)
 		add_note("%s is damaged: %zu malformed records were skipped", name,
 			 file->malformed);

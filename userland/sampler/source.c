@@ -189,16 +189,15 @@ void source_resume(struct thread *thread)
 	if (!source->is_silent)
 		return;
 	source->is_silent = false;
-	if (self_is_open(&source->event)) {
+	if (self_is_open(&source->event))
 		sample_thread(thread, self_position(&source->event), NULL);
-		if (self_set_signals(&source->event, true))
-			return;
-		release(source, false);
-	} else {
+	else
 		count_missed(thread);
-	}
 	if (spoiled != nr_spoiled())
 		note_block();
+	if (self_is_open(&source->event) && self_set_signals(&source->event, true))
+		return;
+	release(source, false);
 	if (!source_open(thread))
 		source_start(thread);
 }

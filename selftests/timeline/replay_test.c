@@ -107,7 +107,7 @@ static void wait_stands_at_its_end_between_two_spans(void)
 	EXPECT_WAIT(100, 0, 10, 40, LOCK);
 	EXPECT_SPAN(100, 1, 40, 45, RUNNING);
 	EXPECT(!nth(PERFDATA_SPAN, 0, 2) && !nth(PERF_RECORD_SAMPLE, 0, 1) && !total_lost());
-	EXPECT_EQ(WAIT(100, 0)->trailer.flags, 0);
+	EXPECT_EQ(WAIT(100, 0)->trailer.flags, PERFDATA_IDLE);
 	EXPECT_EQ(NTH(PERF_RECORD_SAMPLE, 100, 0)->callchain[0], PERF_CONTEXT_KERNEL);
 	EXPECT_EQ(NTH(PERF_RECORD_SAMPLE, 100, 0)->callchain[3], PERF_CONTEXT_USER);
 	EXPECT_EQ(NTH(PERF_RECORD_SAMPLE, 100, 0)->callchain[4], AFTER_SVC);
@@ -240,7 +240,7 @@ static void long_wait_is_announced_once_and_cut_at_the_end(void)
 	EXPECT_EQ(NTH(PERFDATA_OPEN_WAIT, 100, 0)->record.sample.period, MS(650));
 	EXPECT(!nth(PERFDATA_OPEN_WAIT, 0, 1));
 	EXPECT_WAIT(100, 0, 100, 1100, IPC);
-	EXPECT_EQ(WAIT(100, 0)->trailer.flags, PERFDATA_STILL_WAITING);
+	EXPECT_EQ(WAIT(100, 0)->trailer.flags, PERFDATA_STILL_WAITING | PERFDATA_IDLE);
 }
 
 static void waker_comes_before_the_wait_and_starts_its_runnable_part(void)
@@ -533,7 +533,8 @@ static void threads_from_before_the_recording_wait_from_its_start(void)
 	finish(50);
 
 	EXPECT_WAIT(1, 0, 0, 50, LOCK);
-	EXPECT_EQ(WAIT(1, 0)->trailer.flags, PERFDATA_BEGAN_EARLIER | PERFDATA_STILL_WAITING);
+	EXPECT_EQ(WAIT(1, 0)->trailer.flags,
+		  PERFDATA_BEGAN_EARLIER | PERFDATA_STILL_WAITING | PERFDATA_IDLE);
 	EXPECT_WAIT(2, 0, 0, 10, RUNNABLE);
 	EXPECT_WAIT(3, 0, 0, 1, OTHER);
 	EXPECT_SPAN(4, 0, 0, 50, RUNNING);

@@ -55,7 +55,7 @@ static NOINLINE enum rule_kind analyse_switch_call(const struct site *site, stru
 }
 
 /* Then a table in terms of SP is wrong, as it is for the assembly of Android 5's ART. */
-static bool restores_sp_soon(const struct site *site)
+static NOINLINE bool restores_sp_soon(const struct site *site)
 {
 	struct insn insn;
 

@@ -17,9 +17,10 @@ struct walk {
 	/* The outermost interrupted frame so far, and its registers. */
 	const struct unwind_frame *interrupted;
 	const struct unwind_regs *interrupted_regs;
-	uint32_t recovered_reg, recovered; /* another register that this frame's rule is based on */
-	const struct unwind_frame
-		*second_try; /* next, when a failed step was last made another way */
+	/* What next was, when a failed step was last made another way. */
+	const struct unwind_frame *second_try;
+	uint32_t recovered; /* the value of another register that this frame's rule is based on */
+	uint8_t recovered_reg;
 	bool follows_records; /* a record of generated code has led to more such code */
 };
 

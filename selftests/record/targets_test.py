@@ -21,10 +21,10 @@ def named():
         record near_thread -t 'left hnad'
         kill $busy $sleeper; wait
 
-        freezes zygote {PACKAGE} 1000 2 &
+        freezes zygote {PACKAGE} 1000 2 20 &
         record waited --wait -d 4 -p {PACKAGE}
         wait
-        freezes zygote {PACKAGE}:sync 100 2 &
+        freezes zygote {PACKAGE}:sync 100 2 1000 &
         sleep 0.15
         record restart -p {PACKAGE}
         record no_cpu -C 40 -d 1

@@ -172,18 +172,18 @@ static void work(int percent, unsigned int seed)
 static void zygote(char **argv)
 {
 	char *name = strdup(argv[2]);
-	int delay = atoi(argv[3]), runs = atoi(argv[4]);
+	int delay = atoi(argv[3]), runs = atoi(argv[4]), start_up = atoi(argv[5]);
 
 	for (int run = 0; run < runs; run++) {
 		nap(delay);
 		if (fork()) {
-			nap(400);
+			nap(start_up + 380);
 			continue;
 		}
-		memset(argv[0], 0, argv[4] + strlen(argv[4]) - argv[0]);
+		memset(argv[0], 0, argv[5] + strlen(argv[5]) - argv[0]);
 		memcpy(argv[0], name, strlen(name));
 		prctl(PR_SET_NAME, name + strlen(name) - 15);
-		nap(20);
+		nap(start_up);
 		(run ? layout : parse)(20000000);
 		_exit(0);
 	}
@@ -221,7 +221,7 @@ int main(int argc, char **argv)
 		stall(atoi(argv[2]), atoi(argv[3]));
 	} else if (argc == 4 && !strcmp(mode, "work")) {
 		work(atoi(argv[2]), atoi(argv[3]));
-	} else if (argc == 5 && !strcmp(mode, "zygote")) {
+	} else if (argc == 6 && !strcmp(mode, "zygote")) {
 		zygote(argv);
 	} else if (argc == 3 && !strcmp(mode, "measure")) {
 		measure(atoi(argv[2]));

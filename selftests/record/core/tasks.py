@@ -10,8 +10,8 @@ LIVES, PAGES = 5, 7
 boot = counted.add(f"""
     lives='kill -STOP $PPID
         for i in $(seq {LIVES}); do scenes brief {PAGES}; done; kill -CONT $PPID'
-    record brief -e cs,page-faults -s 4096 -m 1024 -- sh -c "$lives"
-    record brief-all -a -e cs,page-faults -s 4096 -m 1024 -- sh -c "$lives"
+    record brief -e cs,page-faults -s 4096 -m 2048 -- sh -c "$lives"
+    record brief-all -a -e cs,page-faults -s 4096 -m 2048 -- sh -c "$lives"
     record rename -- scenes rename
     record thread-exec -- /kselftest/record/scenes exec-from-thread
     """, "scenes")

@@ -43,6 +43,8 @@ def show(label, overlay, settings, command, sampled, runs=1, varies=False):
     shutil.copy(LIBRARY, overlay / "inputs/libarmstack.so")
     done = guest.run(SCRIPT.format(settings=settings, command=command, sampled=sampled, runs=runs),
                      icount=True, overlay=overlay, timeout=600 + SAMPLES // 100)
+    if "OUT" in os.environ:
+        shutil.copytree(done.out, Path(os.environ["OUT"], label), dirs_exist_ok=True)
     stops = [body[-8] for path in done.out.glob("data.*") for body in of_kind(path, SAMPLE)]
     whole = 100 * stops.count(0) / max(len(stops), 1)
     outputs = [done.text(name).splitlines()[-1 if varies else 0:] for name in ("plain", "sampled")]

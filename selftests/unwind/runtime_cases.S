@@ -153,6 +153,22 @@ read_thread_pointer:
 	.endr
 	pop {r4-r12, pc}
 
+	push {r2, r3, lr}
+	ldr r2, [r0, #8]
+	here "a longjmp that branches to an abort with its frame in place", 12, 8
+	ldr r3, [r0, #12]
+	cmp r2, r3
+	bne 1f
+	pop {r2, r3, lr}
+	ldm r0, {r4-r11, lr}
+	ldr sp, [r0, #40]
+	eor sp, sp, r2
+	bx lr
+1:	ldr ip, 2f
+	add ip, pc, ip
+	bx ip
+2:	.word 0x100
+
 	mov sp, r3
 	mov lr, r4
 	ldm ip!, {r4-r11}

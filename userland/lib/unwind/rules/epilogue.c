@@ -378,6 +378,14 @@ static bool follows_load_of_context(const struct site *site)
 	       insn.rn != R11 && count_bits(insn.regs) >= (insn.regs & REG(LR) ? 2 : 8);
 }
 
+/* Assembly may branch to a function that aborts, which reads as a tail call with no frame to undo. */
+static bool branches_out_of_frame(const struct site *site, const struct rule *rule)
+{
+	return rule->pc == value_of(LR) && rule->sp == value_of(SP) &&
+	       site->explorer->path.machine.regs[PC] != value_of(LR) &&
+	       unwind_runs_from_prologue(site);
+}
+
 enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule)
 {
 	enum ending ending;
@@ -392,6 +400,8 @@ enum ending unwind_rule_from_epilogue(const struct site *site, struct rule *rule
 		ending = search_from(site, false, rule);
 	if (ending != ENDING_RETURN)
 		return ending;
+	if (branches_out_of_frame(site, rule))
+		return ENDING_FRAMED;
 	if (value_base(rule->sp) == SP)
 		return rule->pc == value_of(LR) && has_loaded_sp_and_lr(site) ? ENDING_SWITCH :
 										ending;

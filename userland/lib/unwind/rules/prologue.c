@@ -124,6 +124,13 @@ static NOINLINE bool flows_into(const struct unwind_range *code, uint32_t from, 
 	return from == pc && leaving == COND_ALWAYS;
 }
 
+bool unwind_runs_from_prologue(const struct site *site)
+{
+	uint32_t prologue = site->pc & THUMB ? 0 : unwind_find_prologue(site, site->pc);
+
+	return prologue && flows_into(site->code, prologue + 4, site->pc);
+}
+
 /* No prologue pushes like this, but the constant before a function can read so. */
 static bool mixes_arguments(const struct insn *insn)
 {

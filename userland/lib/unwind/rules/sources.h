@@ -55,6 +55,9 @@ bool unwind_rule_for_dispatcher(const struct site *site, uint32_t entry, struct 
 /* The nearest instruction before the site that saves LR, or 0. */
 uint32_t unwind_find_prologue(const struct site *site, uint32_t pc);
 
+/* Whether ARM code runs from there to the site with no branch, and so still has that frame. */
+bool unwind_runs_from_prologue(const struct site *site);
+
 /* Where the prologue that saves LR at pc starts: *reserved bytes may be taken before it. */
 uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved);
 

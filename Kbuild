@@ -11,7 +11,8 @@ endif
 
 obj-m := armstack.o
 armstack-y := $(addprefix module/,main.o device.o kernel_rules.o kernel_stack.o needs.o pages.o \
-	paging.o ring.o rules.o sample.o session.o symbols.o user_memory.o waited_file.o walk.o)
+	paging.o prompt.o ring.o rules.o sample.o session.o symbols.o user_memory.o waited_file.o \
+	walk.o)
 armstack-y += $(addprefix userland/lib/unwind/plain/,cache.o check.o java.o live.o rest.o run.o \
 	store.o stretch.o)
 armstack-y += $(addprefix module/hooks/,copy.o drain.o fault.o hook.o mapping.o stubs.o switch.o \

@@ -6,6 +6,7 @@
 #include "kernel_rules.h"
 #include "needs.h"
 #include "paging.h"
+#include "prompt.h"
 #include "symbols.h"
 
 /* Searching the kernel takes a while, which a recording should not have to wait for. */
@@ -16,6 +17,18 @@ static void __init find_hooks(void)
 
 	for (event = 0; event < ARMSTACK_NR_EVENTS; event++)
 		armstack_can_record(event, obstacle);
+}
+
+static int __init add_devices(void)
+{
+	int error = armstack_prompt_init();
+
+	if (error)
+		return error;
+	error = misc_register(&armstack_device);
+	if (error)
+		armstack_prompt_exit();
+	return error;
 }
 
 static void stop(void)
@@ -34,7 +47,7 @@ static int __init armstack_init(void)
 	error = armstack_paging_init();
 	if (!error) {
 		find_hooks();
-		error = misc_register(&armstack_device);
+		error = add_devices();
 	}
 	if (error)
 		stop();
@@ -45,6 +58,7 @@ module_init(armstack_init);
 static void __exit armstack_exit(void)
 {
 	misc_deregister(&armstack_device);
+	armstack_prompt_exit();
 	stop();
 }
 module_exit(armstack_exit);

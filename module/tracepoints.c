@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 
+#include "prompt.h"
 #include "tracepoints.h"
 
 #define CREATE_TRACE_POINTS
@@ -74,4 +75,7 @@ void armstack_trace_paging(const struct paging *paging, enum mm_lock lock)
 		trace_cow(paging->address, paging->copied != SOURCE_FILE, paging->remote);
 	if (paging->timed)
 		trace_page_fault(paging->address, paging->write, paging->outcome, paging->duration);
+	/* A fault that the kernel only simulates never comes to the hook. */
+	if (armstack_paging_by_probes)
+		armstack_send_held_signals();
 }

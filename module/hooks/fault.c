@@ -7,6 +7,7 @@
 #include "hooks/mapping.h"
 #include "hooks/stubs.h"
 #include "paging.h"
+#include "prompt.h"
 #include "sample.h"
 #include "symbols.h"
 
@@ -95,10 +96,12 @@ static int on_abort(handler_t *handler, unsigned long address, unsigned int fsr,
 	int result;
 
 	hook_begins();
-	if (address < TASK_SIZE && current->mm && interrupts_enabled(regs) && !preempt_count())
+	if (address < TASK_SIZE && current->mm && interrupts_enabled(regs) && !preempt_count()) {
 		result = follow(handler, address, fsr, regs);
-	else
+		armstack_send_held_signals();
+	} else {
 		result = handler(address, fsr, regs);
+	}
 	hook_ends();
 	return result;
 }

@@ -26,6 +26,9 @@ armstack record -e $events -F {FREQUENCY} -- /errands $run_ms
 for event in $(echo $events | tr , ' '); do
     armstack report -e $event --format folded -o $event
 done
+LD_PRELOAD=libarmstack.so ARMSTACK_EVENT=page-faults ARMSTACK_OUTPUT=own.data /errands 0
+armstack report -i own.data --format folded -o own-faults
+armstack report -i own.data -o own-summary
 """
 
 
@@ -94,6 +97,13 @@ def test_a_sleep_has_its_time_and_its_kernel_frames() -> None:
 def test_the_module_counts_each_copy() -> None:
     guest.need_module()
     assert weight_under("cow", ["main", "errands", "copy", "write_pages"]) == COPIES
+
+
+def test_the_library_gets_each_fault_at_once() -> None:
+    """Without SMP, as on the ARMv5 board, the kernel would hold the signals but for the module."""
+    guest.need_module()
+    assert weight_under("own-faults", ["main", "errands", "copy", "write_pages"]) == 2 * COPIES
+    assert "next tick" not in result().text("own-summary")
 
 
 tap.main()

@@ -14,6 +14,9 @@ DALVIK = ("main run_dalvik interpret Chain.main Chain.outer Chain.invoke reflect
           "interpret Chain.inner Chain.leaf spin_and_nap").split()
 ART = ("main run_art Chain.main run_art Chain.outer run_art Chain.inner run_art Chain.leaf "
        "spin_and_nap").split()
+RECORDED = {"cpu-clock": 90 * MS, "context-switches": 395 * MS}
+# The library leaves out the kernel's share of the time, which is much of a loop that reads a clock.
+IN_USER_MODE = {"cpu-clock": 10 * MS}
 
 
 @recordings.once
@@ -24,7 +27,10 @@ def boot():
     return recordings.run("""
         for scene in dalvik jit unknown dalvik-chaos; do record $scene -- /libdvm.so $scene; done
         for scene in art art-chaos; do record $scene -- /libart.so $scene; done
-        """, overlay=root), root
+        """ + recordings.for_perf("""
+        for scene in dalvik jit unknown dalvik-chaos; do preload own-$scene /libdvm.so $scene; done
+        for scene in art art-chaos; do preload own-$scene /libart.so $scene; done
+        """), overlay=root), root
 
 
 def stacks(name, event):
@@ -34,9 +40,9 @@ def stacks(name, event):
         recordings.report(run, name, "--symfs", root, "--format", "folded", "-e", event))
 
 
-def assert_chain(name, expected):
+def assert_chain(name, expected, times=RECORDED):
     expected = [f"com.example.{frame}_[j]" if "." in frame else frame for frame in expected]
-    for event, least in (("cpu-clock", 90 * MS), ("context-switches", 395 * MS)):
+    for event, least in times.items():
         inside = [(stack, time) for stack, time in stacks(name, event) if "spin_and_nap" in stack]
         assert sum(time for _, time in inside) >= least, inside
         for stack, _ in inside:
@@ -84,6 +90,27 @@ def test_perf_gives_native_frames_and_names_the_module():
     assert_chain("dalvik", native(DALVIK))
     assert_chain("jit", ["[anon]" if frame == "interpret" else frame for frame in native(DALVIK)])
     assert f"{NOTICE}: only armstack.ko can see them" in recordings.messages(boot()[0], "dalvik")
+
+
+@perf_only
+def test_the_library_has_the_same_frames():
+    assert_chain("own-dalvik", DALVIK, IN_USER_MODE)
+    assert_chain("own-jit", [frame for frame in DALVIK if frame != "interpret"], IN_USER_MODE)
+    assert_chain("own-art", ART, IN_USER_MODE)
+    assert NOTICE not in recordings.report(boot()[0], "own-dalvik")
+
+
+@perf_only
+def test_the_library_tells_of_an_unknown_runtime():
+    assert_chain("own-unknown", native(DALVIK), IN_USER_MODE)
+    assert NOTICE in recordings.report(boot()[0], "own-unknown")
+
+
+@perf_only
+def test_the_library_survives_mutated_threads_and_methods():
+    for name in ("own-dalvik-chaos", "own-art-chaos"):
+        inside = [stack for stack, _ in stacks(name, "cpu-clock") if "chaos" in stack]
+        assert inside and all("main" in stack for stack in inside), inside
 
 
 tap.main()

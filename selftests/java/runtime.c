@@ -168,11 +168,12 @@ static const void *compile_trace(void)
 int main(int argc, char **argv)
 {
 	const char *scene = argc > 1 ? argv[1] : "";
+	int status;
 
 	/* As the zygote's children do, the one that runs Java has not loaded the runtime itself. */
 	nap(100);
 	if (fork())
-		return wait(NULL) < 0;
+		return wait(&status) < 0 || status;
 	work = strstr(scene, "chaos") ? chaos : spin_and_nap;
 	handler = strstr(scene, "jit") ? compile_trace() : in_file;
 	slot = vm.thread;

@@ -24,7 +24,11 @@ def boot():
         record map -F 4000 -- {NODE} --perf-basic-prof /chain.js 600
         record dump -F 2000 -- {NODE} --perf-prof /chain.js 400
         rm -f /tmp/perf-*.map jit-*.dump *.log
-        """, overlay=ROOT)
+        """ + recordings.for_perf(f"""
+        preload own-lua luajit /chain.lua 400
+        preload own-map {NODE} --perf-basic-prof /chain.js 600
+        mv /tmp/perf-*.map .
+        """), overlay=ROOT)
 
 
 def stacks(name, event="cpu-clock"):
@@ -60,14 +64,24 @@ def assert_chain(name):
     assert exact >= 0.99, script
 
 
-def test_luajit_stacks_go_through_its_traces():
-    everything = stacks("lua")
+def assert_traces(name):
+    everything = stacks(name)
     print(f"# {share(everything, is_whole):.2%} whole")
     assert share(everything, is_whole) >= 0.95
     traces = [(stack, weight) for stack, weight in everything if "[anon]" in stack]
     assert share(everything, lambda stack: "[anon]" in stack) > 0.5
     assert share(traces, lambda stack: stack[stack.index("[anon]") - 1] == "lua_pcall") >= 0.99
     assert share(traces, lambda stack: any("sin" in frame for frame in stack)) > 0.1
+
+
+def test_luajit_stacks_go_through_its_traces():
+    assert_traces("lua")
+
+
+@recordings.perf_only
+def test_the_library_walks_through_both():
+    assert_traces("own-lua")
+    assert_chain("own-map")
 
 
 def test_node_has_the_names_of_a_map_file_that_is_gone():

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading, arming, ftrace, missed events and unloading. */
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -70,6 +72,46 @@ static void hooked_while_listening(void)
 	EXPECT(installed_hooks(), 1);
 	write_text(EVENTS "/page_fault/enable", "0");
 	EXPECT(installed_hooks(), 0);
+}
+
+#define SIGNALS_DEVICE "/dev/armstack-signals"
+
+static void hooked_while_mapped(void)
+{
+	char *page;
+	pid_t child;
+	int fd;
+
+	reload("");
+	fd = open(SIGNALS_DEVICE, O_RDONLY);
+	page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE, fd, 0);
+	MUST(page != MAP_FAILED && !close(fd));
+	child = fork_sharer();
+	page = mremap(page, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+		      map_pages(1, MAP_PRIVATE, -1));
+	MUST(page != MAP_FAILED && !munmap(page, PAGE));
+	EXPECT(installed_hooks(), 1);
+	EXPECT(unload_module(), EWOULDBLOCK);
+	end_child(child);
+	EXPECT(installed_hooks(), 0);
+	EXPECT(unload_module(), 0);
+}
+
+static void mapping_has_no_memory(void)
+{
+	char *page, byte;
+	int fd;
+
+	reload("");
+	fd = open(SIGNALS_DEVICE, O_RDWR);
+	EXPECT(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0) == MAP_FAILED, true);
+	EXPECT(mmap(NULL, PAGE, PROT_NONE, MAP_SHARED, fd, 0) == MAP_FAILED, true);
+	EXPECT(mmap(NULL, 2 * PAGE, PROT_NONE, MAP_PRIVATE, fd, 0) == MAP_FAILED, true);
+	page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+	MUST(page != MAP_FAILED);
+	EXPECT(mprotect(page, PAGE, PROT_READ), -1);
+	EXPECT(mremap(page, PAGE, 2 * PAGE, MREMAP_MAYMOVE) == MAP_FAILED, true);
+	EXPECT(pread64(open("/proc/self/mem", O_RDONLY), &byte, 1, (uintptr_t)page) > 0, false);
 }
 
 static void field_types(void)
@@ -209,6 +251,9 @@ static void unload_under_ftrace(void)
 static const struct test tests[] = {
 	{ "probes are armed only while their events have a listener", armed_while_listening },
 	{ "so are plain hooks", hooked_while_listening },
+	{ "the fault hook stays while a process has the device of signals mapped",
+	  hooked_while_mapped },
+	{ "that mapping cannot be read or grown", mapping_has_no_memory },
 	{ "the format files name the fields", field_types },
 	{ "ftrace prints both events", ftrace_text },
 	{ "faults that overlap are all seen", nothing_missed },

@@ -92,6 +92,14 @@ def write_inputs(folder: Path, scale: int = 1) -> None:
         for i in range(1, 300)))
 
 
+def shims_for(names: set[str], root: Path) -> set[str]:
+    """LineageOS's linker adds libraries to some files, which it knows only at their real paths."""
+    linker = root / "system/bin/linker"
+    pairs = re.findall(rb"/(system/[\w./]+)\|([\w.]+\.so)",
+                       linker.read_bytes() if linker.is_file() else b"")
+    return {f"system/lib/{shim.decode()}" for name, shim in pairs if name.decode() in names}
+
+
 def files_used(work: Work, program: Path, root: Path) -> set[str]:
     """A device has more files than fit in the guest, so a trial run shows which are needed."""
     folder = guest.scratch()
@@ -104,7 +112,8 @@ def files_used(work: Work, program: Path, root: Path) -> set[str]:
                            stderr=subprocess.PIPE, text=True, errors="replace").stderr
     names = {str(program), *re.findall(r'"(/[^"]*)"', trace),
              *re.findall(r"interpreter: (.*)\]", firmware.readelf("-l", program))}
-    return {name.removeprefix(str(root)).lstrip("/") for name in names}
+    names = {name.removeprefix(str(root)).lstrip("/") for name in names}
+    return names | shims_for(names, root)
 
 
 def overlay_for(work: Work, program: Path, root: Path, scale: int) -> Path:

@@ -4,15 +4,14 @@
 
 import shutil
 import subprocess
-import zipfile
 
+import apk
 import guest
 import tap
 from recordings import (ARMSTACK, PROGRAMS, assert_slept, messages, once, parse_folded, root_with,
                         run, status, succeeded, weight)
 
 LIBRARIES = ["lodger.so", "lodger-lld.so"]
-MEMBER = "lib/armeabi-v7a/{}"
 NO_MEMFD = 77
 # Neither the host nor --symfs has a file at any of these paths.
 SCRIPT = """
@@ -42,24 +41,11 @@ SCRIPT = """
     """
 
 
-def make_apk(path):
-    """As zipalign -p does. Returns where the libraries are."""
-    offsets = []
-    with zipfile.ZipFile(path, "w") as apk:
-        apk.writestr("classes.dex", bytes(range(256)) * 99, zipfile.ZIP_DEFLATED)
-        for name in LIBRARIES:
-            member = zipfile.ZipInfo(MEMBER.format(name))
-            start = apk.fp.tell() + 30 + len(member.filename)
-            member.extra = bytes(-start % 4096)
-            offsets.append(start + len(member.extra))
-            apk.writestr(member, (PROGRAMS / name).read_bytes())
-    return tuple(offsets)
-
-
 @once
 def files():
     root = root_with("lodgings", "large.so", *LIBRARIES)
-    return root, make_apk(root / "kselftest/record/app.apk")
+    return root, apk.write(root / "kselftest/record/app.apk",
+                           [PROGRAMS / name for name in LIBRARIES])
 
 
 @once

@@ -31,6 +31,10 @@ record() {
     name=$1; shift
     step $name armstack record -o $name.data "$@"
 }
+preload() {
+    name=$1; shift
+    step $name env LD_PRELOAD=libarmstack.so ARMSTACK_FREQUENCY=4000 ARMSTACK_OUTPUT=$name.data "$@"
+}
 as_user() {
     name=$1; shift
     step $name su user -c "PATH=$PATH; $*"

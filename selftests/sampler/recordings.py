@@ -22,9 +22,10 @@ def symbols():
     return root
 
 
-def folded(path):
-    done = subprocess.run([guest.BUILD / "host/armstack", "report", "-i", path, "--symfs",
-                           symbols(), "--format", "folded"], capture_output=True, text=True)
+def folded(path, *roots):
+    done = subprocess.run([guest.BUILD / "host/armstack", "report", "-i", path, "--format",
+                           "folded", *(f"--symfs={root}" for root in (symbols(), *roots))],
+                          capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     stacks = Counter()
     for line in done.stdout.splitlines():

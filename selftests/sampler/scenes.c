@@ -152,6 +152,19 @@ static void plugins(void)
 	printf("%d\n", same);
 }
 
+/* Maps plugin_a.so from app.apk as Android's loader would, and calls its own_frame(). */
+static void in_apk(void)
+{
+	int fd = open("/app.apk", O_RDONLY);
+	char *code = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd,
+			  strtol(getenv("APK_OFFSET") ?: "", NULL, 10));
+	uintptr_t thumb = (uintptr_t)in_plugin & 1;
+
+	require(code != MAP_FAILED, "app.apk");
+	close(fd);
+	((int (*)(int (*)(int), int))(code + 0x700 + thumb))(in_plugin, 5);
+}
+
 static FRAME void *in_thread(void *name)
 {
 	prctl(PR_SET_NAME, name);
@@ -315,7 +328,7 @@ static const struct {
 	{ "faults", faults },	{ "labels", labels },	  { "plugins", plugins },
 	{ "family", family },	{ "handlers", handlers }, { "daemon", daemon_like },
 	{ "blocked", blocked }, { "crash", crash },	  { "cow", cow },
-	{ "sleeps", sleeps },
+	{ "sleeps", sleeps },	{ "apk", in_apk },
 };
 
 int main(int argc, char **argv)

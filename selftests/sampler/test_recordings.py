@@ -4,9 +4,11 @@
 
 import functools
 import re
+import shutil
 import struct
 import subprocess
 
+import apk
 import guest
 import tap
 from recordings import (HERE, MARKER, NOTICE, PROGRESS, SAMPLE, folded, lost, of_kind, symbols,
@@ -25,8 +27,10 @@ AS_USER = {
     "bad": f"{PRELOAD} ARMSTACK_PERIOD=1k /bin/echo ran",
     "switches": f"{PRELOAD} ARMSTACK_EVENT=context-switches /bin/echo ran",
     **{scene: f"./scenes {scene}"
-       for scene in ("labels", "plugins", "family", "handlers", "daemon", "crash", "sleeps")},
+       for scene in ("labels", "plugins", "family", "handlers", "daemon", "crash", "sleeps",
+                     "apk")},
 }
+WITH_MODULE = {"hurried": f"{FAULTS} ./scenes faults", "hurried_child": f"{FAULTS} ./scenes cow"}
 AS_ROOT = {
     "cycles": "ARMSTACK_EVENT=cycles ARMSTACK_INCLUDE_KERNEL=1 ./scenes faults",
     "kernel": "ARMSTACK_INCLUDE_KERNEL=1 ./scenes faults",
@@ -41,9 +45,17 @@ def script(commands):
 
 
 @functools.cache
+def files():
+    root = guest.scratch()
+    shutil.copytree(guest.TESTS_ROOT / HERE[1:], root / HERE[1:], symlinks=True)
+    return root, apk.write(root / "app.apk", [root / HERE[1:] / "plugin_a.so"])[0]
+
+
+@functools.cache
 def boot():
     try:
         return guest.run(f"""cd {HERE}
+export APK_OFFSET={files()[1]}
 cat >/tmp/user.sh <<'END'
 {script(AS_USER)}
 for name in example example-static; do
@@ -52,7 +64,13 @@ done
 END
 su user -c 'sh /tmp/user.sh' >/out/examples
 [ ! -f /armstack.ko ] || insmod /armstack.ko
-{script(AS_ROOT)}""", icount=True, timeout=400)
+cat >/tmp/user.sh <<'END'
+{script(WITH_MODULE)}
+END
+su user -c 'sh /tmp/user.sh'
+{script(AS_ROOT)}
+[ ! -f /armstack.ko ] || cat /sys/module/armstack/parameters/hooks >/out/hooks""",
+                         icount=True, timeout=400, overlay=files()[0])
     except RuntimeError as error:
         return error
 
@@ -81,8 +99,8 @@ def has_copies():
     return any(b"copies" in notice for notice in of_kind(data("faults"), NOTICE))
 
 
-def need_prompt_signals(name="faults"):
-    if is_late(name) or has_copies():
+def need_prompt_signals():
+    if is_late("faults") or has_copies():
         raise tap.Skip("this kernel holds the event's signal until its next tick")
 
 
@@ -92,7 +110,6 @@ def need_module():
 
 
 def check_faults(name, tolerance):
-    need_prompt_signals(name)
     stacks = folded(data(name))
     for caller, counted in zip(("calls_memset", "calls_memcpy"), printed(name), strict=True):
         sampled = weight(stacks, "scenes;", ";__libc_start_main;", f";main;faults;{caller};")
@@ -102,11 +119,13 @@ def check_faults(name, tolerance):
 
 
 def test_faults_in_memset_and_memcpy_are_their_callers():
+    need_prompt_signals()
     check_faults("faults", 0.01)
     assert lost(data("faults")) == 0
 
 
 def test_a_period_weights_the_samples():
+    need_prompt_signals()
     check_faults("period", 0.01)
     assert len(of_kind(data("period"), SAMPLE)) < 600
 
@@ -120,12 +139,20 @@ def test_a_frequency_weights_samples_by_the_faults_between_them():
 def test_late_signals_give_no_wrong_frames():
     stacks, path = folded(data("faults")), data("faults")
     assert 5000 <= sum(stacks.values()) + lost(path) < 5300
-    for name in filter(is_late, ("faults", "cow", "page_fault")):
-        stops = [body[-8] for body in of_kind(data(name), SAMPLE)]
-        assert stops and all(stops) and of_kind(data(name), NOTICE), name
+    if is_late("faults"):
+        stops = [body[-8] for body in of_kind(path, SAMPLE)]
+        assert stops and all(stops) and b"armstack.ko" in of_kind(path, NOTICE)[0]
     if has_copies():
         in_memset = weight(stacks, ";memset;")
         assert in_memset and weight(stacks, ";main;", ";calls_memset;memset;") == in_memset
+
+
+def test_the_module_gives_any_users_faults_their_callers_on_every_kernel():
+    need_module()
+    check_faults("hurried", 0.01)
+    assert lost(data("hurried")) == 0 and not of_kind(data("hurried"), NOTICE)
+    assert 500 <= weight(folded(data("hurried_child")), ";main;cow;writes_shared;") <= 505
+    assert result().text("hooks") == "0\n"
 
 
 def test_a_blocked_signal_gives_counted_losses_and_no_wrong_frames():
@@ -165,6 +192,12 @@ def test_libraries_that_share_an_address_are_told_apart():
     assert sum(right) > 0.8 * weight(stacks, ";in_plugin;"), stacks
     if printed("plugins") == [0]:
         raise tap.Skip("this kernel never gave the two one address")
+
+
+def test_a_library_in_an_apk():
+    stacks = folded(data("apk"), files()[0])
+    assert weight(stacks, ";_start;", ";main;in_apk;own_frame;in_plugin;") == weight(
+        stacks, ";in_plugin;") > 0, stacks
 
 
 def test_threads_and_children_are_followed():
@@ -229,7 +262,6 @@ def test_the_modules_page_faults():
 
 def test_the_modules_copies():
     need_module()
-    need_prompt_signals("cow")
     assert 500 <= weight(folded(data("cow")), ";main;cow;writes_shared;") <= 505
 
 

@@ -6,7 +6,7 @@ TIMELINE_TESTS := $(addprefix $(B)/san/selftests/timeline/,replay_test lifetime_
 	syscalls_test ties_test)
 TIMELINE_TEST_SRCS := selftests/timeline/replay.c $(UNWIND_SRCS) $(wildcard userland/timeline/*.c) \
 	userland/capture/clock.c userland/capture/ties.c \
-	$(addprefix userland/lib/,elf/image.c elf/identity.c files/dex.c \
+	$(addprefix userland/lib/,elf/image.c elf/identity.c files/dex.c files/java.c \
 		heap/heap.c heap/names.c heap/table.c \
 		perfdata/callchain.c procfs/kallsyms.c procfs/maps.c procfs/text.c)
 

@@ -62,7 +62,7 @@ int armstack_backtrace(const void *ucontext, void **addresses, int max, const ch
 	else
 		capture_regs(&regs);
 
-	result = walker_walk(walker, &regs, NULL, max + own_frames, false);
+	result = walker_walk(walker, &regs, NULL, max + own_frames, 0);
 	count = (int)result.nr_frames - own_frames;
 	if (count > max)
 		count = max;

@@ -10,8 +10,8 @@ SAMPLER_SONAME := libarmstack.so.0
 SAMPLER_SHARED_SRCS := $(wildcard $(SAMPLER)/shared/*.c)
 SAMPLER_SRCS := $(filter-out $(SAMPLER)/linked.c,$(wildcard $(SAMPLER)/*.c $(SAMPLER)/libc/*.c)) \
 	$(UNWIND_SRCS) $(SELF_SAMPLING_SRCS) userland/lib/sys/entry.S userland/capture/perf/ring.c \
-	$(wildcard $(addprefix userland/lib/,elf/*.c events/*.c files/zip.c perfdata/callchain.c \
-	perfdata/writer.c procfs/maps.c procfs/text.c))
+	$(wildcard $(addprefix userland/lib/,elf/*.c events/*.c files/dex.c files/java.c files/zip.c \
+	perfdata/callchain.c perfdata/writer.c procfs/maps.c procfs/text.c))
 SAMPLER_HOOKS := $(shell sed -En 's/^(HOOK.[^,]*, |GIVES_UP.|SETS_HANDLER.)(\w+).*/\2/p' \
 	$(SAMPLER_SHARED_SRCS))
 SAMPLER_API := $(shell sed -n 's/^\s*\(armstack_\w*\);/\1/p' $(SAMPLER)/libarmstack.map)
@@ -38,9 +38,8 @@ SAMPLER_SAFE_ROOTS := handle_signal armstack_backtrace armstack_mark armstack_ma
 SAMPLER_PROOF_FLAGS = -static -nostdlib -Wl,--gc-sections,--entry=handle_signal \
 	-T $(SAMPLER)/signal-safe.ld $(SAMPLER_SAFE_ROOTS:%=-Wl,--require-defined=%) -lgcc
 
-# It needs no other library, has the hash table that old Android knows, and is never unloaded, as
-# the handler stays.
-SAMPLER_SO_FLAGS := -shared -nostdlib -Wl,-soname,$(SAMPLER_SONAME),-z,nodelete,-z,defs \
+# It needs no other library, and has the hash table that old Android knows.
+SAMPLER_SO_FLAGS := -shared -nostdlib -Wl,-soname,$(SAMPLER_SONAME),-z,defs \
 	-Wl,--gc-sections,-Bsymbolic,--hash-style=sysv,--version-script=$(SAMPLER)/libarmstack.map
 # This byte of e_flags names the floating-point ABI, as the attributes do. The library passes no such
 # argument, and without them the loaders and linkers of both ABIs take it.

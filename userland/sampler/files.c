@@ -43,12 +43,18 @@ static struct entry *new_entry(const char *path, const struct zip_member *member
 	return &files[index];
 }
 
-/* Android loads the shared library before its C library is ready, and its getauxval() would crash. */
-static uintptr_t auxiliary_value(unsigned long type)
-{
-	typeof(getauxval) *get = CACHED_FUNCTION(getauxval, "getauxval");
+/* Where the kernel has put these, or 0. */
+struct startup {
+	uintptr_t loader, vdso;
+};
 
-	return get && !program_function("__libc_init") ? get(type) : 0;
+/* Android loads the shared library before its C library is ready, and its getauxval() would crash. */
+static struct startup read_startup(void)
+{
+	typeof(getauxval) *get =
+		program_function("__libc_init") ? NULL : PROGRAM_FUNCTION(getauxval);
+
+	return get ? (struct startup){ get(AT_BASE), get(AT_SYSINFO_EHDR) } : (struct startup){};
 }
 
 static void add_resident(const struct dl_phdr_info *info, struct entry *entry)
@@ -84,18 +90,19 @@ static bool holds_this_code(const struct dl_phdr_info *info)
  * start, and stays. A static program has no loader, and only itself and the vDSO. Whatever holds
  * this code is there for as long as it can run.
  */
-static int visit_object(struct dl_phdr_info *info, size_t size __always_unused, void *loader)
+static int visit_object(struct dl_phdr_info *info, size_t size __always_unused, void *context)
 {
+	const struct startup *startup = context;
 	static struct procmaps_buffer buffer;
 	static bool can_unload;
-	bool is_vdso = (uintptr_t)info->dlpi_phdr / PAGE == auxiliary_value(AT_SYSINFO_EHDR) / PAGE;
+	bool is_vdso = (uintptr_t)info->dlpi_phdr / PAGE == startup->vdso / PAGE;
 	const char *path = is_vdso ? "[vdso]" : info->dlpi_name ?: "";
 	struct perfdata_mapping mapping;
 	struct entry *entry;
 
 	if (!info->dlpi_phdr || (can_unload && !is_vdso && !holds_this_code(info)))
 		return 0;
-	can_unload |= !loader || info->dlpi_addr == (uintptr_t)loader;
+	can_unload |= !startup->loader || info->dlpi_addr == startup->loader;
 	/* The loader has no name for the program, and others may be relative or links. */
 	if (!strstr(path, ZIP_SEPARATOR) &&
 	    procmaps_find(&buffer, (uintptr_t)info->dlpi_phdr, &mapping) &&
@@ -111,10 +118,11 @@ static int visit_object(struct dl_phdr_info *info, size_t size __always_unused, 
 __attribute__((constructor(101))) static void list_resident(void)
 {
 	typeof(dl_iterate_phdr) *iterate = PROGRAM_FUNCTION(dl_iterate_phdr);
+	struct startup startup = read_startup();
 
 	/* Without it, all files are found as later ones are. */
 	if (iterate)
-		iterate(visit_object, (void *)auxiliary_value(AT_BASE));
+		iterate(visit_object, &startup);
 }
 
 bool files_find_resident(uint32_t address, struct placement *placement)

@@ -32,6 +32,14 @@ struct placement {
 	const struct code_file *file;
 };
 
+/* The same, as one walker knows it. */
+struct layout_entry {
+	struct placement placement;
+	uint32_t visit; /* the last layout_check() that met it */
+	uint32_t recording; /* the last recording that was told of it */
+	uint32_t news_read; /* see write_placement() */
+};
+
 bool files_find_resident(uint32_t address, struct placement *placement);
 
 /* The file that is mapped at the address. */

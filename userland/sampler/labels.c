@@ -125,17 +125,21 @@ static uint64_t native_frame(const struct unwind_frame *frame)
 	return unwind_frame_address(frame) - !unwind_frame_is_exact(frame);
 }
 
-uint32_t labels_merge(const struct label_stack *labels, const struct unwind_frame *frames,
-		      uint32_t nr_frames, uint64_t *callchain, struct perfdata_writer *writer)
+uint32_t labels_merge(const struct label_stack *labels, struct java_merge *java,
+		      struct walker *walker, uint32_t nr_frames, struct perfdata_writer *writer)
 {
+	const struct unwind_frame *frames = walker->frames;
 	uint32_t left = !labels				    ? 0 :
 			labels->depth < ARMSTACK_MAX_LABELS ? labels->depth :
 							      ARMSTACK_MAX_LABELS;
 	uint32_t descent = left ? last_descent(frames, nr_frames) : 0;
-	uint64_t *next = callchain;
+	bool has_java = java && java->next != java->end;
+	uint64_t *next = walker->callchain;
 
 	*next++ = PERF_CONTEXT_USER;
 	for (uint32_t i = 0; i < nr_frames; i++) {
+		uint32_t nr_methods;
+
 		for (; left && i + 1 < nr_frames; left--) {
 			uint32_t anchor = labels->entries[left - 1].anchor;
 
@@ -144,10 +148,16 @@ uint32_t labels_merge(const struct label_stack *labels, const struct unwind_fram
 				break;
 			*next++ = label_frame(labels->entries[left - 1].number, writer);
 		}
-		*next++ = native_frame(&frames[i]);
+		nr_methods =
+			has_java ? perfdata_copy_java(next, java, &frames[i], nr_frames - i) : 0;
+		next += nr_methods;
+		/* A trace of Dalvik's JIT has no name but that of its method. */
+		if (!nr_methods ||
+		    !layout_generated_code.holds(&walker->layout, unwind_frame_address(&frames[i])))
+			*next++ = native_frame(&frames[i]);
 	}
 	/* Their functions are in the part of the stack that was cut off. */
 	while (left)
 		*next++ = label_frame(labels->entries[--left].number, writer);
-	return next - callchain;
+	return next - walker->callchain;
 }

@@ -3,9 +3,7 @@
 #ifndef SAMPLER_LABELS_H
 #define SAMPLER_LABELS_H
 
-#include "lib/perfdata/writer.h"
-#include "lib/unwind/unwind.h"
-#include "sampler/armstack.h"
+#include "sampler/walker.h"
 
 #ifdef __CHECKER__
 void *__builtin_dwarf_cfa(void); /* sparse lacks it */
@@ -23,10 +21,10 @@ struct label_stack {
 size_t name_length(const char *name);
 
 /*
- * Writes the frames as a callchain, with the labels among them, and returns its length. Names
- * that the file has not seen go to the writer first. Signal-safe.
+ * Makes the walker's frames its callchain, with any labels and Java frames among them, and returns
+ * its length. Names of labels that the file has not seen go to the writer first. Signal-safe.
  */
-uint32_t labels_merge(const struct label_stack *labels, const struct unwind_frame *frames,
-		      uint32_t nr_frames, uint64_t *callchain, struct perfdata_writer *writer);
+uint32_t labels_merge(const struct label_stack *labels, struct java_merge *java,
+		      struct walker *walker, uint32_t nr_frames, struct perfdata_writer *writer);
 
 #endif

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
+#include "lib/files/java.h"
 #include "lib/sys/sys.h"
 #include "sampler/armstack.h"
 #include "sampler/layout.h"
 
-/* Spares a JIT's every sample a reading of /proc/self/maps. */
+/* Spares each sample in a deleted library a reading of /proc/self/maps. */
 #define GAP_LIFETIME (NSEC_PER_SEC / 10)
 
 #define MAX_SPACE_ID ((1 << 27) - 1)
@@ -27,6 +28,13 @@ static bool in_gap(const struct layout *layout, uint32_t address)
 	return false;
 }
 
+static bool may_hold_file(struct layout *layout, uint32_t address)
+{
+	const struct layout_entry *range = code_map_find(&layout->code, address);
+
+	return range ? !range->placement.file : address >= layout->code.limit;
+}
+
 static bool discover(struct layout *layout, uint32_t address, struct placement *placement)
 {
 	struct perfdata_mapping mapping;
@@ -38,8 +46,8 @@ static bool discover(struct layout *layout, uint32_t address, struct placement *
 	}
 	if (files_find_resident(address, placement))
 		return true;
-	if (in_gap(layout, address) || !word_is_readable(address) ||
-	    !procmaps_find(&layout->buffer, address, &mapping))
+	if (!may_hold_file(layout, address) || in_gap(layout, address) ||
+	    !word_is_readable(address) || !procmaps_find(&layout->buffer, address, &mapping))
 		return false;
 	end = mapping.start + mapping.size;
 	if (!strcmp(mapping.path, sigpage.path)) {
@@ -48,6 +56,8 @@ static bool discover(struct layout *layout, uint32_t address, struct placement *
 	}
 	if (mapping.executable && files_load(&mapping, address, placement))
 		return true;
+	if (mapping.executable && may_be_generated(&mapping))
+		layout->has_met |= MET_GENERATED_CODE;
 	layout->gaps[layout->next_gap++ % ARRAY_SIZE(layout->gaps)] =
 		(struct layout_gap){ mapping.start, end, armstack_now() + GAP_LIFETIME };
 	return false;
@@ -67,6 +77,8 @@ static struct layout_entry *add_entry(struct layout *layout, const struct placem
 	}
 	layout->nr_entries++;
 	layout->can_unload |= placement->file->nr_marks != 0;
+	if (is_java_runtime(placement->file->path))
+		layout->has_met |= MET_JAVA_RUNTIME;
 	*entry = (struct layout_entry){ .placement = *placement };
 	return entry;
 }
@@ -96,6 +108,28 @@ static bool find(void *context, uint32_t address, struct unwind_mapping *mapping
 	return elf_image_find(entry->placement.file->image, entry->placement.start,
 			      entry->placement.offset, address, mapping);
 }
+
+static struct layout_entry *generated_at(struct layout *layout, uint32_t address)
+{
+	struct layout_entry *range = code_map_find(&layout->code, address);
+
+	return range && range->placement.file ? range : NULL;
+}
+
+static bool holds_generated(void *layout, uint32_t address)
+{
+	return generated_at(layout, address);
+}
+
+static const uint32_t *read_generated(void *context, uint32_t address)
+{
+	struct layout *layout = context;
+	size_t size = sizeof(layout->words);
+
+	return copy_own_memory(layout->words, address, size) == size ? layout->words : NULL;
+}
+
+const struct unwind_generated layout_generated_code = { holds_generated, read_generated };
 
 bool layout_reset(struct layout *layout)
 {
@@ -132,7 +166,9 @@ bool layout_check(struct layout *layout, const struct unwind_frame *frames, uint
 	layout->visit++;
 	layout->nr_visited = 0;
 	while (frames != end) {
-		struct layout_entry *entry = lookup(layout, unwind_frame_address(frames++));
+		uint32_t address = unwind_frame_address(frames++);
+		struct layout_entry *entry =
+			lookup(layout, address) ?: generated_at(layout, address);
 
 		if (!entry)
 			continue;

@@ -6,18 +6,11 @@
 #ifndef SAMPLER_LAYOUT_H
 #define SAMPLER_LAYOUT_H
 
-#include "sampler/files.h"
+#include "sampler/code_map.h"
 
 #define LAYOUT_ENTRIES 192
 
-struct layout_entry {
-	struct placement placement;
-	uint32_t visit; /* the last layout_check() that met it */
-	uint32_t recording; /* the last recording that was told of it */
-	uint32_t news_read; /* see write_placement() */
-};
-
-/* A range that held no file's code a moment ago, such as a JIT's. */
+/* A range that held no file's code a moment ago. */
 struct layout_gap {
 	uint32_t start;
 	uint32_t end;
@@ -33,10 +26,21 @@ struct layout {
 	struct layout_gap gaps[8];
 	uint32_t next_gap;
 	uint32_t visit;
-	struct layout_entry *visited[LAYOUT_ENTRIES]; /* by the last layout_check() */
 	uint32_t nr_visited;
+	uint32_t has_met; /* a set of the kinds of code below */
+	struct layout_entry
+		*visited[LAYOUT_ENTRIES + MAX_CODE_RANGES]; /* by the last layout_check() */
 	struct procmaps_buffer buffer;
+	/* These are used once it has met generated code. */
+	struct code_map code;
+	uint32_t words[UNWIND_GENERATED_WORDS];
 };
+
+#define MET_GENERATED_CODE 1u
+#define MET_JAVA_RUNTIME 2u
+
+/* Its context is a layout. */
+extern const struct unwind_generated layout_generated_code;
 
 /* Starts afresh, with a new space id. Returns true if ids wrapped, and rules must be flushed. */
 bool layout_reset(struct layout *layout);

@@ -23,3 +23,8 @@ void *program_function(const char *name)
 			return functions[i].address;
 	return NULL;
 }
+
+/* The archive is a part of whatever has linked it. */
+void program_keep_library(void)
+{
+}

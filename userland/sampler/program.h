@@ -43,7 +43,14 @@ int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_c
 		      void *file);
 int __cxa_atexit(void (*function)(void *), void *argument, void *file);
 
-/* Only in the shared library. The first definition, which may be the program's own copy. */
+/* From now on the program will call the library, so it must stay until exit, and be told of that. */
+void program_keep_library(void);
+
+/* These two are only in the shared library. */
+
+/* The first definition, which may be the program's own copy. */
 void *program_variable(const char *name);
+/* Opens this library once more, so that no dlclose() unloads it. Android 4 offers no way to. */
+void program_reopen_library(void);
 
 #endif

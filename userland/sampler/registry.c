@@ -318,6 +318,7 @@ static void in_child(void)
 		thread_change_id(forking, recording.pid);
 	if (recording.active && !(recording.flags & ARMSTACK_FOLLOW_FORKS)) {
 		recording.active = 0;
+		self_stop_hurrying();
 		output_close();
 	} else if (recording.active && forking) {
 		write_task(forking, PERF_RECORD_FORK, parent, parent_tid);
@@ -336,6 +337,7 @@ void registry_set_up(void)
 
 	if (__atomic_exchange_n(&is_set_up, 1, __ATOMIC_ACQ_REL))
 		return;
+	program_keep_library();
 	/* glibc has the second only in an archive. */
 	register_handlers =
 		program_function("__register_atfork") ?: program_function("pthread_atfork");

@@ -45,7 +45,7 @@ static bool was_overwritten(const struct layout_entry *entry, uint32_t end)
 static void write_placement(struct batch *batch, struct layout_entry *entry)
 {
 	const struct placement *placement = &entry->placement;
-	bool can_unload = placement->file->nr_marks;
+	bool can_unload = placement->file->nr_marks || placement->file == &generated_file;
 	uint32_t end = load_acquire(&nr_news);
 
 	if (entry->recording != recording.id || (can_unload && was_overwritten(entry, end))) {
@@ -66,25 +66,30 @@ static void write_placement(struct batch *batch, struct layout_entry *entry)
 }
 
 static uint32_t build_callchain(struct batch *batch, uint32_t nr_frames,
-				const struct label_stack *labels)
+				const struct label_stack *labels, struct java_merge *java)
 {
 	struct walker *walker = batch->walker;
 
 	for (uint32_t i = 0; i < walker->layout.nr_visited; i++)
 		write_placement(batch, walker->layout.visited[i]);
-	return labels_merge(labels, walker->frames, nr_frames, walker->callchain, &batch->writer);
+	return labels_merge(labels, java, walker, nr_frames, &batch->writer);
 }
 
 static void walk_context(struct batch *batch)
 {
+	struct java_stack *java = &batch->walker->java;
 	struct unwind_result result;
 	struct unwind_regs regs;
 
 	regs_from_context(&regs, batch->context);
 	result = walker_walk(batch->walker, &regs,
 			     batch->thread->stack.top ? &batch->thread->stack : NULL,
-			     recording.max_depth, true);
-	batch->nr = build_callchain(batch, result.nr_frames, &batch->thread->labels);
+			     recording.max_depth, batch->thread->tid);
+	java_write_names(java, &batch->writer);
+	batch->nr =
+		build_callchain(batch, result.nr_frames, &batch->thread->labels,
+				&(struct java_merge){ java->frames, java->frames + java->nr_frames,
+						      result.stop == UNWIND_WHOLE });
 	batch->stop = result.stop;
 }
 
@@ -190,7 +195,7 @@ static void write_sample(struct batch *batch, const struct overflow *overflow)
 		struct unwind_result result = walker_walk_copy(
 			batch->walker, &overflow->regs, &overflow->stack, recording.max_depth);
 
-		record.nr = build_callchain(batch, result.nr_frames, NULL);
+		record.nr = build_callchain(batch, result.nr_frames, NULL, NULL);
 		record.sample.trailer.stop = result.stop;
 		batch->nr = 0;
 	} else if (happened_here(batch, overflow)) {
@@ -200,7 +205,7 @@ static void write_sample(struct batch *batch, const struct overflow *overflow)
 		record.sample.trailer.stop = batch->stop;
 	} else if (!overflow->in_kernel) {
 		walker_place(batch->walker, overflow->ip);
-		record.nr = build_callchain(batch, 1, NULL);
+		record.nr = build_callchain(batch, 1, NULL, NULL);
 		batch->nr = 0;
 	}
 	record.stamp.cpu = overflow->cpu;

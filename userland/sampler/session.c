@@ -5,6 +5,7 @@
 
 #include "lib/sys/sys.h"
 #include "sampler/handler.h"
+#include "sampler/java.h"
 #include "sampler/log.h"
 #include "sampler/output.h"
 #include "sampler/recording.h"
@@ -61,6 +62,8 @@ static const char *choose_source(struct thread *self)
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	recording.tick = tick.tv_nsec;
 	recording.prompt = error || self_signals_promptly(request, recording.signal);
+	if (!recording.prompt && recording.spec.is_fault && self_hurry_signals())
+		recording.prompt = self_signals_promptly(request, recording.signal);
 	recording.uses_timers = recording.spec.is_clock && (error || !recording.prompt);
 	request->with_stack =
 		recording.spec.is_fault && !request->event.format && !recording.prompt;
@@ -87,7 +90,7 @@ static void tell_limits(const struct thread *self, const char *why_timers)
 			PERFDATA_NOTICE,
 			.text = "this kernel holds this event's signal until its next tick, so stacks are unwound from its copies of 4 KiB, and have no labels");
 	} else if (!recording.prompt && recording.spec.is_fault) {
-		warn("this kernel holds this event's signal until its next tick, so faults have no callers; use armstack record");
+		warn("this kernel holds this event's signal until its next tick, so faults have no callers; load armstack.ko, and let this user read /dev/armstack-signals");
 	} else if (recording.spec.is_slowed) {
 		warn("the clock samples below the tick rate: build the kernel with CONFIG_HIGH_RES_TIMERS");
 	}
@@ -116,6 +119,7 @@ static int begin(const struct armstack_options *options, bool has_joined)
 		error = output_begin(options->output);
 	if (error) {
 		source_forget(self, false);
+		self_stop_hurrying();
 		return error;
 	}
 	if (!has_joined)
@@ -154,6 +158,9 @@ static int finish(void)
 
 	__atomic_store_n(&recording.active, 0, __ATOMIC_SEQ_CST);
 	registry_stop_all();
+	self_stop_hurrying();
+	if (java_was_missed())
+		RECORDING_WRITE(PERFDATA_NOTICE, .text = JAVA_IS_UNKNOWN);
 	if (!handler_is_in_place(recording.signal))
 		warn("the program replaced the handler of the sampling signal; choose another signal");
 	write_end();

@@ -107,8 +107,20 @@ static void forget_layout(struct walker *walker)
 		unwind_flush(walker->unwinder);
 }
 
-struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
-				 struct stack_bounds *stack, uint32_t max_frames, bool list_files)
+/* The search for a JIT's frames is slow, so it waits until such code has been met. */
+static const struct unwind_generated *generated_code(struct walker *walker, uint32_t pc)
+{
+	struct layout *layout = &walker->layout;
+
+	if (!(layout->has_met & MET_GENERATED_CODE))
+		return NULL;
+	code_map_update(&layout->code, &layout->buffer, pc, walker->was_cut);
+	return &layout_generated_code;
+}
+
+static struct unwind_result walk_stacks(struct walker *walker, const struct unwind_regs *regs,
+					struct stack_bounds *stack, uint32_t max_frames,
+					bool list_files)
 {
 	struct stacks stacks;
 	/* With every field given, the compiler does not call memset(). */
@@ -122,6 +134,9 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 		.history = NULL,
 		.dump_limit = 0,
 		.progress = NULL,
+		.generated = generated_code(walker, regs->r[UNWIND_PC]),
+		.java_frames = walker->java.frames,
+		.nr_java_frames = walker->java.nr_frames,
 	};
 	struct unwind_result result;
 
@@ -150,15 +165,42 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 	return (struct unwind_result){ .nr_frames = 1, .stop = UNWIND_NO_CODE };
 }
 
+/* A walk that is the first to meet a JIT or a runtime is done again, with what those need. */
+struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs *regs,
+				 struct stack_bounds *stack, uint32_t max_frames, pid_t tid)
+{
+	struct unwind_result result;
+	bool is_too_deep;
+	uint32_t had_met;
+
+	do {
+		had_met = walker->layout.has_met;
+		walker->java.nr_frames = 0;
+		is_too_deep =
+			tid && had_met & MET_JAVA_RUNTIME && !java_read(&walker->java, regs, tid);
+		result = walk_stacks(walker, regs, stack, max_frames, tid);
+	} while (had_met != walker->layout.has_met);
+	walker->was_cut = result.stop != UNWIND_WHOLE;
+	if (is_too_deep)
+		result.stop = UNWIND_DEPTH_LIMIT;
+	return result;
+}
+
 struct unwind_result walker_walk_copy(struct walker *walker, const struct unwind_regs *regs,
 				      const struct unwind_range *copy, uint32_t max_frames)
 {
-	struct unwind_request request = { &walker->layout.space,   regs, copy, 1, max_frames,
-					  .frames = walker->frames };
+	struct unwind_request request = { &walker->layout.space,
+					  regs,
+					  copy,
+					  1,
+					  max_frames,
+					  .frames = walker->frames,
+					  .generated = generated_code(walker, regs->r[UNWIND_PC]) };
 
 	for (int attempt = 0; attempt < 2; attempt++) {
 		struct unwind_result result = unwind(walker->unwinder, &request);
 
+		walker->was_cut = result.stop != UNWIND_WHOLE;
 		if (layout_check(&walker->layout, walker->frames, result.nr_frames))
 			return result;
 		forget_layout(walker);

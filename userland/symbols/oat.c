@@ -75,18 +75,15 @@ static bool step(struct oat *oat)
 static bool add_method(struct oat *oat, const struct dex *dex, uint32_t index, uint32_t code)
 {
 	uint32_t size = oat_word(oat, code - 4) & CODE_SIZE_MASK;
-	char *name;
+	char name[JAVA_NAME_SIZE];
 
 	/* From Android 7 on, a method that is only interpreted may have a header and no code. */
 	if (!size)
 		return true;
-	name = dex_method_name(dex, index);
-	if (!name || (uint64_t)code + size > oat->file.size) {
-		free(name);
+	if (!dex_method_name(dex, index, name) || (uint64_t)code + size > oat->file.size)
 		return false;
-	}
 	*APPEND(oat->binary->symbols, oat->binary->nr_symbols) =
-		(struct symbol){ oat->address + code, size, name_from_heap(name), .is_java = true };
+		(struct symbol){ oat->address + code, size, name_of(name), .is_java = true };
 	return true;
 }
 

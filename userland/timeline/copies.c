@@ -8,17 +8,6 @@
 /* The ELF header is in the mapping itself, or in one of those just before it. */
 #define NR_BASES 3
 
-bool is_anonymous(const struct perfdata_mapping *mapping)
-{
-	static const char *const names[] = { ANONYMOUS_PATH, "[anon:",	    "/anon_hugepage",
-					     "/dev/zero",    "/dev/ashmem", "/SYSV" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (starts_with(mapping->path, names[i]))
-			return true;
-	return false;
-}
-
 bool may_hold_copy(const struct perfdata_mapping *mapping)
 {
 	return is_anonymous(mapping) && !strstr(mapping->path, "jit");

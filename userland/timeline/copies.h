@@ -9,7 +9,6 @@
 
 #include "timeline/threads.h"
 
-bool is_anonymous(const struct perfdata_mapping *mapping);
 bool may_hold_copy(const struct perfdata_mapping *mapping);
 
 /* Maps the code that it can identify in the thread's process. Returns whether there was any. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "timeline/threads.h"
+#include "lib/files/java.h"
 #include "lib/files/zip.h"
 #include "timeline/copies.h"
 #include "timeline/waits.h"
@@ -40,7 +41,7 @@ static void note_runtime(struct threads *threads, struct process *process, const
 {
 	const char *name = lbasename(path);
 
-	if (!strcmp(name, "libdvm.so") || !strcmp(name, "libart.so")) {
+	if (is_java_runtime(path)) {
 		process->runs_java = true;
 		threads->lacks_java |= !threads->machine->expect_java(process->pid);
 	}
@@ -65,8 +66,7 @@ void thread_mapped(struct threads *threads, struct thread *thread, struct perfda
 		process->copies.is_due = true;
 	else
 		image = threads->machine->code(process->pid, &mapping, inode, threads->out->time);
-	if ((!image || !image->nr_parts) &&
-	    (is_anonymous(&mapping) || starts_with(mapping.path, "/memfd:")))
+	if ((!image || !image->nr_parts) && may_be_generated(&mapping))
 		image = &generated_code;
 	if (image && image->origin)
 		mapping.offset -= image->origin->member_offset;

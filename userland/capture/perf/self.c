@@ -305,3 +305,23 @@ bool self_signals_promptly(const struct self_request *request, int signal)
 		sys_close(file);
 	return prompt;
 }
+
+static void *hurry_request;
+
+bool self_hurry_signals(void)
+{
+	int fd = sys_open("/dev/armstack-signals", O_RDONLY | O_NONBLOCK);
+
+	if (fd < 0)
+		return false;
+	hurry_request = sys_map(PAGE, PROT_NONE, MAP_PRIVATE, fd, 0);
+	sys_close(fd);
+	return hurry_request;
+}
+
+void self_stop_hurrying(void)
+{
+	if (hurry_request)
+		sys_call(SYS_munmap, hurry_request, PAGE);
+	hurry_request = NULL;
+}

@@ -88,6 +88,13 @@ uint64_t self_untold_loss(const struct self_event *event);
 /* Whether this kernel signals at the event, not at the next tick. Block the signal first. */
 bool self_signals_promptly(const struct self_request *request, int signal);
 
+/*
+ * Has armstack.ko send this process and its children the signals of faults at once, until exec or
+ * the second call. False if the module is not there to do it.
+ */
+bool self_hurry_signals(void);
+void self_stop_hurrying(void);
+
 /* ARM's early kernels open that event, but never count it. */
 bool kernel_counts_minor_faults(void);
 

@@ -1,7 +1,7 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "lib/files/dex.h"
 
-#define MAX_STRING 1024
+#define MAX_STRING (JAVA_NAME_SIZE / 2)
 #define STRING_STEP 128
 #define METHOD_ID_SIZE 8
 
@@ -12,18 +12,17 @@ uint32_t dex_word(const struct dex_bytes *bytes, uint32_t address)
 	return bytes->read(bytes, address, &word, sizeof(word)) == sizeof(word) ? word : 0;
 }
 
-char *dex_string(const struct dex_bytes *bytes, uint32_t address)
+/* Returns its length. */
+static size_t read_string(const struct dex_bytes *bytes, uint32_t address, char text[MAX_STRING])
 {
-	char text[MAX_STRING];
-
-	for (size_t done = 0, size; done + STRING_STEP <= sizeof(text); done += size) {
+	for (size_t done = 0, size; address && done + STRING_STEP <= MAX_STRING; done += size) {
 		size = bytes->read(bytes, address + done, text + done, STRING_STEP);
 		if (!size)
 			break;
-		if (memchr(text + done, 0, size))
-			return *text ? xstrdup(text) : NULL;
+		if (strnlen(text + done, size) < size)
+			return strlen(text);
 	}
-	return NULL;
+	return 0;
 }
 
 uint32_t dex_number(const struct dex_bytes *bytes, uint32_t *address)
@@ -55,40 +54,40 @@ static uint32_t table_word(const struct dex *dex, const struct dex_table *table,
 	return dex_word(dex->bytes, dex->start + table->offset + offset);
 }
 
-static char *string_with_index(const struct dex *dex, uint32_t index)
+static uint32_t string_with_index(const struct dex *dex, uint32_t index)
 {
 	uint32_t at = table_word(dex, &dex->header.strings, 4 * index);
 
 	if (index >= dex->header.strings.count || !at || at >= dex->header.file_size)
-		return NULL;
+		return 0;
 	at += dex->start;
 	dex_number(dex->bytes, &at); /* its length, in UTF-16 */
-	return dex_string(dex->bytes, at);
+	return at;
 }
 
-char *dex_method_name(const struct dex *dex, uint32_t index)
+bool dex_method_name(const struct dex *dex, uint32_t index, char name[JAVA_NAME_SIZE])
 {
 	const struct dex_header *header = &dex->header;
 	uint16_t type = table_word(dex, &header->methods, METHOD_ID_SIZE * index);
 
 	if (index >= header->methods.count || type >= header->types.count)
-		return NULL;
-	return java_method_name(string_with_index(dex, table_word(dex, &header->types, 4 * type)),
-				string_with_index(dex, table_word(dex, &header->methods,
-								  METHOD_ID_SIZE * index + 4)));
+		return false;
+	return dex_join_name(dex->bytes,
+			     string_with_index(dex, table_word(dex, &header->types, 4 * type)),
+			     string_with_index(dex, table_word(dex, &header->methods,
+							       METHOD_ID_SIZE * index + 4)),
+			     name);
 }
 
-char *java_method_name(char *descriptor, char *method)
+bool dex_join_name(const struct dex_bytes *bytes, uint32_t descriptor, uint32_t method,
+		   char name[JAVA_NAME_SIZE])
 {
-	char *end = descriptor ? strchr(descriptor, ';') : NULL, *name = NULL;
+	size_t length = read_string(bytes, descriptor, name);
+	char *last;
 
-	if (end && method && *descriptor == 'L' && !end[1] && !strpbrk(method, "/;")) {
-		*end = '.';
-		for (char *slash = descriptor; (slash = strchr(slash, '/'));)
-			*slash = '.';
-		name = concat(descriptor + 1, method, NULL);
-	}
-	free(descriptor);
-	free(method);
-	return name;
+	if (!length || *name != 'L' || strchr(name, ';') != name + length - 1)
+		return false;
+	for (last = name; last[1]; last++)
+		*last = last[1] == '/' || last[1] == ';' ? '.' : last[1];
+	return read_string(bytes, method, last) && !last[strcspn(last, "/;")];
 }

@@ -1,9 +1,11 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* The names of Java methods, from a dex file on disk or in a process's memory. */
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The names of Java methods, from a dex file on disk or in a process's memory. Signal-safe. */
 #ifndef FILES_DEX_H
 #define FILES_DEX_H
 
-#include "lib/heap/heap.h"
+#include "lib/basics.h"
+
+#define JAVA_NAME_SIZE 2048
 
 struct dex_bytes {
 	/* How many of them could be read. */
@@ -25,16 +27,16 @@ struct dex {
 	struct dex_header header;
 };
 
-/* Each gives 0, false or NULL for what cannot be read or is malformed. Text is on the heap. */
+/* Each gives 0 or false for what cannot be read or is malformed. */
 
 uint32_t dex_word(const struct dex_bytes *bytes, uint32_t address);
-char *dex_string(const struct dex_bytes *bytes, uint32_t address);
 /* Moves the address past a LEB128 number. */
 uint32_t dex_number(const struct dex_bytes *bytes, uint32_t *address);
 
 bool dex_open(struct dex *dex, const struct dex_bytes *bytes, uint32_t start);
-char *dex_method_name(const struct dex *dex, uint32_t index);
-/* "java.lang.Object.wait", of "Ljava/lang/Object;" and "wait". It frees them both. */
-char *java_method_name(char *descriptor, char *method);
+bool dex_method_name(const struct dex *dex, uint32_t index, char name[JAVA_NAME_SIZE]);
+/* "java.lang.Object.wait", from the addresses of "Ljava/lang/Object;" and "wait". */
+bool dex_join_name(const struct dex_bytes *bytes, uint32_t descriptor, uint32_t method,
+		   char name[JAVA_NAME_SIZE]);
 
 #endif

@@ -40,3 +40,17 @@ void perfdata_copy_callchain(uint64_t *to, const struct perfdata_record *record)
 		memcpy(to, record->callchain, nr_ready * sizeof(*to));
 	store_frames(to + nr_ready, record->frames, record->nr_frames);
 }
+
+uint32_t perfdata_copy_java(uint64_t *to, struct java_merge *java,
+			    const struct unwind_frame *frames, uint32_t nr_frames)
+{
+	uint32_t top = nr_frames > 1  ? unwind_frame_sp(frames + 1) :
+		       java->is_whole ? UINT32_MAX :
+					0;
+	uint32_t count = 0;
+
+	for (; java->next < java->end && java->next->sp < top; java->next++)
+		if (java->next->sp >= unwind_frame_sp(frames))
+			to[count++] = PERFDATA_LABEL_BASE + perfdata_java_label(java->next->method);
+	return count;
+}

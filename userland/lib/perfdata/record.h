@@ -5,7 +5,7 @@
 
 #include "lib/basics.h"
 #include "lib/perfdata/format.h"
-#include "lib/unwind/plain/frame.h"
+#include "lib/unwind/plain/java.h"
 
 struct perfdata_event {
 	const char *name;
@@ -82,6 +82,21 @@ struct perfdata_record {
 
 /* Gives all the entries of the callchain, in the notation of a recording. */
 void perfdata_copy_callchain(uint64_t *to, const struct perfdata_record *record);
+
+static inline uint32_t perfdata_java_label(uint32_t method)
+{
+	return PERFDATA_JAVA_LABEL | method >> 2;
+}
+
+/* The Java frames that are yet to be put among the native ones, innermost first. */
+struct java_merge {
+	const struct unwind_java_frame *next, *end;
+	bool is_whole; /* the native stack is */
+};
+
+/* Gives the entries of those that run in the first of the native frames, and returns their number. */
+uint32_t perfdata_copy_java(uint64_t *to, struct java_merge *java,
+			    const struct unwind_frame *frames, uint32_t nr_frames);
 
 /* How much of one of armstack's own records comes before its text or its callchain. */
 static inline size_t perfdata_fixed_size(enum perfdata_kind kind)

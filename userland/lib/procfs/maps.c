@@ -48,36 +48,61 @@ bool proc_next_mapping(char **text, struct perfdata_mapping *mapping, uint64_t *
 	return true;
 }
 
-/* Finds the first mapping that ends above the address. */
-static bool search(int fd, char *buffer, size_t size, uint32_t address,
-		   struct perfdata_mapping *mapping)
+bool is_anonymous(const struct perfdata_mapping *mapping)
 {
+	static const char *const names[] = { ANONYMOUS_PATH, "[anon:",	    "/anon_hugepage",
+					     "/dev/zero",    "/dev/ashmem", "/SYSV" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (starts_with(mapping->path, names[i]))
+			return true;
+	return false;
+}
+
+bool may_be_generated(const struct perfdata_mapping *mapping)
+{
+	return is_anonymous(mapping) || starts_with(mapping->path, "/memfd:");
+}
+
+bool procmaps_visit(struct procmaps_buffer *buffer, procmaps_visitor *visit, void *context)
+{
+	int fd = sys_open("/proc/self/maps", O_RDONLY);
+	struct perfdata_mapping mapping;
+	bool goes_on = fd >= 0;
 	size_t held = 0;
 	uint64_t inode;
-	ssize_t got;
+	ssize_t got = -1;
 
-	while ((got = sys_read(fd, buffer + held, size - 1 - held)) > 0) {
-		char *text = buffer;
+	while (goes_on &&
+	       (got = sys_read(fd, buffer->bytes + held, sizeof(buffer->bytes) - 1 - held)) > 0) {
+		char *text = buffer->bytes;
 
-		buffer[held + got] = '\0';
-		while (proc_next_mapping(&text, mapping, &inode))
-			if (mapping->start + mapping->size > address)
-				return true;
-		held = buffer + held + got - text;
-		memmove(buffer, text, held);
+		buffer->bytes[held + got] = '\0';
+		while (goes_on && proc_next_mapping(&text, &mapping, &inode))
+			goes_on = visit(&mapping, context);
+		held = goes_on ? buffer->bytes + held + got - text : 0;
+		memmove(buffer->bytes, text, held);
 	}
+	if (fd >= 0)
+		sys_close(fd);
+	return !got;
+}
+
+/* The context starts as an empty mapping at the address, and becomes the first that ends above it. */
+static bool pass_lower(const struct perfdata_mapping *mapping, void *context)
+{
+	struct perfdata_mapping *found = context;
+
+	if (mapping->start + mapping->size <= found->start)
+		return true;
+	*found = *mapping;
 	return false;
 }
 
 bool procmaps_find(struct procmaps_buffer *buffer, uint32_t address,
 		   struct perfdata_mapping *mapping)
 {
-	int fd = sys_open("/proc/self/maps", O_RDONLY);
-	bool found;
-
-	if (fd < 0)
-		return false;
-	found = search(fd, buffer->bytes, sizeof(buffer->bytes), address, mapping);
-	sys_close(fd);
-	return found && mapping->start <= address;
+	*mapping = (struct perfdata_mapping){ .start = address };
+	procmaps_visit(buffer, pass_lower, mapping);
+	return mapping->size && mapping->start <= address;
 }

@@ -18,9 +18,17 @@ char *proc_skip_fields(const char *at, int count);
 /* Reads the next line of a maps file, which it cuts up, and moves *text past it. */
 bool proc_next_mapping(char **text, struct perfdata_mapping *mapping, uint64_t *inode);
 
+bool is_anonymous(const struct perfdata_mapping *mapping);
+/* Whether it is the kind of memory that JITs put their code in. */
+bool may_be_generated(const struct perfdata_mapping *mapping);
+
 struct procmaps_buffer {
 	char bytes[PATH_MAX + 128];
 };
+
+/* Visits this process's mappings in order, until that gives false. Returns whether it saw all. */
+typedef bool procmaps_visitor(const struct perfdata_mapping *mapping, void *context);
+bool procmaps_visit(struct procmaps_buffer *buffer, procmaps_visitor *visit, void *context);
 
 /* This process's mapping of an address. Its path is in the buffer. */
 bool procmaps_find(struct procmaps_buffer *buffer, uint32_t address,

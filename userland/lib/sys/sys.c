@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 #include "lib/sys/sys.h"
 
@@ -35,6 +36,28 @@ bool word_is_readable(uint32_t address)
 		return true;
 	result = compare_word(address & ~3u, 0);
 	return !result || result == -EAGAIN;
+}
+
+static bool copy_from_page(void *to, uint32_t address, size_t size)
+{
+	struct iovec local = { to, size }, remote = { (void *)(uintptr_t)address, size };
+	long result = sys_call(SYS_process_vm_readv, sys_gettid(), &local, 1, &remote, 1, 0);
+
+	if (result >= 0 || result == -EFAULT)
+		return result > 0;
+	return word_is_readable(address) && memcpy(to, pointer_to(address), size);
+}
+
+size_t copy_own_memory(void *to, uint32_t address, size_t size)
+{
+	size_t done = 0;
+
+	for (size_t step; done < size; done += step) {
+		step = min_u64(size - done, PAGE - (address + done) % PAGE);
+		if (!copy_from_page((char *)to + done, address + done, step))
+			break;
+	}
+	return done;
 }
 
 int fd_adopt(int fd, int signal)

@@ -78,6 +78,12 @@ bool word_is_readable(uint32_t address);
 bool word_equals(uint32_t address, uint32_t value);
 
 /*
+ * Returns how many of the bytes could be read. The kernel copies them, so another thread may unmap
+ * them meanwhile. Before Linux 3.2 it can only check that they are there.
+ */
+size_t copy_own_memory(void *to, uint32_t address, size_t size);
+
+/*
  * Programs close descriptors that they did not open, and then get the same numbers for their own
  * files. fd_adopt() moves one out of their way and marks it; fd_is_ours() looks for the mark.
  */

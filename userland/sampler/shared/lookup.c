@@ -3,6 +3,7 @@
  * program.h for the shared library. No name of a C library is right for all of them, so it needs
  * none; and Android 4 then shows it no symbol of theirs, not even dlsym().
  */
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "lib/procfs/procfs.h"
@@ -10,13 +11,14 @@
 #include "sampler/program.h"
 
 #pragma weak dl_iterate_phdr
+#pragma weak dlopen
 
 #define HIDDEN_VERSION 0x8000
 
 struct search {
 	const char *name;
 	bool takes_first;
-	bool has_passed_us;
+	const char *own_name; /* once the search has passed this library */
 	void *found;
 };
 
@@ -104,7 +106,7 @@ static int visit(struct dl_phdr_info *info, size_t size __always_unused, void *c
 
 		if (header->p_type == PT_LOAD &&
 		    (uintptr_t)visit - object.bias - header->p_vaddr < header->p_memsz) {
-			search->has_passed_us = true;
+			search->own_name = info->dlpi_name ?: "";
 			return 0;
 		}
 		if (header->p_type == PT_DYNAMIC)
@@ -115,7 +117,7 @@ static int visit(struct dl_phdr_info *info, size_t size __always_unused, void *c
 	found = object.gnu_hash ? find_by_gnu_hash(&object, search->name) :
 				  find_by_hash(&object, search->name);
 	search->found = found ?: search->found;
-	return found && (search->takes_first || search->has_passed_us);
+	return found && (search->takes_first || search->own_name);
 }
 
 static bool is_c_library(const struct perfdata_mapping *mapping)
@@ -161,7 +163,7 @@ static void search_maps(struct search *search)
 
 static void *search_for(const char *name, bool takes_first)
 {
-	struct search search = { name, takes_first, false, NULL };
+	struct search search = { name, takes_first, NULL, NULL };
 
 	if (dl_iterate_phdr)
 		dl_iterate_phdr(visit, &search);
@@ -179,4 +181,15 @@ void *program_function(const char *name)
 void *program_variable(const char *name)
 {
 	return search_for(name, true);
+}
+
+/* The flag that would do the same makes the loader of Android 5 print a warning, and is ignored. */
+void program_reopen_library(void)
+{
+	struct search search = { "dlopen", false, NULL, NULL };
+
+	if (dl_iterate_phdr)
+		dl_iterate_phdr(visit, &search);
+	if (search.own_name && (dlopen || search.found))
+		(dlopen ?: (typeof(dlopen) *)search.found)(search.own_name, RTLD_LAZY);
 }

@@ -28,7 +28,7 @@ static char for_children[sizeof(OUTPUT "=" JOIN) + PATH_MAX];
 
 static char **find_variable(const char *name)
 {
-	for (char **entry = environment; *entry; entry++)
+	for (char **entry = environment; entry && *entry; entry++)
 		if (starts_with(*entry, name) && (*entry)[strlen(name)] == '=')
 			return entry;
 	return NULL;
@@ -107,6 +107,23 @@ static void end_at_exit(void *unused __always_unused)
 	session_end();
 }
 
+static bool is_preloaded(void)
+{
+	return strstr(setting("LD_PRELOAD") ?: "", "armstack");
+}
+
+void program_keep_library(void)
+{
+	/* Android runs no destructor of a library at exit. */
+	typeof(__cxa_atexit) *at_exit =
+		program_function("__libc_init") ? program_function("__cxa_atexit") : NULL;
+
+	if (at_exit)
+		at_exit(end_at_exit, NULL, NULL);
+	if (!is_preloaded())
+		program_reopen_library();
+}
+
 /* On a failure the program runs all the same, unsampled. */
 static void start_from_environment(void)
 {
@@ -122,7 +139,7 @@ static void start_from_environment(void)
 		return;
 	follows_threads = true;
 	/* After dlopen(), the program does not call our pthread_create(). */
-	looks_for_threads = !strstr(setting("LD_PRELOAD") ?: "", "armstack");
+	looks_for_threads = !is_preloaded();
 	snprintf(for_children, sizeof(for_children), OUTPUT "=" JOIN "%s", recording.path);
 	variable = find_variable(OUTPUT) ?: find_variable(EVENT);
 	if (variable)
@@ -133,15 +150,10 @@ static void start_from_environment(void)
 __attribute__((constructor(102))) static void start_if_ready(void)
 {
 	char ***variable = environment ? NULL : program_variable("environ");
-	typeof(__cxa_atexit) *at_exit;
 
 	if (!variable || !*variable)
 		return;
 	environment = *variable;
-	/* Android runs no destructor of a library at exit. */
-	at_exit = program_function("__libc_init") ? program_function("__cxa_atexit") : NULL;
-	if (at_exit)
-		at_exit(end_at_exit, NULL, NULL);
 	start_from_environment();
 }
 

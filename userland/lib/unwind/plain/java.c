@@ -175,19 +175,25 @@ static enum unwind_java walk_dalvik(const struct unwind_live *live, struct unwin
 enum unwind_java unwind_java(const struct unwind_live *live, struct unwind_java_walk *walk)
 {
 	uint32_t candidates[MAX_CANDIDATES], count = 0, i;
+	uint32_t end = walk->slot ? walk->slot + 1 : NR_SLOTS;
+	uint8_t slots[MAX_CANDIDATES];
 	enum unwind_java found = UNWIND_JAVA_NONE;
 
-	for (i = 1; walk->thread_pointer && i < NR_SLOTS && count < MAX_CANDIDATES; i++) {
+	for (i = walk->slot ?: 1; walk->thread_pointer && i < end && count < MAX_CANDIDATES; i++) {
 		uint32_t word = unwind_live_word(live, walk->thread_pointer + 4 * i);
 
-		if (word >= UNWIND_PAGE && !(word & 7))
-			candidates[count++] = word;
+		if (word < UNWIND_PAGE || word & 7)
+			continue;
+		slots[count] = i;
+		candidates[count++] = word;
 	}
 	for (i = 0; i < count && found == UNWIND_JAVA_NONE; i++) {
 		walk->nr_frames = 0;
 		found = walk_art(live, walk, candidates[i]);
 		if (found == UNWIND_JAVA_NONE && !walk->nr_frames)
 			found = walk_dalvik(live, walk, candidates[i]);
+		if (found != UNWIND_JAVA_NONE)
+			walk->slot = slots[i];
 		/* A thread that starts well and then fails has had all the time that it may. */
 		if (walk->nr_frames)
 			break;

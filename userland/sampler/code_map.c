@@ -3,7 +3,8 @@
 #include "sampler/code_map.h"
 
 #define LIFETIME NSEC_PER_SEC
-#define LIFETIME_AFTER_CUT (NSEC_PER_SEC / 10)
+/* Doubts may take this part of the time. */
+#define DOUBTS_PART 32
 
 /* The kernel's page of helpers lies above, and is not always listed. */
 #define USER_END 0xffff0000u
@@ -36,17 +37,27 @@ static bool add_range(const struct perfdata_mapping *mapping, void *context)
 	return true;
 }
 
-void code_map_update(struct code_map *map, struct procmaps_buffer *buffer, uint32_t pc,
-		     bool was_cut)
+static void read_map(struct code_map *map, struct procmaps_buffer *buffer)
 {
-	uint64_t now = clock_time(CLOCK_MONOTONIC);
-
-	if (map->time && now - map->time < (was_cut ? LIFETIME_AFTER_CUT : LIFETIME) &&
-	    (pc >= map->limit || code_map_find(map, pc)))
-		return;
-	map->time = now;
+	map->time = clock_time(CLOCK_MONOTONIC);
 	map->nr_ranges = 0;
 	map->limit = 0;
 	if (procmaps_visit(buffer, add_range, map))
 		map->limit = USER_END;
+	map->duration = clock_time(CLOCK_MONOTONIC) - map->time;
+}
+
+void code_map_update(struct code_map *map, struct procmaps_buffer *buffer, uint32_t pc)
+{
+	if (!map->time || clock_time(CLOCK_MONOTONIC) - map->time > LIFETIME ||
+	    (pc < map->limit && !code_map_find(map, pc)))
+		read_map(map, buffer);
+}
+
+bool code_map_renew(struct code_map *map, struct procmaps_buffer *buffer)
+{
+	if (clock_time(CLOCK_MONOTONIC) - map->time <= DOUBTS_PART * map->duration)
+		return false;
+	read_map(map, buffer);
+	return true;
 }

@@ -11,7 +11,7 @@
 #define MAX_CODE_RANGES 512
 
 struct code_map {
-	uint64_t time; /* of the reading */
+	uint64_t time, duration; /* of the reading */
 	uint32_t limit; /* from this address on, nothing is known */
 	uint32_t nr_ranges;
 	struct layout_entry ranges[MAX_CODE_RANGES]; /* with generated_file, or with no file */
@@ -19,9 +19,10 @@ struct code_map {
 
 extern const struct code_file generated_file;
 
-/* Reads the maps again if they are old or lack the PC, and sooner after a stack has been cut. */
-void code_map_update(struct code_map *map, struct procmaps_buffer *buffer, uint32_t pc,
-		     bool was_cut);
+/* Reads the maps again if they are old, or lack the PC. */
+void code_map_update(struct code_map *map, struct procmaps_buffer *buffer, uint32_t pc);
+/* The same on a mere doubt. It gives false instead if that would take too much of the time. */
+bool code_map_renew(struct code_map *map, struct procmaps_buffer *buffer);
 
 struct layout_entry *code_map_find(struct code_map *map, uint32_t address);
 

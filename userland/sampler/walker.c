@@ -114,8 +114,17 @@ static const struct unwind_generated *generated_code(struct walker *walker, uint
 
 	if (!(layout->has_met & MET_GENERATED_CODE))
 		return NULL;
-	code_map_update(&layout->code, &layout->buffer, pc, walker->was_cut);
+	code_map_update(&layout->code, &layout->buffer, pc);
 	return &layout_generated_code;
+}
+
+/* A walk may have been cut at code that is newer than the map. */
+static bool met_new_code(struct walker *walker, enum unwind_stop stop)
+{
+	struct layout *layout = &walker->layout;
+
+	return stop == UNWIND_BAD_RETURN && layout->has_met & MET_GENERATED_CODE &&
+	       code_map_renew(&layout->code, &layout->buffer);
 }
 
 static struct unwind_result walk_stacks(struct walker *walker, const struct unwind_regs *regs,
@@ -154,6 +163,8 @@ static struct unwind_result walk_stacks(struct walker *walker, const struct unwi
 		if (result.nr_frames)
 			walker->outermost_sp =
 				unwind_frame_sp(&walker->frames[result.nr_frames - 1]);
+		if (!attempt && met_new_code(walker, result.stop))
+			continue;
 		/* The walk may have ended on an address that an unloaded file once had. */
 		if (result.stop == UNWIND_BAD_RETURN)
 			layout_check_all(&walker->layout);
@@ -180,7 +191,6 @@ struct unwind_result walker_walk(struct walker *walker, const struct unwind_regs
 			tid && had_met & MET_JAVA_RUNTIME && !java_read(&walker->java, regs, tid);
 		result = walk_stacks(walker, regs, stack, max_frames, tid);
 	} while (had_met != walker->layout.has_met);
-	walker->was_cut = result.stop != UNWIND_WHOLE;
 	if (is_too_deep)
 		result.stop = UNWIND_DEPTH_LIMIT;
 	return result;
@@ -200,7 +210,8 @@ struct unwind_result walker_walk_copy(struct walker *walker, const struct unwind
 	for (int attempt = 0; attempt < 2; attempt++) {
 		struct unwind_result result = unwind(walker->unwinder, &request);
 
-		walker->was_cut = result.stop != UNWIND_WHOLE;
+		if (!attempt && met_new_code(walker, result.stop))
+			continue;
 		if (layout_check(&walker->layout, walker->frames, result.nr_frames))
 			return result;
 		forget_layout(walker);

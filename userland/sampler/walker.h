@@ -26,7 +26,6 @@ struct walker {
 	struct layout layout;
 	struct unwinder *unwinder;
 	uint32_t outermost_sp; /* of the last walk */
-	bool was_cut; /* likewise */
 	struct unwind_frame frames[ARMSTACK_MAX_DEPTH];
 	uint64_t callchain[MAX_CALLCHAIN];
 	uint64_t output[MAX_CALLCHAIN + 1024];

@@ -27,6 +27,8 @@ CHAIN = re.compile(r"Chain\.run;Chain\.outer;(java\.lang\.reflect\.Method\.invok
                    r"(;Chain\.spin(;Chain\.mix|;java\.lang\.(String|System)\.\w+)*"
                    r"|;Chain\.nap(;java\.lang\.(VM)?Thread\.\w+|;java\.lang\.(System|Object)\.\w+)*"
                    r"|;Chain\.await(;java\.lang\.Object\.wait)*|;Chain\.contend|)")
+MEASURED = (("perf.data", "cpu-clock"), ("perf.data", "context-switches"),
+            ("own.data", "cpu-clock"))
 SHARED = ";[code of several Java methods]"
 
 # The first run prepares the files, as installing an app does.
@@ -34,7 +36,9 @@ RECORD = """
 [ ! -e /inputs/__properties__ ] || cp -p /inputs/__properties__ /dev
 export ANDROID_DATA=/data ANDROID_ROOT=/system
 chain="env LD_PRELOAD=/inputs/stand_ins.so {command} -cp /inputs/chain.jar Chain"
+own="env LD_PRELOAD=/usr/lib/libarmstack.so:/inputs/stand_ins.so ARMSTACK_OUTPUT=/out/own.data"
 $chain 1 && armstack record -F 2000 -o /out/perf.data -- $chain {rounds} &&
+    ARMSTACK_FREQUENCY=2000 $own {command} -cp /inputs/chain.jar Chain {rounds} &&
     mkdir /out/data && cp -R /data/dalvik-cache /out/data
 """
 
@@ -51,10 +55,10 @@ def prepare(root: Path) -> Path:
     return top
 
 
-def count(out: Path, root: Path, event: str) -> tuple[Counter[str], Counter[str]]:
+def count(data: Path, root: Path, event: str) -> tuple[Counter[str], Counter[str]]:
     """The right stacks and the others, by their Java frames. Stacks outside the chain are left."""
-    folded = subprocess.run([guest.BUILD / "host/armstack", "report", "-i", out / "perf.data",
-                             "--symfs", root, "--symfs", out, "--format", "folded", "-e", event,
+    folded = subprocess.run([guest.BUILD / "host/armstack", "report", "-i", data, "--symfs", root,
+                             "--symfs", data.parent, "--format", "folded", "-e", event,
                              "--tid", "chain"], check=True, capture_output=True, text=True)
     right: Counter[str] = Counter()
     wrong: Counter[str] = Counter()
@@ -74,18 +78,18 @@ def main() -> int:
     if not runtime:
         raise firmware.Unusable(f"{top / 'lib'} has neither of {' and '.join(MODES)}")
     shares, notes = [], []
-    print("| runtime | CPU time | waits |\n|---|--:|--:|")
+    print("| runtime | CPU time | waits | CPU time, by the library |\n|---|--:|--:|--:|")
     for mode, command in MODES[runtime].items():
         if not any(word in mode for word in sys.argv[1:] or [""]):
             continue
         script = RECORD.format(command=command, rounds=ROUNDS)
         result = guest.run(guest.with_module(script, "module"), icount=True, overlay=root)
-        for event in ("cpu-clock", "context-switches"):
-            right, wrong = count(result.out, root, event)
+        for name, event in MEASURED:
+            right, wrong = count(result.out / name, root, event)
             shares.append(100 * right.total() / (right.total() + wrong.total()))
-            notes += [f"{mode}, {event}: {weight} {stack[-600:]}"
+            notes += [f"{mode}, {name}, {event}: {weight} {stack[-600:]}"
                       for stack, weight in wrong.most_common(4)]
-        print(f"| {mode} | {shares[-2]:.2f}% | {shares[-1]:.2f}% |", flush=True)
+        print(f"| {mode} |", *(f"{share:.2f}% |" for share in shares[-len(MEASURED):]), flush=True)
         if "OUT" in os.environ:
             shutil.copytree(result.out, Path(os.environ["OUT"], mode), dirs_exist_ok=True)
     print("", *notes, sep="\n")

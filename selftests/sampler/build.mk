@@ -94,10 +94,13 @@ soak-library: guest $(SAMPLER_SOAK_FILES) $(B)/host/armstack
 	$(Q)SAMPLES=$(or $(SAMPLES),1000000) PYTHONPATH=selftests/lib PYTHONDONTWRITEBYTECODE=1 \
 		selftests/sampler/test_soak.py
 
+$(SAMPLER_TESTS)/enter: $(call objects,arm,selftests/sampler/enter.c)
+	$(call link,arm,-static)
+
 # make library-stacks ROOTFS=DIR: the library in a device's own programs, without root.
 PACKAGES_library-stacks += python3 $(GUEST_PACKAGES) qemu-user binutils $(PACKAGES_helpers)
 .PHONY: library-stacks
-library-stacks: guest helpers $(ORACLE_PRELOADS) $(SAMPLER_TESTS)/plugin_a.so \
-		$(SAMPLER_TESTS)/plugin_b.so
+library-stacks: guest helpers $(ORACLE_PRELOADS) \
+		$(addprefix $(SAMPLER_TESTS)/,enter plugin_a.so plugin_b.so)
 	$(Q)SAMPLES=$(or $(SAMPLES),20000) PYTHONPATH=selftests/lib:selftests/oracle \
 		PYTHONDONTWRITEBYTECODE=1 selftests/sampler/on_firmware.py $(PROGRAMS)

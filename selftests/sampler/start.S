@@ -31,9 +31,9 @@ none:	.word	-1, 0
 	push	{lr}
 	ldr	r0, =main
 	mov	r3, #0
-	bl	__uClibc_main
+	bl	START_MAIN
 
-	/* uClibc has this in an archive, which comes only with its toolchain. */
+	/* uClibc and glibc have this in an archive, which comes only with the toolchain. */
 	.globl pthread_atfork
 	.type pthread_atfork, %function
 pthread_atfork:

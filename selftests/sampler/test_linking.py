@@ -50,6 +50,15 @@ def test_the_archive_names_its_cpu_and_no_floating_point_abi():
     assert "Tag_CPU_arch: v7" in attributes and "Tag_ABI_" not in attributes, attributes
 
 
+def test_old_debians_loader_finds_its_attribute_and_a_soft_float_linker_does_not_mind():
+    library = guest.BUILD / "arm/libarmstack.so"
+    attributes = re.findall(r"Tag_ABI_\w+", binutil("readelf", "-A", library))
+    assert attributes == ["Tag_ABI_VFP_args"] * ("gnueabihf" in CC)
+    subprocess.run([CC, "-mfloat-abi=softfp", "-nostdlib", "-shared", "-fPIC", "-xc", "-", "-xnone",
+                    library, "-o", guest.scratch() / "user.so"], check=True,
+                   input=b"int armstack_stop(void); float f(float x) { return x * armstack_stop(); }")
+
+
 def test_the_header_is_strict_c99_and_cxx11():
     for language, standard in (("c", "c99"), ("c++", "c++11")):
         subprocess.run([CC, "-x", language, f"-std={standard}", "-pedantic", "-Wall", "-Wextra",

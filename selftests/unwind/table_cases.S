@@ -93,6 +93,27 @@ elsewhere:
 	pop {r3-r5, pc}
 	.fnend
 
+/* A partial link leaves functions with no table in the range of one that has. */
+	.fnstart
+	.save {r4, r5, r6, lr}
+	.pad #8
+	push {r4, r5, r6, lr}
+	sub sp, #8
+	udf #0
+
+	push {r4, lr}
+	sub sp, #32
+	calls "a function with a larger frame, in the range of another's table", 40, 36
+	add sp, #32
+	pop {r4, pc}
+
+	push {r4, r5, r6, lr}
+	sub sp, #8
+	udf #0
+	calls "a function with the same frame shares that table", 24, 20, elsewhere
+	udf #0
+	.fnend
+
 	.set old_linker, 1
 	.fnstart
 	.save {r4, lr}

@@ -41,8 +41,8 @@ SAMPLER_PROOF_FLAGS = -static -nostdlib -Wl,--gc-sections,--entry=handle_signal 
 # It needs no other library, and has the hash table that old Android knows.
 SAMPLER_SO_FLAGS := -shared -nostdlib -Wl,-soname,$(SAMPLER_SONAME),-z,defs \
 	-Wl,--gc-sections,-Bsymbolic,--hash-style=sysv,--version-script=$(SAMPLER)/libarmstack.map
-# This byte of e_flags names the floating-point ABI, as the attributes do. The library passes no such
-# argument, and without them the loaders and linkers of both ABIs take it.
+# This byte of e_flags names the floating-point ABI. The library passes no such argument, and without
+# the byte the loaders of both ABIs take it. Old Debian's demands the attribute of its own ABI instead.
 FLOAT_ABI_BYTE := 37
 
 define sampler-rules
@@ -55,16 +55,14 @@ SAMPLER_OBJECTS_$(1) := $(call objects,pic-$(1),$(SAMPLER_SRCS))
 $(B)/pic-$(1)/signal-safe: $$(SAMPLER_OBJECTS_$(1)) $(SAMPLER)/signal-safe.ld
 	$$(call link,pic-$(1),$$(SAMPLER_PROOF_FLAGS))
 
-# Those of an empty file name no floating-point ABI, but do name the CPU, which a linker must know
-# to get calls between ARM and Thumb code right.
-$(B)/pic-$(1)/attributes: $(B)/pic-$(1)/compiler
-	$(Q)$$(CC_pic-$(1)) -c -x assembler -o $$@.o /dev/null
+$(B)/pic-$(1)/%.attributes: $(SAMPLER)/attributes.S $(B)/pic-$(1)/compiler
+	$(Q)$$(CC_pic-$(1)) $$(if $$(filter shared,$$*),-DIS_SHARED) -c -o $$@.o $$<
 	$(Q)$$(TOOLS_$(1))objcopy --dump-section=.ARM.attributes=$$@ $$@.o
 
 $(B)/pic-$(1)/static.o: $$(SAMPLER_OBJECTS_$(1)) $(call objects,pic-$(1),$(SAMPLER)/linked.c) \
-		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe $(B)/pic-$(1)/attributes
+		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe $(B)/pic-$(1)/static.attributes
 	$$(call sampler-merge,$(1),$(SAMPLER_API))
-	$(Q)$$(TOOLS_$(1))objcopy --update-section=.ARM.attributes=$(B)/pic-$(1)/attributes $$@
+	$(Q)$$(TOOLS_$(1))objcopy --update-section=.ARM.attributes=$$(filter %.attributes,$$^) $$@
 
 $(B)/pic-$(1)/shared.o: $$(SAMPLER_OBJECTS_$(1)) $(call objects,pic-$(1),$(SAMPLER_SHARED_SRCS)) \
 		$(SAMPLER)/libarmstack.map $(B)/pic-$(1)/signal-safe
@@ -74,9 +72,9 @@ $(B)/$(1)/libarmstack.a: $(B)/pic-$(1)/static.o
 	$$(call say,AR,$$@)
 	$(Q)mkdir -p $$(@D) && rm -f $$@ && $$(TOOLS_$(1))ar rcsD $$@ $$<
 
-$(B)/$(1)/libarmstack.so: $(B)/pic-$(1)/shared.o
+$(B)/$(1)/libarmstack.so: $(B)/pic-$(1)/shared.o $(B)/pic-$(1)/shared.attributes
 	$$(call link,pic-$(1),$$(SAMPLER_SO_FLAGS))
-	$(Q)$$(TOOLS_$(1))objcopy --remove-section=.ARM.attributes $$@
+	$(Q)$$(TOOLS_$(1))objcopy --update-section=.ARM.attributes=$$(filter %.attributes,$$^) $$@
 	$(Q)printf '\0' | dd of=$$@ bs=1 seek=$(FLOAT_ABI_BYTE) conv=notrunc status=none
 endef
 $(foreach flavour,arm armel,$(eval $(call sampler-rules,$(flavour))))

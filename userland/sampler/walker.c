@@ -107,12 +107,12 @@ static void forget_layout(struct walker *walker)
 		unwind_flush(walker->unwinder);
 }
 
-/* The search for a JIT's frames is slow, so it waits until such code has been met. */
+/* The search for a JIT's frames is slow, so it waits until such code or Java has been met. */
 static const struct unwind_generated *generated_code(struct walker *walker, uint32_t pc)
 {
 	struct layout *layout = &walker->layout;
 
-	if (!(layout->has_met & MET_GENERATED_CODE))
+	if (!layout->has_met)
 		return NULL;
 	code_map_update(&layout->code, &layout->buffer, pc);
 	return &layout_generated_code;
@@ -123,7 +123,7 @@ static bool met_new_code(struct walker *walker, enum unwind_stop stop)
 {
 	struct layout *layout = &walker->layout;
 
-	return stop == UNWIND_BAD_RETURN && layout->has_met & MET_GENERATED_CODE &&
+	return stop == UNWIND_BAD_RETURN && layout->has_met &&
 	       code_map_renew(&layout->code, &layout->buffer);
 }
 

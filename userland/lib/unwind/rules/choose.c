@@ -95,7 +95,7 @@ static enum rule_kind analyse_return(const struct site *site, struct rule *rule)
 	}
 	/* A table that leaves the return address in LR cannot be about a call site. */
 	if (word_at(site->code, callee) != READ_THREAD_POINTER &&
-	    unwind_rule_from_tables(site->image, site->pc - 2, rule) && rule->pc & VALUE_MEMORY &&
+	    unwind_rule_from_tables(site, rule) && rule->pc & VALUE_MEMORY &&
 	    (value_base(rule->sp) != SP || !restores_sp_soon(site)))
 		return RULE_STEP;
 	ending = unwind_rule_from_epilogue(site, rule);
@@ -146,8 +146,7 @@ static enum rule_kind analyse_exact(const struct site *site, struct rule *rule)
 			rule_set_frameless(rule);
 		return RULE_STEP;
 	}
-	if (unwind_rule_from_tables(site->image, site->pc & ~THUMB, rule) &&
-	    rule->pc & VALUE_MEMORY)
+	if (unwind_rule_from_tables(site, rule) && rule->pc & VALUE_MEMORY)
 		return RULE_STEP;
 	return last_resort(site, rule);
 }

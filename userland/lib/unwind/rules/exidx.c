@@ -9,6 +9,7 @@
 /* The unwinding instructions: bytes packed into words, most significant first. */
 struct opcodes {
 	const struct unwind_range *segment;
+	uint32_t function; /* the first that they are for */
 	uint32_t word; /* address of the current word */
 	uint32_t left_in_word;
 	uint32_t left;
@@ -66,6 +67,7 @@ static bool open_opcodes(const struct unwind_image *image, uint32_t at, struct o
 	if (word_at(ops->segment, image->exidx + image->exidx_size - 4) != EXIDX_CANTUNWIND)
 		return false;
 	entry = find_entry(image, ops->segment, at);
+	ops->function = prel31(ops->segment, entry) & ~THUMB;
 	ops->word = entry + 4;
 	word = word_at(ops->segment, ops->word);
 	if (!entry || !word || word == EXIDX_CANTUNWIND)
@@ -171,7 +173,8 @@ static bool run_opcode(struct opcodes *ops, uint32_t op, uint32_t *regs)
 	}
 }
 
-bool unwind_rule_from_tables(const struct unwind_image *image, uint32_t at, struct rule *rule)
+static NOINLINE bool read_rule(const struct unwind_image *image, uint32_t at, struct rule *rule,
+			       uint32_t *function)
 {
 	struct opcodes ops;
 	uint32_t regs[16];
@@ -188,9 +191,26 @@ bool unwind_rule_from_tables(const struct unwind_image *image, uint32_t at, stru
 		if (!run_opcode(&ops, op, regs) || ops.truncated)
 			return false;
 	}
+	*function = ops.function;
 	rule->sp = regs[SP];
 	rule->pc = regs[PC] == value_of(PC) ? regs[LR] : regs[PC];
 	rule->r7 = regs[R7];
 	rule->r11 = regs[R11];
 	return rule->sp != VALUE_UNKNOWN && rule->pc != VALUE_UNKNOWN;
+}
+
+/*
+ * An entry's range may hold several functions. The linker merges equal entries, but in a partial
+ * link, as of glibc, old ones also left code that has no table in the range before it.
+ */
+bool unwind_rule_from_tables(const struct site *site, struct rule *rule)
+{
+	uint32_t function, prologue;
+
+	if (!read_rule(site->image, site->is_return ? site->pc - 2 : site->pc & ~THUMB, rule,
+		       &function))
+		return false;
+	prologue = unwind_find_prologue(site, site->pc);
+	return prologue < function || unwind_find_prologue(site, prologue) < function ||
+	       unwind_prologue_fits(site->code, prologue, rule);
 }

@@ -11,6 +11,7 @@
 #define MAX_FUNCTION_SIZE (256u << 10)
 #define MAX_LEAF_SIZE 1024
 #define MAX_LEAF_STEPS 4
+#define MAX_PROLOGUE_STEPS 24
 #define SCAN_BLOCK 512
 
 /* PUSH, STR LR, and the STR or STRD of r3 or r4 that opens a frame built from pairs. */
@@ -179,6 +180,26 @@ uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uin
 	}
 	*reserved = 0;
 	return pc;
+}
+
+bool unwind_prologue_fits(const struct unwind_range *code, uint32_t pc, const struct rule *rule)
+{
+	uint32_t base = value_base(rule->sp), saved = 0, size;
+	struct insn insn;
+
+	unwind_prologue_start(code, pc, &size);
+	for (uint32_t steps = 0; steps < MAX_PROLOGUE_STEPS; steps++, pc += insn.size) {
+		decode(code, pc, &insn);
+		if (base != SP && insn.op == OP_ADD && insn.rd == base && insn.rn == SP)
+			return size - insn.imm == (uint32_t)value_offset(rule->sp);
+		if (insn_ends_block(&insn) || insn.op == OP_CALL)
+			break;
+		size += insn_is_push(&insn) ? -insn.step : bytes_reserved(&insn);
+		saved |= insn_is_push(&insn) ? insn.regs : 0;
+	}
+	return rule->sp == value_add(value_of(SP), size) &&
+	       !(saved & REG(R7)) == !(rule->r7 & VALUE_MEMORY) &&
+	       !(saved & REG(R11)) == !(rule->r11 & VALUE_MEMORY);
 }
 
 /* The machine started at the function's entry, where SP was the caller's. */

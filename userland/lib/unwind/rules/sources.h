@@ -20,7 +20,7 @@ struct site {
 /* Each fills in the values of a rule, and leaves its kind to the caller. */
 
 /* exidx.c. Right at call sites, and not inside a prologue or epilogue. */
-bool unwind_rule_from_tables(const struct unwind_image *image, uint32_t at, struct rule *rule);
+bool unwind_rule_from_tables(const struct site *site, struct rule *rule);
 
 /* epilogue.c: follows the code forwards to a return. */
 enum ending {
@@ -60,6 +60,9 @@ bool unwind_runs_from_prologue(const struct site *site);
 
 /* Where the prologue that saves LR at pc starts: *reserved bytes may be taken before it. */
 uint32_t unwind_prologue_start(const struct unwind_range *code, uint32_t pc, uint32_t *reserved);
+
+/* Whether the prologue that saves LR at pc plainly builds the frame that the rule describes. */
+bool unwind_prologue_fits(const struct unwind_range *code, uint32_t pc, const struct rule *rule);
 
 /* saved_sp.c: for a frame that SP is loaded back from. It gives the values of RULE_SAVED_SP. */
 bool unwind_rule_from_saved_sp(const struct site *site, struct rule *rule);

@@ -26,6 +26,9 @@ armstack record -e $events -F {FREQUENCY} -- /errands $run_ms
 for event in $(echo $events | tr , ' '); do
     armstack report -e $event --format folded -o $event
 done
+"""
+HAS_PERF = guest.kernel_has("PERF_EVENTS")
+SCRIPT += HAS_PERF * """
 LD_PRELOAD=libarmstack.so ARMSTACK_EVENT=page-faults ARMSTACK_OUTPUT=own.data /errands 0
 armstack report -i own.data --format folded -o own-faults
 armstack report -i own.data -o own-summary
@@ -99,6 +102,7 @@ def test_the_module_counts_each_copy() -> None:
     assert weight_under("cow", ["main", "errands", "copy", "write_pages"]) == COPIES
 
 
+@tap.only_if(HAS_PERF)
 def test_the_library_gets_each_fault_at_once() -> None:
     """Without SMP, as on the ARMv5 board, the kernel would hold the signals but for the module."""
     guest.need_module()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reads the library's files with armstack report, and for exact counts by itself."""
 
+import re
 import struct
 import subprocess
 from collections import Counter
@@ -55,3 +56,9 @@ def of_kind(path, wanted):
 
 def lost(path):
     return sum(struct.unpack_from("<Q", body, 8)[0] for body in of_kind(path, LOST))
+
+
+def timer_period(path):
+    """In nanoseconds, or 0 if the samples did not come from timers."""
+    rate = re.search(rb"timer, at most (\d+) times", b" ".join(of_kind(path, NOTICE)))
+    return 10**9 // int(rate[1]) if rate else 0

@@ -71,6 +71,16 @@ static void faults(void)
 	printf("%llu %llu\n", middle - start, end - middle);
 }
 
+static void in_kernel(void)
+{
+	while (stats().samples < SAMPLES) {
+		char *pages = fresh_pages(1000);
+
+		calls_memset(pages, 1000 * PAGE);
+		munmap(pages, 1000 * PAGE);
+	}
+}
+
 static FRAME void leaf(void)
 {
 	spin_for(SAMPLES);
@@ -328,7 +338,7 @@ static const struct {
 	{ "faults", faults },	{ "labels", labels },	  { "plugins", plugins },
 	{ "family", family },	{ "handlers", handlers }, { "daemon", daemon_like },
 	{ "blocked", blocked }, { "crash", crash },	  { "cow", cow },
-	{ "sleeps", sleeps },	{ "apk", in_apk },
+	{ "sleeps", sleeps },	{ "apk", in_apk },	  { "kernel", in_kernel },
 };
 
 int main(int argc, char **argv)

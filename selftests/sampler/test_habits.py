@@ -6,7 +6,7 @@ import functools
 
 import guest
 import tap
-from recordings import HERE, NOTICE, folded, lost, of_kind, weight
+from recordings import HERE, NOTICE, folded, lost, of_kind, timer_period, weight
 
 MS = 1_000_000
 PROGRAMS = ("habits", "habits-musl")
@@ -73,7 +73,7 @@ def test_blocked_signals_are_the_programs_own():
         assert weight(folded(path), ";before;") > 90 * MS or "timer" in notices(path)
     for path in recordings("blocked_with_handler"):
         assert_sampled(path)
-        blocked = weight(folded(path), ";before;") + lost(path) * MS
+        blocked = weight(folded(path), ";before;") + lost(path) * (timer_period(path) or MS)
         assert abs(blocked / weight(folded(path), ";after;") - 1.5) < 0.15, (blocked, folded(path))
         assert "blocked the sampling signal" in notices(path), notices(path)
     assert len(list(recordings("faults"))) == len(PROGRAMS)

@@ -33,10 +33,12 @@ AS_USER = {
 WITH_MODULE = {"hurried": f"{FAULTS} ./scenes faults", "hurried_child": f"{FAULTS} ./scenes cow"}
 AS_ROOT = {
     "cycles": "ARMSTACK_EVENT=cycles ARMSTACK_INCLUDE_KERNEL=1 ./scenes faults",
-    "kernel": "ARMSTACK_INCLUDE_KERNEL=1 ./scenes faults",
+    "kernel": "ARMSTACK_INCLUDE_KERNEL=1 ./scenes kernel",
     "cow": "ARMSTACK_EVENT=armstack:cow ./scenes cow",
     "page_fault": "ARMSTACK_EVENT=faults ./scenes faults",
 }
+NEED_PERF = {name for name, command in (AS_USER | WITH_MODULE | AS_ROOT).items()
+             if re.search("ARMSTACK_EVENT=(?!context)", command)}
 
 
 def script(commands):
@@ -82,6 +84,8 @@ def result():
 
 
 def data(name):
+    if name in NEED_PERF and not guest.kernel_has("PERF_EVENTS"):
+        raise tap.Skip("this event needs CONFIG_PERF_EVENTS")
     assert result().text(f"{name}.status") == "0\n", result().text(f"{name}.err")
     return result().out / f"{name}.data"
 
@@ -102,11 +106,6 @@ def has_copies():
 def need_prompt_signals():
     if is_late("faults") or has_copies():
         raise tap.Skip("this kernel holds the event's signal until its next tick")
-
-
-def need_module():
-    if not (guest.ROOT / "armstack.ko").exists():
-        raise tap.Skip("this kernel cannot have the module")
 
 
 def check_faults(name, tolerance):
@@ -148,7 +147,7 @@ def test_late_signals_give_no_wrong_frames():
 
 
 def test_the_module_gives_any_users_faults_their_callers_on_every_kernel():
-    need_module()
+    guest.need_module()
     check_faults("hurried", 0.01)
     assert lost(data("hurried")) == 0 and not of_kind(data("hurried"), NOTICE)
     assert 500 <= weight(folded(data("hurried_child")), ";main;cow;writes_shared;") <= 505
@@ -244,7 +243,7 @@ def test_bad_settings_are_explained_and_the_program_runs():
 
 def test_time_in_the_kernel_goes_to_its_cause():
     stacks = folded(data("kernel"))
-    assert weight(stacks, ";faults;calls_mem") > 0.5 * sum(stacks.values()), stacks
+    assert weight(stacks, ";in_kernel;calls_memset;") > 0.5 * sum(stacks.values()), stacks
 
 
 def test_hardware_counters():
@@ -256,18 +255,18 @@ def test_hardware_counters():
 
 
 def test_the_modules_page_faults():
-    need_module()
+    guest.need_tracepoints()
     check_faults("page_fault", 0.01)
 
 
 def test_the_modules_copies():
-    need_module()
+    guest.need_tracepoints()
     assert 500 <= weight(folded(data("cow")), ";main;cow;writes_shared;") <= 505
 
 
 def test_perf_reads_the_files():
     for name in ("labels", "faults", "family", "blocked", "plugins", "cow"):
-        if name == "cow" and not data(name).exists():
+        if name in NEED_PERF and not (result().out / f"{name}.data").exists():
             continue
         done = subprocess.run(["perf", "script", "-f", "-i", data(name), "--symfs", symbols()],
                               capture_output=True, text=True, errors="replace")

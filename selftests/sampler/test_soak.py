@@ -8,16 +8,15 @@ from collections import Counter
 
 import guest
 import tap
-from recordings import HERE, SAMPLE, folded, lost, of_kind, weight
+from recordings import HERE, SAMPLE, folded, lost, of_kind, timer_period, weight
 
 SAMPLES = int(os.environ.get("SAMPLES", 20000))
-LATE = 128
 
 
 @functools.cache
-def signals_wait_for_the_tick(icount):
-    return "next tick" in guest.run("LD_PRELOAD=libarmstack.so ARMSTACK_EVENT=page-faults "
-                                    "ARMSTACK_OUTPUT=/tmp/probe /bin/true", icount=icount).stderr
+def uses_timers():
+    probe = guest.run("LD_PRELOAD=libarmstack.so ARMSTACK_OUTPUT=/out/probe /bin/true", icount=True)
+    return timer_period(probe.out / "probe") > 0
 
 
 def soak(samples, frequency, icount):
@@ -44,13 +43,13 @@ def soak(samples, frequency, icount):
     misplaced = [stack for stack in stacks if "allocating" in stack
                  and "in_malloc;allocating;" not in stack and "[incomplete]" not in stack]
     assert not misplaced, misplaced
-    assert stops[0] > 0.85 * (taken - stops[LATE] * signals_wait_for_the_tick(icount))
+    assert stops[0] > 0.85 * taken
     return stacks
 
 
 def test_one_cpu_at_a_high_rate():
-    if signals_wait_for_the_tick(icount=True):
-        raise tap.Skip("this kernel holds the event's signal until its next tick")
+    if uses_timers():
+        raise tap.Skip("on this kernel the clock is a timer, which samples once a tick")
     # Under lockdep a signal outlasts the shorter period, and the thread never moves.
     stacks = soak(SAMPLES, 20000 if guest.kernel_has("PROVE_LOCKING") else 100000, icount=True)
     # Only a late signal, or one beside a system call, may keep a sample of the handler's return.
@@ -63,9 +62,11 @@ def test_two_cpus():
 
 
 def test_musl_with_either_library():
+    # A timer takes a second for a hundred samples.
+    shared, static = (SAMPLES // 50,) * 2 if uses_timers() else (SAMPLES // 2, SAMPLES // 10)
     result = guest.run(f"""cd {HERE} && su user -c './portable-musl 0 >/out/plain &&
-        ARMSTACK_OUTPUT=/out/shared.data ARMSTACK_FREQUENCY=20000 ./portable-musl {SAMPLES // 2} &&
-        ./portable-musl-static {SAMPLES // 10} /out/static.data'""", icount=True,
+        ARMSTACK_OUTPUT=/out/shared.data ARMSTACK_FREQUENCY=20000 ./portable-musl {shared} &&
+        ./portable-musl-static {static} /out/static.data'""", icount=True,
                        timeout=300 + SAMPLES // 200)
     assert result.stdout == 2 * result.text("plain") and not result.stderr, result.stderr
     for name in ("shared", "static"):

@@ -59,6 +59,9 @@ static int minor_faults_are_sampled_or_refused(void)
 	struct armstack_stats stats = { .size = sizeof(stats) };
 	int error = armstack_start(OPTIONS(.output = OUTPUT, .event = "minor-faults"));
 
+	if (error == -ENOSYS)
+		return access("/proc/sys/kernel/perf_event_paranoid", F_OK) &&
+		       strstr(logged, "CONFIG_PERF_EVENTS");
 	if (error)
 		return error == -ENOTSUP && strstr(logged, "use page-faults");
 	for (size_t i = 0; i < sizeof(untouched); i += 4096)
@@ -298,9 +301,13 @@ static int open_descriptors(void)
 
 static int threads_are_sampled_across_recordings_and_leak_nothing(void)
 {
-	int before = open_descriptors();
+	int before = open_descriptors(), alone;
 	pthread_t threads[3];
 
+	/* The file's, and the event's unless the clock is a timer. */
+	START();
+	alone = open_descriptors();
+	require(alone - before <= 2 && !armstack_stop(), "one thread");
 	sem_init(&registered, 0, 0);
 	for (int i = 0; i < 3; i++) {
 		pthread_create(&threads[i], NULL, register_and_spin, NULL);
@@ -318,7 +325,7 @@ static int threads_are_sampled_across_recordings_and_leak_nothing(void)
 		pthread_cancel(threads[i]);
 		pthread_join(threads[i], NULL);
 	}
-	return open_descriptors() == before + 2 && !armstack_stop() && open_descriptors() == before;
+	return open_descriptors() == alone && !armstack_stop() && open_descriptors() == before;
 }
 
 static int passes_in_child(int (*test)(void))

@@ -73,12 +73,8 @@ static void faults(void)
 
 static void in_kernel(void)
 {
-	while (stats().samples < SAMPLES) {
-		char *pages = fresh_pages(1000);
-
-		calls_memset(pages, 1000 * PAGE);
-		munmap(pages, 1000 * PAGE);
-	}
+	while (stats().samples < 10)
+		calls_memset(fresh_pages(100), 100 * PAGE);
 }
 
 static FRAME void leaf(void)

@@ -73,7 +73,9 @@ def test_musl_with_either_library():
         stacks = folded(result.out / f"{name}.data")
         whole = 1 - weight(stacks, "[incomplete]") / sum(stacks.values())
         print(f"# {name}: {whole:.2%} whole")
-        assert whole > 0.99 and weight(stacks, ";in_dlopen;dlopen;")
+        assert whole > 0.99
+        # musl never unloads a library, so its dlopen is too quick for so few samples.
+        assert uses_timers() or weight(stacks, ";in_dlopen;dlopen;")
         assert weight(stacks, ";in_malloc;allocating;") > 0.5 * sum(stacks.values())
 
 

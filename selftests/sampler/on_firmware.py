@@ -46,7 +46,8 @@ def show(label, files, command, sampled, settings="", more="", runs=1, varies=Fa
     shutil.copytree(files, overlay / "device")
     shutil.copy(LIBRARY, overlay / "device/inputs")
     shutil.copy(guest.TESTS_ROOT / HERE[1:] / "enter", overlay)
-    script = SCRIPT.format(settings=settings, more=more, command=command, sampled=sampled, runs=runs)
+    script = SCRIPT.format(settings=settings, more=more, command=command, sampled=sampled,
+                           runs=runs)
     done = guest.run(script, icount=True, overlay=overlay, timeout=600 + SAMPLES // 100)
     if "OUT" in os.environ:
         shutil.copytree(done.out, Path(os.environ["OUT"], label), dirs_exist_ok=True)

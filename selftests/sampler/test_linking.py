@@ -41,7 +41,7 @@ def test_it_asks_nothing_of_a_loader_that_an_old_one_lacks():
     headers = binutil("readelf", "-Whdlr", library)
     assert "(HASH)" in headers and "libarmstack.so.0" in headers
     assert not re.search(r"NEEDED|GNU_HASH|VERNEED|TEXTREL|FLAGS_1|TLS|-float ABI", headers), headers
-    assert binutil("nm", "-Du", library).split() == ["w", "dl_iterate_phdr", "w", "dlopen"]
+    assert binutil("nm", "-Du", library).split() == "w dl_iterate_phdr w dlopen".split()
     assert "armstack_start@@ARMSTACK_0.1" in binutil("nm", "-D", library)
 
 
@@ -56,7 +56,7 @@ def test_old_debians_loader_finds_its_attribute_and_a_soft_float_linker_does_not
     assert attributes == ["Tag_ABI_VFP_args"] * ("gnueabihf" in CC)
     subprocess.run([CC, "-mfloat-abi=softfp", "-nostdlib", "-shared", "-fPIC", "-xc", "-", "-xnone",
                     library, "-o", guest.scratch() / "user.so"], check=True,
-                   input=b"int armstack_stop(void); float f(float x) { return x * armstack_stop(); }")
+                   input=b"int armstack_stop(); float f(float x) { return x * armstack_stop(); }")
 
 
 def test_the_header_is_strict_c99_and_cxx11():

@@ -40,7 +40,8 @@ def test_it_asks_nothing_of_a_loader_that_an_old_one_lacks():
     library = guest.BUILD / "arm/libarmstack.so"
     headers = binutil("readelf", "-Whdlr", library)
     assert "(HASH)" in headers and "libarmstack.so.0" in headers
-    assert not re.search(r"NEEDED|GNU_HASH|VERNEED|TEXTREL|FLAGS_1|TLS|-float ABI", headers), headers
+    assert not re.search(r"NEEDED|GNU_HASH|VERNEED|TEXTREL|FLAGS_1|TLS|-float ABI",
+                         headers), headers
     assert binutil("nm", "-Du", library).split() == "w dl_iterate_phdr w dlopen".split()
     assert "armstack_start@@ARMSTACK_0.1" in binutil("nm", "-D", library)
 

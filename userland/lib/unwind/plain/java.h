@@ -24,8 +24,7 @@ struct unwind_java_walk {
 	uint32_t thread_pointer, tid;
 	struct unwind_java_frame *frames; /* receives them, innermost first */
 	uint32_t nr_frames;
-	uint32_t
-		slot; /* of the thread's data, that has led to the runtime. With 0, all are tried */
+	uint32_t slot; /* the thread-local slot that leads to the runtime, or 0 to try all */
 };
 
 /* Of the live walk, it uses only the pages and SP. */

@@ -100,7 +100,7 @@ $(SAMPLER_TESTS)/enter: $(call objects,arm,selftests/sampler/enter.c)
 # make library-stacks ROOTFS=DIR: the library in a device's own programs, without root.
 PACKAGES_library-stacks += python3 $(GUEST_PACKAGES) qemu-user binutils $(PACKAGES_helpers)
 .PHONY: library-stacks
-library-stacks: guest helpers $(ORACLE_PRELOADS) \
+library-stacks: guest $(B)/arm/libarmstack.a $(ORACLE_PRELOADS) \
 		$(addprefix $(SAMPLER_TESTS)/,enter plugin_a.so plugin_b.so)
 	$(Q)SAMPLES=$(or $(SAMPLES),20000) PYTHONPATH=selftests/lib:selftests/oracle \
 		PYTHONDONTWRITEBYTECODE=1 selftests/sampler/on_firmware.py $(PROGRAMS)

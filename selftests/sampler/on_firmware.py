@@ -92,7 +92,7 @@ def link(top, source, output, *options):
 
 def allows_dlclose(top):
     properties = top / "build.prop"
-    return not (properties.exists() and re.search(rb"ro.build.version.sdk=(1\d|20)\b",
+    return not (properties.exists() and re.search(rb"ro.build.version.sdk=1[0-6]\b",
                                                   properties.read_bytes()))
 
 
@@ -128,6 +128,9 @@ def main():
     results = soak(top, root) if "soak" in (sys.argv[1:] or ["soak"]) else []
     words = [word for word in sys.argv[1:] if word != "soak"]
     for work, program in device_programs.find_work(top, words) if words or not sys.argv[1:] else []:
+        if "interpreter: " not in firmware.readelf("-l", program):
+            print(f"| {work.label} | it is linked statically, so nothing can be preloaded | | |")
+            continue
         settings, command = device_programs.in_guest(work, program, root)
         preloads = ":".join(f"/inputs/{name}" for name in ("libarmstack.so", work.preload) if name)
         overlay = device_programs.overlay_for(work, program, root, 4)

@@ -14,10 +14,12 @@
 #pragma weak dlopen
 
 #define HIDDEN_VERSION 0x8000
+#define ANDROID_RTLD_DEFAULT ((void *)-1)
 
 struct search {
 	const char *name;
 	bool takes_first;
+	bool wants_import;
 	const char *own_name; /* once the search has passed this library */
 	void *found;
 };
@@ -28,6 +30,8 @@ struct object {
 	const char *names;
 	const uint16_t *versions;
 	const uint32_t *hash, *gnu_hash;
+	const Elf32_Rel *calls;
+	uint32_t nr_calls;
 };
 
 static void read_dynamic(struct object *object, const Elf32_Dyn *entry)
@@ -47,6 +51,10 @@ static void read_dynamic(struct object *object, const Elf32_Dyn *entry)
 			object->hash = at;
 		else if (entry->d_tag == DT_GNU_HASH)
 			object->gnu_hash = at;
+		else if (entry->d_tag == DT_JMPREL)
+			object->calls = at;
+		else if (entry->d_tag == DT_PLTRELSZ)
+			object->nr_calls = entry->d_un.d_val / sizeof(Elf32_Rel);
 	}
 }
 
@@ -94,6 +102,19 @@ static void *find_by_hash(const struct object *object, const char *name)
 	return found;
 }
 
+/* Where the object's own calls of the function go. Android's loader binds them all at once. */
+static void *find_import(const struct object *object, const char *name)
+{
+	for (uint32_t i = 0; object->calls && i < object->nr_calls; i++) {
+		const Elf32_Rel *call = &object->calls[i];
+
+		if (!strcmp(object->names + object->symbols[ELF32_R_SYM(call->r_info)].st_name,
+			    name))
+			return *(void *const *)pointer_to(object->bias + call->r_offset);
+	}
+	return NULL;
+}
+
 /* Of a function, the first after ours; or else the last before, for a program that links ours last. */
 static int visit(struct dl_phdr_info *info, size_t size __always_unused, void *context)
 {
@@ -114,8 +135,10 @@ static int visit(struct dl_phdr_info *info, size_t size __always_unused, void *c
 	}
 	if (!object.symbols || !object.names || (!object.gnu_hash && !object.hash))
 		return 0;
-	found = object.gnu_hash ? find_by_gnu_hash(&object, search->name) :
-				  find_by_hash(&object, search->name);
+	if (search->wants_import)
+		found = find_import(&object, search->name);
+	else
+		found = (object.gnu_hash ? find_by_gnu_hash : find_by_hash)(&object, search->name);
 	search->found = found ?: search->found;
 	return found && (search->takes_first || search->own_name);
 }
@@ -163,7 +186,7 @@ static void search_maps(struct search *search)
 
 static void *search_for(const char *name, bool takes_first)
 {
-	struct search search = { name, takes_first, NULL, NULL };
+	struct search search = { name, .takes_first = takes_first };
 
 	if (dl_iterate_phdr)
 		dl_iterate_phdr(visit, &search);
@@ -183,13 +206,37 @@ void *program_variable(const char *name)
 	return search_for(name, true);
 }
 
+/*
+ * Before Android 6, the loader's functions can be had only through the C library's calls of them.
+ * That of 4.0, whose C library lacks posix_memalign(), would deadlock if it were running a constructor.
+ */
+static void reopen_on_old_android(void)
+{
+	struct search search = { "dlsym", .wants_import = true };
+	typeof(dlsym) *find;
+	typeof(dladdr) *locate;
+	typeof(dlopen) *reopen;
+	Dl_info own;
+
+	if (!program_function("__libc_init") || !program_function("posix_memalign"))
+		return;
+	search_maps(&search);
+	find = search.found;
+	locate = find ? find(ANDROID_RTLD_DEFAULT, "dladdr") : NULL;
+	reopen = locate ? find(ANDROID_RTLD_DEFAULT, "dlopen") : NULL;
+	if (reopen && locate(visit, &own))
+		reopen(own.dli_fname, RTLD_LAZY);
+}
+
 /* The flag that would do the same makes the loader of Android 5 print a warning, and is ignored. */
 void program_reopen_library(void)
 {
-	struct search search = { "dlopen", false, NULL, NULL };
+	struct search search = { .name = "dlopen" };
 
 	if (dl_iterate_phdr)
 		dl_iterate_phdr(visit, &search);
+	else
+		reopen_on_old_android();
 	if (search.own_name && (dlopen || search.found))
 		(dlopen ?: (typeof(dlopen) *)search.found)(search.own_name, RTLD_LAZY);
 }

@@ -138,12 +138,13 @@ def test_a_frequency_weights_samples_by_the_faults_between_them():
 def test_late_signals_give_no_wrong_frames():
     stacks, path = folded(data("faults")), data("faults")
     assert 5000 <= sum(stacks.values()) + lost(path) < 5300
+    assert not weight(stacks, "[sigpage]"), stacks
     if is_late("faults"):
         stops = [body[-8] for body in of_kind(path, SAMPLE)]
         assert stops and all(stops) and b"armstack.ko" in of_kind(path, NOTICE)[0]
     if has_copies():
         in_memset = weight(stacks, ";memset;")
-        assert in_memset and weight(stacks, ";main;", ";calls_memset;memset;") == in_memset
+        assert in_memset and weight(stacks, ";main;", ";calls_memset;memset;") == in_memset, stacks
 
 
 def test_the_module_gives_any_users_faults_their_callers_on_every_kernel():

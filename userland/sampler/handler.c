@@ -95,10 +95,12 @@ void handle_signal(int signal, siginfo_t *info, void *context)
 	pid_t tid = sys_gettid();
 	struct thread *thread = thread_find(tid);
 
-	if (!source_sent(thread, info, tid))
+	if (!source_sent(thread, info, tid)) {
 		pass_on(thread, signal, info, context);
-	else if (thread)
+	} else if (thread) {
+		thread->handler_return = (uintptr_t)__builtin_return_address(0) & ~1;
 		call_on_stack(thread, context, serve, thread);
+	}
 }
 
 const struct signal_action *handler_chained(int signal)

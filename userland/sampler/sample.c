@@ -127,14 +127,19 @@ static bool happened_here(const struct batch *batch, const struct overflow *over
 	return machine->arm_r7 != SYS_rt_sigprocmask || !is_in_system_call(machine);
 }
 
-/* After a fork(), the signal frame and the handler's first steps copy pages of ours. */
+/*
+ * After a fork(), the signal frame and the handler's first steps copy pages of ours. The handler's
+ * first return brings in the page of the kernel's trampoline.
+ */
 static bool is_own_fault(const struct thread *thread, const struct overflow *overflow)
 {
 	uint32_t address = overflow->address, offset = recording.spec.address_offset;
 
 	if (offset && offset + sizeof(address) <= overflow->raw_size)
 		memcpy(&address, overflow->raw + offset, sizeof(address));
-	return recording.spec.is_fault && thread_owns(thread, address);
+	return recording.spec.is_fault &&
+	       (thread_owns(thread, address) ||
+		(thread->handler_return && overflow->ip == thread->handler_return));
 }
 
 /*

@@ -66,7 +66,7 @@ static FRAME void *in_dlopen(void *result)
 		int (*call)(int (*)(int), int) =
 			library ? dlsym(library, i % 2 ? "plugin_a" : "plugin_b") : NULL;
 
-		require(call != NULL, "dlopen");
+		require(call != NULL, call ? "" : dlerror());
 		digest = mix(digest, call(leap, i));
 		dlclose(library);
 	}

@@ -255,12 +255,13 @@ static FRAME void one_part(int rounds)
 		;
 }
 
+/* A timer can misplace a tick at each change of function, so each runs for many ticks. */
 static void three_to_one(void)
 {
 	unsigned int seed = 1;
 
-	for (int i = 0; i < 20; i++) {
-		int rounds = (20 + rand_r(&seed) % 20) * ROUNDS_PER_MS;
+	for (int i = 0; i < 8; i++) {
+		int rounds = (150 + rand_r(&seed) % 100) * ROUNDS_PER_MS;
 
 		three_parts(rounds);
 		one_part(rounds);

@@ -25,7 +25,11 @@ dropbearkey -t ed25519 -f /host-key >/dev/null && dropbear -r /host-key -s || ex
 while [ ! -e /stop ]; do sleep 0.2; done
 """
 
+# Each file named drop.* makes one upload end as when the shared connection is lost.
 SSH = """#!/bin/bash
+for drop in drop.*; do
+    [[ ! -e $drop || {last} != "cat >"* ]] || {{ rm "$drop"; exit 255; }}
+done
 set -- "${{@:1:$#-1}}" "$([[ " $* " == *" -O "* ]] || echo "PATH=/few; "){last}"
 exec {ssh} -F {config} "$@"
 """

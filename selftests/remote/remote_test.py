@@ -168,6 +168,17 @@ def test_folder_that_cannot_be_used():
     device().assert_clean()
 
 
+def test_upload_that_ends_in_silence_is_tried_again():
+    desk = Desk()
+    (desk.folder / "drop.1").touch()
+    desk.run("check", *SSH, *MODULE)
+    assert not (desk.folder / "drop.1").exists()
+    for name in ("drop.1", "drop.2"):
+        (desk.folder / name).touch()
+    assert "the link closed without a message" in desk.run("check", *SSH, *MODULE, status=1)
+    device().assert_clean()
+
+
 def test_module_for_another_kernel():
     desk = Desk()
     (desk.folder / "other.ko").write_bytes(b"\x7fELF" + bytes(1000))

@@ -13,6 +13,7 @@
 
 #define SENT "armstack-sent"
 #define MAX_WORDS 20
+#define SEND_ATTEMPTS 2
 
 static const struct remote_options *link_options;
 /* adb or ssh, with the options that every call needs. */
@@ -120,7 +121,7 @@ char *link_run(const char *command)
 		   &status);
 }
 
-char *link_send(const char *file, const char *path)
+static char *try_to_send(const char *file, const char *path)
 {
 	char *command = format_text("cat >'%s' && echo " SENT, path), *output;
 	int status;
@@ -134,6 +135,19 @@ char *link_send(const char *file, const char *path)
 		return output;
 	free(output);
 	return NULL;
+}
+
+/* If the connection that ssh shares is lost, the call prints nothing, and the next makes a new one. */
+char *link_send(const char *file, const char *path)
+{
+	for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++) {
+		char *output = try_to_send(file, path);
+
+		if (!output || *output)
+			return output;
+		free(output);
+	}
+	return xstrdup("the link closed without a message");
 }
 
 struct link_session link_start(const char *command)

@@ -14,6 +14,8 @@ def recorded():
         events="-e cpu-clock,context-switches"
         record musl $events -- starts-musl
         record coroutine $events -- starts coroutine
+        # Go preempts by a handler on another stack, and perf copies only that one.
+        export GODEBUG=asyncpreemptoff=1
         record go $events -- chain-go
         """)
 

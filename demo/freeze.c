@@ -29,11 +29,15 @@ static char settings[256 << 10] = "theme=dark";
 static struct entry *dictionary;
 static int requests[2];
 
+/* The file stays open, as the perf source cannot name one that was closed before it could look. */
 STEP static void write_settings_file(void)
 {
-	int fd = open("/disk/settings", O_WRONLY | O_CREAT, 0644);
+	static int fd = -1;
 
-	if (fd < 0 || write(fd, settings, sizeof(settings)) < 0 || fsync(fd) || close(fd))
+	if (fd < 0)
+		fd = open("/disk/settings", O_WRONLY | O_CREAT, 0644);
+	if (fd < 0 || lseek(fd, 0, SEEK_SET) || write(fd, settings, sizeof(settings)) < 0 ||
+	    fsync(fd))
 		err(1, "/disk/settings");
 }
 

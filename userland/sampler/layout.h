@@ -31,7 +31,7 @@ struct layout {
 	struct layout_entry
 		*visited[LAYOUT_ENTRIES + MAX_CODE_RANGES]; /* by the last layout_check() */
 	struct procmaps_buffer buffer;
-	/* These are used once it has met either. */
+	/* These are used once it has met generated code or a Java runtime. */
 	struct code_map code;
 	uint32_t words[UNWIND_GENERATED_WORDS];
 };

@@ -50,7 +50,7 @@ void program_keep_library(void);
 
 /* The first definition, which may be the program's own copy. */
 void *program_variable(const char *name);
-/* Opens this library once more, so that no dlclose() unloads it. Android 4.0 offers no way to. */
+/* Opens this library once more, so that no dlclose() unloads it. Before Android 4.2 it cannot. */
 void program_reopen_library(void);
 
 #endif

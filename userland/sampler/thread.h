@@ -17,7 +17,7 @@ struct thread {
 	stack_t small_stack; /* the program's signal stack, if ours stands in for that */
 	struct stack_bounds stack; /* zeroed if they are not known */
 	uint32_t last_pc, last_sp; /* where the last signal found it */
-	uint32_t handler_return;
+	uint32_t handler_return; /* the address that our handler returns to, once it has run */
 	char comm[16]; /* as the file knows it */
 	struct source source;
 	struct label_stack labels;
